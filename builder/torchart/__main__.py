@@ -1,0 +1,3 @@
+from torchart.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The contents of an artifact: its files and its manifest."""

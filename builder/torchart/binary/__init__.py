@@ -1,0 +1,1 @@
+"""Reading shared libraries without running them."""

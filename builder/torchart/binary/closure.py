@@ -1,0 +1,55 @@
+"""Following needed lists: which libraries a library brings with it."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from torchart.binary.elf import read_linkage
+
+# glibc and GCC's C++ runtime, which every Julia process has loaded already.
+_SYSTEM_LIBRARY = re.compile(
+    r"(ld-linux[\w-]*|lib(c|m|dl|rt|pthread|util|resolv|gcc_s|stdc\+\+))\.so\.\d+"
+)
+
+
+def is_system_library(name: str) -> bool:
+    return _SYSTEM_LIBRARY.fullmatch(name) is not None
+
+
+@dataclass(frozen=True)
+class Closure:
+    """`libraries` is in load order: each comes after those it needs."""
+
+    libraries: Mapping[str, Path]
+    missing: tuple[str, ...]
+    needed_by: Mapping[str, str]
+
+    def chain(self, name: str) -> str:
+        """Who brings a library in, as `a -> b -> name`."""
+        return f"{self.chain(self.needed_by[name])} -> {name}" if name in self.needed_by else name
+
+
+def closure_of(roots: Iterable[str], find: Callable[[str], Path | None]) -> Closure:
+    libraries: dict[str, Path] = {}
+    missing: list[str] = []
+    needed_by: dict[str, str] = {}
+    visited: set[str] = set()
+
+    def visit(name: str, user: str | None) -> None:
+        if name in visited or is_system_library(name):
+            return
+        visited.add(name)
+        if user is not None:
+            needed_by[name] = user
+        path = find(name)
+        if path is None:
+            missing.append(name)
+            return
+        for needed in read_linkage(path).needed:
+            visit(needed, name)
+        libraries[name] = path
+
+    for root in roots:
+        visit(root, None)
+    return Closure(libraries, tuple(missing), needed_by)

@@ -1,0 +1,32 @@
+"""The operating system and processor that a library was built for."""
+
+import struct
+from pathlib import Path
+
+from torchart.errors import InputError
+from torchart.triples import Triple
+
+_ELF_MACHINES = {3: "i686", 21: "powerpc64le", 40: "armv7l", 62: "x86_64", 183: "aarch64"}
+_MACH_O_MACHINES = {0x01000007: "x86_64", 0x0100000C: "aarch64"}
+_PE_MACHINES = {0x14C: "i686", 0x8664: "x86_64", 0xAA64: "aarch64"}
+
+
+def platform_of(path: Path) -> Triple:
+    with path.open("rb") as stream:
+        header = stream.read(4096)
+    try:
+        if header.startswith(b"\x7fELF"):
+            return _triple("linux", _ELF_MACHINES, struct.unpack_from("<H", header, 18)[0])
+        if header.startswith(b"\xcf\xfa\xed\xfe"):
+            return _triple("macos", _MACH_O_MACHINES, struct.unpack_from("<I", header, 4)[0])
+        if header.startswith(b"MZ"):
+            (signature,) = struct.unpack_from("<I", header, 0x3C)
+            (machine,) = struct.unpack_from("<H", header, signature + 4)
+            return _triple("windows", _PE_MACHINES, machine)
+    except struct.error:
+        pass
+    raise InputError(f"{path} is not an ELF, Mach-O or PE library.", "Get a whole copy of it.")
+
+
+def _triple(os: str, machines: dict[int, str], machine: int) -> Triple:
+    return Triple.from_tags({"os": os, "arch": machines.get(machine, f"machine{machine}")})

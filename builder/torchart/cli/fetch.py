@@ -1,0 +1,55 @@
+from typing import Annotated
+
+from typer import Option
+
+from torchart.cli import options
+
+
+def command(
+    variant: options.Variant = None,
+    triple: options.Triple = None,
+    torch_version: options.TorchVersion = None,
+    source: options.SourceChoice = options.Source.auto,
+    libtorch: options.Libtorch = None,
+    sha256: options.Sha256 = None,
+    print_url: Annotated[
+        bool, Option("--print-url", help="Print the zip's URL and download nothing.")
+    ] = False,
+    as_json: options.Json = False,
+    verbose: options.Verbose = False,
+    offline: options.Offline = False,
+) -> None:
+    """Download and check libtorch, and print where it is.
+
+    Example: torchart fetch --torch-version 2.7.1 --variant cu128 --print-url
+    """
+    from torchart.cli.invocation import invoke
+    from torchart.errors import InputError
+    from torchart.libtorch.request import Request
+    from torchart.libtorch.sources import zip_url
+    from torchart.pipeline import obtain
+    from torchart.urls import redact
+
+    with invoke(as_json, verbose, offline) as invocation:
+        request = Request.parse(triple, torch_version, variant, source.value, libtorch, sha256)
+        if print_url:
+            if libtorch is not None or source is options.Source.wheel:
+                raise InputError(
+                    "--print-url gives the URL of an official zip.",
+                    "Leave out --libtorch and --source wheel.",
+                )
+            url = redact(zip_url(request.release()))
+            invocation.result({"url": url}, [url])
+            return
+        found, target = obtain(request, invocation.context)
+        document = {
+            "path": str(found.source.path),
+            "kind": found.source.kind,
+            "sha256": found.source.sha256,
+            "url": found.source.url,
+            "torch_version": str(found.version),
+            "variant": str(found.variant),
+            "triple": str(target),
+            "cxx_standard": found.cxx_standard,
+        }
+        invocation.result(document, [str(found.source.path)])

@@ -1,0 +1,63 @@
+"""What every command shares: its context, its result, and how a failure ends it."""
+
+import errno
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import typer
+
+from torchart.cli.terminal import TerminalProgress
+from torchart.context import Context, usable_cores
+from torchart.errors import InputError, TorchartError
+
+JSON_FORMAT = 1
+_INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Invocation:
+    context: Context
+    as_json: bool
+
+    def result(self, document: Mapping[str, object], lines: Sequence[str]) -> None:
+        if self.as_json:
+            print(json.dumps({"format": JSON_FORMAT, **document}, indent=2))
+        elif lines:
+            print("\n".join(lines))
+
+
+@contextmanager
+def invoke(
+    as_json: bool, verbose: bool = False, offline: bool = False, jobs: int | None = None
+) -> Iterator[Invocation]:
+    progress = TerminalProgress(verbose)
+    context = Context(progress=progress, offline=offline, jobs=jobs or usable_cores())
+    invocation = Invocation(context, as_json)
+    try:
+        yield invocation
+        return
+    except BrokenPipeError:
+        raise
+    except TorchartError as error:
+        message, remedy, exit_code = error.message, error.remedy, error.exit_code
+    except OSError as error:
+        message, remedy, exit_code = *_explain(error), InputError.exit_code
+    except KeyboardInterrupt:
+        message, remedy, exit_code = "Interrupted.", "", _INTERRUPTED
+    progress.say("error: ", "bold red", f"{message}\n{remedy}".strip())
+    invocation.result({"error": {"message": message, "remedy": remedy, "exit_code": exit_code}}, [])
+    raise typer.Exit(exit_code)
+
+
+def _explain(error: OSError) -> tuple[str, str]:
+    message = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return message, "Free some space, or move TORCHART_CACHE_DIR or --out to another disk."
+    return message, "Check the path and its permissions."
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

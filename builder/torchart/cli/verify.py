@@ -1,0 +1,50 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from torchart.cli import options
+
+
+def command(
+    artifacts_toml: options.ArtifactsToml = None,
+    out: options.Tarballs = Path("artifacts"),
+    julia: Annotated[
+        bool, Option("--julia", help="Also install and call each entry in Julia.")
+    ] = False,
+    as_json: options.Json = False,
+    verbose: options.Verbose = False,
+    offline: options.Offline = False,
+) -> None:
+    """Check Artifacts.toml against its tarballs.
+
+    Example: torchart verify --julia
+    """
+    from torchart.cli.invocation import invoke
+    from torchart.errors import CheckError
+    from torchart.julia.artifacts_toml import default_path
+    from torchart.verification import verify
+
+    with invoke(as_json, verbose, offline) as invocation:
+        verdicts = verify(artifacts_toml or default_path(), out, julia, invocation.context)
+        lines = []
+        for verdict in verdicts:
+            state = "FAILED" if verdict.findings else "ok"
+            lines.append(f"{state:6}  {verdict.entry.name} {verdict.entry.triple}")
+            lines += [f"        {finding} {finding.fix}" for finding in verdict.findings]
+            if verdict.julia and not verdict.findings:
+                lines.append(f"        {verdict.julia}")
+        entries = [
+            {
+                "name": verdict.entry.name,
+                "triple": str(verdict.entry.triple),
+                "findings": [asdict(finding) for finding in verdict.findings],
+                "julia": verdict.julia,
+            }
+            for verdict in verdicts
+        ]
+        is_sound = not any(verdict.findings for verdict in verdicts)
+        invocation.result({"ok": is_sound, "entries": entries}, lines)
+    if not is_sound:
+        raise Exit(CheckError.exit_code)

@@ -1,0 +1,21 @@
+"""What every step may use, whatever was asked for."""
+
+import os
+from dataclasses import dataclass, field
+
+from torchart.cache import Cache
+from torchart.progress import Progress
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Context:
+    cache: Cache = field(default_factory=Cache.from_environment)
+    progress: Progress = field(default_factory=Progress)
+    offline: bool = False
+    jobs: int = field(default_factory=usable_cores)

@@ -1,0 +1,46 @@
+"""Every failure that torchart reports, with its exit code."""
+
+from typing import ClassVar
+
+
+class TorchartError(Exception):
+    """What happened, and what the user can do next."""
+
+    exit_code: ClassVar[int]
+
+    def __init__(self, message: str, remedy: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.remedy = remedy
+
+
+class CheckError(TorchartError):
+    """A check found faults."""
+
+    exit_code = 1
+
+
+class InputError(TorchartError):
+    """An option or a file is wrong."""
+
+    exit_code = 2
+
+
+class DownloadError(TorchartError):
+    """A file could not be fetched, or is not the one expected."""
+
+    exit_code = 3
+
+
+class UnavailableError(DownloadError):
+    """The host cannot be reached or has no such file, so another source is worth trying."""
+
+
+class ChecksumError(DownloadError):
+    """A file is not the one that its checksum stands for."""
+
+
+class ToolchainError(TorchartError):
+    """A tool is missing or failed."""
+
+    exit_code = 4

@@ -1,0 +1,1 @@
+"""What Julia needs: tree hashes, tarballs and Artifacts.toml."""

@@ -1,0 +1,1 @@
+"""Finding, fetching, unpacking and probing libtorch."""

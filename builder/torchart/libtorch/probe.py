@@ -1,0 +1,126 @@
+"""What a libtorch really is, read from its contents and never from its name."""
+
+import re
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from torchart.binary.elf import read_symbols
+from torchart.binary.machine import platform_of
+from torchart.errors import InputError
+from torchart.libtorch.catalogue import load_catalogue
+from torchart.libtorch.request import Request
+from torchart.libtorch.sources import Source
+from torchart.libtorch.tree import Tree
+from torchart.triples import Triple
+from torchart.variants import CPU, Variant
+
+_VERSION_HEADERS = (
+    "include/torch/headeronly/version.h",
+    "include/torch/csrc/api/include/torch/version.h",
+)
+_VERSION_MACROS = r"(?s)" + ".*?".join(
+    rf"define TORCH_VERSION_{part} (\d+)" for part in ("MAJOR", "MINOR", "PATCH")
+)
+_VERSION_CLUES = (
+    *((header, _VERSION_MACROS) for header in _VERSION_HEADERS),
+    ("build-version", r"(\d+)\.(\d+)\.(\d+)"),
+    ("version.py", r"__version__ = .(\d+)\.(\d+)\.(\d+)"),
+)
+_CUDA_CLUES = (
+    ("include/caffe2/core/macros.h", r'"CUDA_VERSION", "(\d+)\.(\d)'),
+    ("version.py", r"(?m)^cuda\b.*= .(\d+)\.(\d)"),
+    ("build-version", r"\+cu(\d+)(\d)"),
+)
+_STANDARD_CLUES = (("share/cmake/Torch/TorchConfig.cmake", r"CXX_STANDARD (\d+)"),)
+_OTHER_ACCELERATORS = {"c10_hip": "ROCm", "c10_xpu": "Intel XPU"}
+
+
+@dataclass(frozen=True)
+class Libtorch:
+    source: Source
+    tree: Tree
+    version: Version
+    variant: Variant
+    triple: Triple
+    cxx_standard: int
+
+    def __str__(self) -> str:
+        return f"libtorch {self.version}+{self.variant}"
+
+
+def probe(source: Source, tree: Tree) -> Libtorch:
+    numbers = _first_clue(tree, _VERSION_CLUES)
+    if numbers is None or not tree.has("include/ATen/ATen.h"):
+        raise InputError(
+            f"{source.path} has libtorch's libraries but not its headers or version.",
+            "Give --libtorch a whole zip, wheel or folder, with include/ beside lib/.",
+        )
+    version = Version(".".join(numbers))
+    core = tree.path(f"lib/{tree.core_library}")
+    triple = platform_of(core)
+    if triple.os == "linux":
+        is_new_abi = any("__cxx11" in name for name in read_symbols(core).exported)
+        triple = triple.with_tags(cxxstring_abi="cxx11" if is_new_abi else "cxx03")
+    stated = _first_clue(tree, _STANDARD_CLUES)
+    standard = int(stated[0]) if stated else load_catalogue().series_of(version).cxx_standard
+    return Libtorch(source, tree, version, _variant(source, tree), triple, standard)
+
+
+def confirm(request: Request, libtorch: Libtorch) -> Triple:
+    """Refuse a libtorch that contradicts the request; else give the platform to bind."""
+    name, asked, found = libtorch.source.path.name, request.triple, libtorch.triple
+    if (asked.os, asked.arch) != (found.os, found.arch):
+        raise InputError(
+            f"The triple is {asked}, but {name} was built for {found}.",
+            f"Use --triple {found}, or a libtorch for {asked.arch} {asked.os}.",
+        )
+    if found.string_abi and asked.string_abi not in (None, found.string_abi):
+        raise InputError(
+            f"The triple {asked} has the {asked.string_abi} string ABI, "
+            f"but {name} was built with the {found.string_abi} one.",
+            f"Use --triple {found}, or a {asked.string_abi} libtorch "
+            "(cxx11: the cxx11-abi zips, and every zip and wheel from 2.7 on).",
+        )
+    if request.variant not in (None, libtorch.variant):
+        kind = "CUDA" if libtorch.variant.cuda else "CPU"
+        raise InputError(
+            f"The variant asked for is {request.variant}, "
+            f"but {name} is a {kind} build ({libtorch.variant}).",
+            f"Use --variant {libtorch.variant}, or a {request.variant} libtorch.",
+        )
+    if request.version not in (None, libtorch.version):
+        raise InputError(
+            f"The release asked for is {request.version}, but {name} holds {libtorch.version}.",
+            f"Use --torch-version {libtorch.version}, or a libtorch {request.version}.",
+        )
+    # Only Linux CPU entries say cuda=none: elsewhere there is no CUDA twin to tell them from.
+    has_cuda_tag = found.os == "linux" or libtorch.variant != CPU
+    return asked.with_tags(
+        cxxstring_abi=found.string_abi, cuda=libtorch.variant.tag if has_cuda_tag else None
+    )
+
+
+def _variant(source: Source, tree: Tree) -> Variant:
+    def has_library(stem: str) -> bool:
+        return tree.has("lib/" + tree.core_library.replace("c10", stem))
+
+    for stem, accelerator in _OTHER_ACCELERATORS.items():
+        if has_library(stem):
+            raise InputError(
+                f"{source.path} is a {accelerator} build.", "Use a CPU or a CUDA libtorch."
+            )
+    if not has_library("c10_cuda"):
+        return CPU
+    numbers = _first_clue(tree, _CUDA_CLUES)
+    if numbers is None:
+        raise InputError(
+            f"{source.path} is a CUDA build that does not say for which CUDA release.",
+            "Put a file build-version beside its lib/, with a line like 2.13.0+cu130.",
+        )
+    return Variant((int(numbers[0]), int(numbers[1])))
+
+
+def _first_clue(tree: Tree, clues: tuple[tuple[str, str], ...]) -> tuple[str, ...] | None:
+    matches = (re.search(pattern, tree.text(name)) for name, pattern in clues)
+    return next((match.groups() for match in matches if match), None)

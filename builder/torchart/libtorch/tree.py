@@ -1,0 +1,105 @@
+"""Where libtorch's parts are, whether it came as a zip, a wheel or a folder."""
+
+import glob
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from torchart.cache import Blob, Cache
+from torchart.errors import InputError
+from torchart.libtorch.archives import Archive, FolderArchive, ZipArchive
+from torchart.libtorch.sources import Source
+
+_CORE_LIBRARY = re.compile(r"(?P<top>(?:[^/]+/)*)lib/(?P<name>libc10\.(?:so|dylib)|c10\.dll)")
+_LICENSE_NAME = re.compile(r"(LICEN[CS]E|NOTICE|COPYING)[^/]*", re.IGNORECASE)
+_WHEEL_METADATA = re.compile(r"torch-[^/]+\.dist-info/(?P<rest>.+)")
+# Where wheel repair tools put the libraries that they bundle.
+_BUNDLED = "torch.libs/"
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Names are relative to `root`, the folder that holds lib/ and include/."""
+
+    archive: Archive
+    top: str
+    core_library: str
+
+    @property
+    def root(self) -> Path:
+        return self.archive.root / self.top
+
+    def has(self, name: str) -> bool:
+        return self.top + name in self.archive.names
+
+    def path(self, name: str) -> Path:
+        return self.archive.path(self.top + name)
+
+    def text(self, name: str) -> str:
+        """Empty if there is no such file."""
+        return self.path(name).read_text("utf-8-sig", "replace") if self.has(name) else ""
+
+    def below(self, folder: str) -> dict[str, Path]:
+        names = [name for name in self.archive.names if name.startswith(f"{self.top}{folder}/")]
+        self.archive.provide(names)
+        return {name.removeprefix(self.top): self.archive.root / name for name in sorted(names)}
+
+    def library_names(self) -> list[str]:
+        return sorted(self._libraries())
+
+    def library(self, name: str) -> Path | None:
+        member = self._libraries().get(name)
+        return self.archive.path(member) if member else None
+
+    def _libraries(self) -> dict[str, str]:
+        return {
+            member.removeprefix(folder): member
+            for folder in (self._beside + _BUNDLED, f"{self.top}lib/")
+            for member in self.archive.names
+            if member.startswith(folder) and "/" not in member.removeprefix(folder)
+        }
+
+    def licenses(self) -> dict[str, Path]:
+        """By the name that each gets in an artifact."""
+        found = {}
+        for member in self.archive.names:
+            if member.startswith(self.top) and _LICENSE_NAME.fullmatch(member[len(self.top) :]):
+                found[member.removeprefix(self.top)] = member
+            elif match := _WHEEL_METADATA.fullmatch(member.removeprefix(self._beside)):
+                rest = match["rest"]
+                if rest.startswith("licenses/") or _LICENSE_NAME.fullmatch(rest):
+                    found[rest.removeprefix("licenses/")] = member
+        self.archive.provide(found.values())
+        return {name: self.archive.root / member for name, member in sorted(found.items())}
+
+    @property
+    def _beside(self) -> str:
+        parent = PurePosixPath(self.top).parent
+        return f"{parent}/" if parent.name else ""
+
+
+def open_tree(source: Source, cache: Cache) -> Tree:
+    archive = (
+        _folder_archive(source.path)
+        if source.sha256 is None
+        else ZipArchive(Blob(source.path, source.sha256), cache)
+    )
+    matches = [match for name in archive.names if (match := _CORE_LIBRARY.fullmatch(name))]
+    if not matches:
+        raise InputError(
+            f"{source.path} does not hold libtorch: it has no lib/libc10.so, .dylib or c10.dll.",
+            "--libtorch takes a zip, a wheel, an unpacked libtorch/ or an installed torch/.",
+        )
+    shallowest = min(matches, key=lambda match: (match["top"].count("/"), match[0]))
+    return Tree(archive, shallowest["top"], shallowest["name"])
+
+
+def _folder_archive(folder: Path) -> FolderArchive:
+    """Also takes the folder above libtorch/ or torch/."""
+    candidates = (folder / "libtorch", folder / "torch")
+    top = next((path for path in candidates if (path / "lib").is_dir()), folder)
+    name = glob.escape(top.name)
+    patterns = [f"{name}/{part}" for part in ("*", "lib/*", "include/**/*", "share/cmake/**/*")]
+    if (top / "version.py").is_file():
+        patterns += [f"{_BUNDLED}*", "torch-*.dist-info/**/*"]
+    return FolderArchive(top.parent, patterns)

@@ -1,0 +1,37 @@
+"""Access to templates/, which holds all the text that torchart generates."""
+
+import json
+import shlex
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+_PACKAGE = Path(__file__).parent
+# Inside the package when installed from a wheel; at the top of a checkout otherwise.
+TEMPLATES = (
+    _PACKAGE / "templates"
+    if (_PACKAGE / "templates").is_dir()
+    else _PACKAGE.parents[1] / "templates"
+)
+
+
+def _c_string(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(c_string=_c_string, shell_word=shlex.quote)
+    return environment
+
+
+def render(template: str, **values: object) -> bytes:
+    return _environment().get_template(template).render(values).encode()

@@ -1,0 +1,1 @@
+"""The C wrapper: its interfaces, how they bind to schemas, and its generated sources."""

@@ -1,0 +1,103 @@
+"""Finding the schema or the adapter that serves each symbol of an interface."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from torchart.data import load_yaml
+from torchart.wrapper.bindings import Binding
+from torchart.wrapper.interface import DEFINITIONS, Interface, OperatorSymbol
+from torchart.wrapper.kinds import SCHEMA_TYPES, Parameter, Result
+from torchart.wrapper.schemas import Schema
+
+# What `options` leaves unset beside the dtype and the device.
+_OTHER_OPTIONS = frozenset({"layout", "pin_memory"})
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """An entry of adapters.yaml."""
+
+    operator: str | None = None
+    rename: Mapping[str, str] = field(default_factory=dict)
+    function: str | None = None
+    needs: Sequence[str] = ()
+    always: Sequence[str] = ()
+
+
+@cache
+def load_adapters() -> dict[str, Adapter]:
+    entries = load_yaml(DEFINITIONS / "adapters.yaml")["adapters"]
+    return {operator: Adapter(**entry) for operator, entry in entries.items()}
+
+
+def bind_interface(interface: Interface, schemas: Iterable[Schema]) -> tuple[Binding, ...]:
+    overloads: dict[str, list[Schema]] = defaultdict(list)
+    for schema in schemas:
+        overloads[schema.name].append(schema)
+    return tuple(_bind(symbol, interface.name, overloads) for symbol in interface.operators)
+
+
+def _bind(symbol: OperatorSymbol, interface: str, overloads: Mapping[str, list[Schema]]) -> Binding:
+    adapter = load_adapters().get(symbol.operator, Adapter())
+    candidates = overloads.get(symbol.operator, [])
+    if interface not in adapter.always and (direct := _best_match(symbol, candidates)):
+        return direct
+    if adapter.function and all(overloads.get(name) for name in adapter.needs):
+        result = Result("results", "out_tensors" if symbol.is_out else "tensors")
+        return Binding(symbol.symbol, (result,), symbol.parameters, adapter=adapter.function)
+    if adapter.operator or adapter.rename:
+        names = adapter.rename
+        parameters = tuple(replace(p, name=names.get(p.name, p.name)) for p in symbol.parameters)
+        successors = overloads.get(adapter.operator or symbol.operator, [])
+        if renamed := _best_match(replace(symbol, parameters=parameters), successors):
+            return replace(renamed, is_renamed=True)
+    reason = _why_unavailable(symbol, candidates)
+    return Binding(symbol.symbol, (_result(symbol),), symbol.parameters, reason=reason)
+
+
+def _best_match(symbol: OperatorSymbol, candidates: Iterable[Schema]) -> Binding | None:
+    """Of the overloads that fit, the one that leaves the fewest arguments to their defaults."""
+    for schema in sorted(candidates, key=lambda schema: len(schema.arguments)):
+        if schema.is_out != symbol.is_out or not _results_fit(symbol, schema):
+            continue
+        if (parameters := _parameters_for(symbol, schema)) is not None:
+            return Binding(symbol.symbol, (_result(symbol),), parameters, schema)
+    return None
+
+
+def _parameters_for(symbol: OperatorSymbol, schema: Schema) -> tuple[Parameter, ...] | None:
+    # The interfaces spell some of the schemas' capitals small: `n` for `N`.
+    unused = {argument.name.lower(): argument for argument in schema.arguments}
+    if len(unused) != len(schema.arguments):
+        return None
+    parameters = []
+    for parameter in symbol.parameters:
+        argument = unused.pop(parameter.name.lower(), None)
+        if argument is None or argument.type not in SCHEMA_TYPES[parameter.kind]:
+            return None
+        kind = SCHEMA_TYPES[parameter.kind][argument.type] or parameter.kind
+        parameters.append(Parameter(argument.name, kind))
+    if symbol.takes_options and not all(unused.pop(name, None) for name in _OTHER_OPTIONS):
+        return None
+    return None if any(left.default is None for left in unused.values()) else tuple(parameters)
+
+
+def _results_fit(symbol: OperatorSymbol, schema: Schema) -> bool:
+    wanted = ["Tensor"] * int(symbol.results) if symbol.results.isdigit() else ["Tensor[]"]
+    return [result.type for result in schema.results] == wanted
+
+
+def _result(symbol: OperatorSymbol) -> Result:
+    return Result("results", "tensors" if symbol.results.isdigit() else symbol.results)
+
+
+def _why_unavailable(symbol: OperatorSymbol, candidates: Sequence[Schema]) -> str:
+    if not candidates:
+        return f"this libtorch has no operator {symbol.operator}"
+    same_form = [schema.text for schema in candidates if schema.is_out == symbol.is_out]
+    if not same_form:
+        form = "writes into given tensors" if symbol.is_out else "returns new tensors"
+        return f"this libtorch has no overload of {symbol.operator} that {form}"
+    return f"the operator's signature has changed to {' or '.join(same_form)}"

@@ -1,0 +1,142 @@
+// The one caller behind every operator symbol. It goes through the dispatcher's boxed interface,
+// which depends on no C++ signature and knows each operator's defaults.
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <c10/util/SmallVector.h>
+
+#include <sstream>
+
+#include "adapters.h"
+
+namespace torchart {
+
+// What an Operator's text means, worked out at its first call.
+struct Plan {
+  std::unique_ptr<c10::OperatorHandle> handle;
+  Stack defaults;
+  std::vector<const ResultWriter*> writers;
+  std::vector<std::string> names;
+  std::vector<ParameterReader> readers;
+  std::vector<size_t> slots;
+  int chunks_slot = -1;
+  bool fills_leading_parameters = false;
+};
+
+namespace {
+
+std::vector<std::string> words_of(const char* text) {
+  std::vector<std::string> words;
+  std::istringstream stream(text);
+  for (std::string word; stream >> word;) words.push_back(word);
+  return words;
+}
+
+c10::OperatorHandle find_operator(const std::string& target) {
+  const size_t dot = target.find('.');
+  const std::string name = "aten::" + target.substr(0, dot);
+  const std::string overload = dot == std::string::npos ? "" : target.substr(dot + 1);
+  return c10::Dispatcher::singleton().findSchemaOrThrow(name.c_str(), overload.c_str());
+}
+
+Stack defaults_of(const c10::OperatorHandle& handle) {
+  Stack defaults;
+  for (const auto& argument : handle.schema().arguments()) {
+    defaults.push_back(argument.default_value().value_or(c10::IValue()));
+  }
+  return defaults;
+}
+
+size_t slot_of(const c10::OperatorHandle& handle, const std::string& name) {
+  const auto& arguments = handle.schema().arguments();
+  for (size_t slot = 0; slot < arguments.size(); ++slot) {
+    if (arguments[slot].name() == name) return slot;
+  }
+  fail("this libtorch is not the one that the wrapper was built for: no argument " + name);
+}
+
+std::unique_ptr<Plan> make_plan(const Operator& op) {
+  auto plan = std::make_unique<Plan>();
+  if (op.target != nullptr) {
+    plan->handle = std::make_unique<c10::OperatorHandle>(find_operator(op.target));
+    plan->defaults = defaults_of(*plan->handle);
+  }
+  for (const std::string& word : words_of(op.parameters)) {
+    const size_t colon = word.find(':');
+    const std::string name = word.substr(0, colon);
+    plan->slots.push_back(plan->handle ? slot_of(*plan->handle, name) : plan->names.size());
+    plan->names.push_back(name);
+    plan->readers.push_back(parameter_reader(word.substr(colon + 1)));
+  }
+  if (!plan->handle) plan->defaults.resize(plan->names.size());
+  for (const std::string& kind : words_of(op.results)) {
+    if (kind == "chunks") plan->chunks_slot = slot_of(*plan->handle, "chunks");
+    plan->fills_leading_parameters = kind == "out_tensors";
+    plan->writers.push_back(&result_writer(plan->fills_leading_parameters ? "tensors" : kind));
+  }
+  return plan;
+}
+
+const Plan& plan_of(Operator& op) {
+  const Plan* known = op.plan.load(std::memory_order_acquire);
+  if (known != nullptr) return *known;
+  auto made = make_plan(op);
+  return op.plan.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+}
+
+void run_adapter(const Operator& op, const Plan& plan, Stack& stack) {
+  auto results = op.adapter(Arguments(plan.names, stack)).tensors;
+  if (plan.fills_leading_parameters) {
+    for (size_t i = 0; i < results.size(); ++i) {
+      results[i] = stack[i].toTensor().resize_(results[i].sizes()).copy_(results[i]);
+    }
+  }
+  stack.assign(results.begin(), results.end());
+}
+
+void run(Operator& op, Cursor& cursor) {
+  const Plan& plan = plan_of(op);
+  c10::SmallVector<Destination, 4> destinations;
+  for (const ResultWriter* writer : plan.writers) {
+    void* place = require(cursor.next<void*>(), "the place for a result");
+    int64_t* length = nullptr;
+    if (writer->has_length) length = require(cursor.next<int64_t*>(), "the place for a length");
+    destinations.push_back({place, length});
+  }
+  Stack stack = plan.defaults;
+  for (size_t i = 0; i < plan.readers.size(); ++i) {
+    stack[plan.slots[i]] = plan.readers[i](cursor, plan.names[i].c_str());
+  }
+  const Call call{stack, plan.chunks_slot < 0 ? 0 : stack[plan.chunks_slot].toInt()};
+  if (plan.handle) {
+    plan.handle->callBoxed(&stack);
+  } else {
+    run_adapter(op, plan, stack);
+  }
+  for (size_t i = 0; i < plan.writers.size(); ++i) plan.writers[i]->write(destinations[i], call, i);
+}
+
+}  // namespace
+
+int call(Operator* op, ...) {
+  Cursor cursor;
+  va_start(cursor.list, op);
+  const int status = guarded(op->symbol, [&] { run(*op, cursor); });
+  va_end(cursor.list);
+  return status;
+}
+
+int unavailable(const char* symbol, const char* reason) {
+  return guarded(symbol, [&] { fail(reason); });
+}
+
+Results invoke(const char* target, std::initializer_list<c10::IValue> arguments) {
+  const auto handle = find_operator(target);
+  Stack stack = defaults_of(handle);
+  if (arguments.size() > stack.size()) fail(std::string("too many arguments for ") + target);
+  std::copy(arguments.begin(), arguments.end(), stack.begin());
+  handle.callBoxed(&stack);
+  Results results;
+  for (const auto& value : stack) results.tensors.push_back(tensor_of(value));
+  return results;
+}
+
+}  // namespace torchart

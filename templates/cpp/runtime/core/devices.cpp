@@ -1,0 +1,40 @@
+// Process-wide settings, and questions about the GPU that every libtorch can answer.
+#include <ATen/Context.h>
+#include <torch/cuda.h>
+
+#include "gpu.h"
+#include "handles.h"
+
+using namespace torchart;
+
+int at_manual_seed(int64_t seed) {
+  return guarded(__func__, [&] { at::manual_seed(static_cast<uint64_t>(seed)); });
+}
+
+int atc_cuda_device_count(int* result) {
+  return guarded(__func__, [&] { output(result) = torch::cuda::device_count(); });
+}
+
+int atc_cuda_is_available(int* result) {
+  return guarded(__func__, [&] { output(result) = torch::cuda::is_available(); });
+}
+
+int atc_cudnn_is_available(int* result) {
+  return guarded(__func__, [&] { output(result) = torch::cuda::cudnn_is_available(); });
+}
+
+int atc_set_benchmark_cudnn(int enabled) {
+  return guarded(__func__, [&] { at::globalContext().setBenchmarkCuDNN(enabled != 0); });
+}
+
+int at_sync(void) {
+  return guarded(__func__, [] {
+    if (torch::cuda::is_available()) gpu::synchronize();
+  });
+}
+
+int at_empty_cache(void) {
+  return guarded(__func__, [] {
+    if (torch::cuda::is_available()) gpu::empty_cache();
+  });
+}

@@ -1,0 +1,131 @@
+#include "errors.h"
+
+#include <c10/util/Exception.h>
+
+#include <cstdio>
+#include <cstring>
+#include <deque>
+#include <mutex>
+#include <stdexcept>
+
+#include "handles.h"
+
+const char* myerr = "";
+
+namespace torchart {
+namespace {
+
+// Clients read `myerr` with no lock, so message buffers are never freed. Each thread writes
+// only into a mailbox of its own, and a finished thread's mailbox waits long before reuse.
+constexpr int kMessagesPerMailbox = 8;
+constexpr size_t kMailboxesAtRest = 32;
+
+struct Mailbox {
+  char messages[kMessagesPerMailbox][TORCHART_MESSAGE_CAPACITY] = {};
+  int next = 0;
+};
+
+struct Shared {
+  std::mutex mutex;
+  std::deque<Mailbox*> resting;
+};
+
+// Never destroyed: finalizers may still fail while the process exits.
+Shared& shared() {
+  static auto* state = new Shared;
+  return *state;
+}
+
+struct MailboxLease {
+  Mailbox* mailbox = nullptr;
+
+  ~MailboxLease() {
+    if (mailbox == nullptr) return;
+    std::lock_guard<std::mutex> lock(shared().mutex);
+    shared().resting.push_back(mailbox);
+    mailbox = nullptr;
+  }
+};
+
+thread_local MailboxLease lease;
+thread_local const char* thread_message = "";
+
+// The caller holds the mutex.
+char* next_buffer() {
+  auto& resting = shared().resting;
+  if (lease.mailbox == nullptr && resting.size() > kMailboxesAtRest) {
+    lease.mailbox = resting.front();
+    resting.pop_front();
+  }
+  if (lease.mailbox == nullptr) lease.mailbox = new Mailbox;
+  Mailbox& mailbox = *lease.mailbox;
+  mailbox.next = (mailbox.next + 1) % kMessagesPerMailbox;
+  return mailbox.messages[mailbox.next];
+}
+
+size_t start_of_character(const std::string& text, size_t at) {
+  while (at < text.size() && (text[at] & 0xC0) == 0x80) ++at;
+  return at;
+}
+
+// Cuts the middle: the dispatcher gives its reason first, TorchScript last.
+std::string fitted(const std::string& text) {
+  if (text.size() < TORCHART_MESSAGE_CAPACITY) return text;
+  const size_t half = TORCHART_MESSAGE_CAPACITY / 2 - 16;
+  return text.substr(0, start_of_character(text, half)) + "\n[...]\n" +
+         text.substr(start_of_character(text, text.size() - half));
+}
+
+std::string current_exception_text() {
+  try {
+    throw;
+  } catch (const c10::Error& error) {
+    return error.what_without_backtrace();
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "unknown exception";
+  }
+}
+
+}  // namespace
+
+int report_exception(const char* symbol) noexcept {
+  try {
+    const std::string message = fitted(std::string(symbol) + ": " + current_exception_text());
+    std::lock_guard<std::mutex> lock(shared().mutex);
+    char* buffer = next_buffer();
+    std::memcpy(buffer, message.c_str(), message.size() + 1);
+    myerr = thread_message = buffer;
+  } catch (...) {
+    myerr = thread_message = "out of memory while reporting an error";
+  }
+  return kFailure;
+}
+
+void fail(const std::string& message) { throw std::runtime_error(message); }
+
+void fail_null(const char* name) { fail(std::string(name) + " is null"); }
+
+}  // namespace torchart
+
+using namespace torchart;
+
+int flush_error(void) {
+  return guarded(__func__, [] {
+    std::lock_guard<std::mutex> lock(shared().mutex);
+    myerr = thread_message = "";
+  });
+}
+
+int get_last_error(char* buffer) {
+  return guarded(__func__, [&] {
+    require(buffer, "buffer");
+    std::lock_guard<std::mutex> lock(shared().mutex);
+    std::memcpy(buffer, myerr, std::strlen(myerr) + 1);
+  });
+}
+
+int torchart_thread_error(const char** result) {
+  return guarded(__func__, [&] { output(result) = thread_message; });
+}

@@ -1,0 +1,17 @@
+// Work that both interfaces offer, under signatures that differ.
+#pragma once
+
+#include "handles.h"
+
+namespace torchart {
+
+// Checks them all before it writes any.
+void write_int32s(int* buffer, c10::IntArrayRef numbers, const char* what);
+// The index of the first flag that is set.
+int tag_of(const c10::IValue& value, c10::ArrayRef<bool> is_tag);
+void load_tensor(tensor* result, const char* path);
+void load_module(module* result, const char* path);
+void new_adam(optimizer* result, double learning_rate, double beta1, double beta2,
+              double weight_decay, double epsilon);
+
+}  // namespace torchart
