@@ -1,0 +1,38 @@
+import pytest
+
+from support.server import Server, closed_port
+from torchart.cache import Cache
+from torchart.context import Context
+from torchart.progress import Progress
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, tmp_path):
+    """No test reaches PyTorch's site, the user's cache or the checkout."""
+    monkeypatch.setenv("TORCHART_MIRROR", f"http://127.0.0.1:{closed_port()}")
+    monkeypatch.setenv("TORCHART_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("torchart.download.FIRST_PAUSE", 0.01)
+    monkeypatch.chdir(tmp_path)
+
+
+class RecordedProgress(Progress):
+    def __init__(self):
+        self.notices, self.warnings = [], []
+
+    def notice(self, text):
+        self.notices.append(text)
+
+    def warn(self, text):
+        self.warnings.append(text)
+
+
+@pytest.fixture
+def context(tmp_path):
+    return Context(Cache(tmp_path / "cache"), RecordedProgress())
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running

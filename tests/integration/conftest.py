@@ -1,0 +1,71 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from support.cli import Done, torchart
+from support.client import Client
+from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, official_zip, run_pytorch, wheel
+from support.server import Server
+from support.tools import REPOSITORY, require, run
+
+
+@dataclass
+class Build:
+    folder: Path
+    done: Done
+
+    @property
+    def tarball(self):
+        return Path(self.done.json["tarball"])
+
+    @property
+    def prefix(self):
+        unpacked = self.folder / "unpacked"
+        if not unpacked.exists():
+            unpacked.mkdir()
+            run("tar", "-xzf", self.tarball, "-C", unpacked)
+        return unpacked
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    with Server() as server:
+        server.add(ZIP_PATH, official_zip())
+        yield server
+
+
+@pytest.fixture(scope="session")
+def build(mirror, tmp_path_factory):
+    """The main job, from an official zip."""
+    require("c++")
+    folder = tmp_path_factory.mktemp("main")
+    (folder / "Artifacts.toml").write_bytes((REPOSITORY / "Artifacts.toml").read_bytes())
+    arguments = ("build", "--variant", "cpu", "--triple", TRIPLE, "--json")
+    environment = {"TORCHART_MIRROR": mirror.url, "TORCHART_CACHE_DIR": SHARED_CACHE}
+    return Build(folder, torchart(*arguments, cwd=folder, no_proxy="127.0.0.1", **environment))
+
+
+@pytest.fixture(scope="session")
+def doeye(build):
+    return Client(build.prefix, "doeye_caml")
+
+
+@pytest.fixture(scope="session")
+def client(doeye):
+    return doeye
+
+
+@pytest.fixture(scope="session")
+def modules(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("modules")
+    run_pytorch(REPOSITORY / "tests/support/make_modules.py", folder)
+    return folder
+
+
+@pytest.fixture
+def wheel_on_pips_path(monkeypatch):
+    """Tests name a mirror, which keeps torchart from adding PyTorch's wheel index."""
+    links = [*os.environ.get("PIP_FIND_LINKS", "").split(), wheel().parent.as_uri()]
+    monkeypatch.setenv("PIP_FIND_LINKS", " ".join(links))

@@ -1,0 +1,77 @@
+"""torchart installed outside the checkout runs the job."""
+
+import shutil
+import sys
+import tarfile
+
+import pytest
+
+from support.cli import torchart
+from support.libtorch import TRIPLE
+from support.tools import REPOSITORY, require, run
+
+JOB = ("build", "--variant", "cpu", "--triple", TRIPLE, "--json")
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """A repository of the working tree as it is, committed or not."""
+    git, copy = require("git"), tmp_path / "checkout"
+    listed = run(git, "-C", REPOSITORY, "ls-files", "-z", "-co", "--exclude-standard")
+    for name in filter(None, listed.split("\0")):
+        if (REPOSITORY / name).exists():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(REPOSITORY / name, copy / name)
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    for command in (("init", "-q"), ("add", "-A"), (*identity, "commit", "-qm", "All")):
+        run(git, "-C", copy, *command)
+    return copy
+
+
+def install(requirement, tmp_path):
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    pip = (sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python")
+    run(*pip, "install", "--no-compile", "-c", REPOSITORY / "requirements.lock", requirement)
+    shutil.rmtree(tmp_path / "checkout")
+    return [tmp_path / "venv/bin/torchart"]
+
+
+def test_from_a_wheel_elsewhere_and_later_it_gives_the_same_bytes(
+    build, mirror, checkout, tmp_path
+):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path / "dist", checkout)
+    command = install(*(tmp_path / "dist").iterdir(), tmp_path)
+    odd = tmp_path / "it's $HOME, é"
+    odd.mkdir()
+    done = torchart(
+        *(*JOB, "--jobs", "3", "--url-base", "https://example.invalid/a b/"),
+        command=["sh", "-c", 'umask 077 && exec "$@"', "sh", *command],
+        cwd=odd,
+        TORCHART_MIRROR=mirror.url,
+        TORCHART_CACHE_DIR=odd / "cache",
+        TZ="Asia/Tokyo",
+    )
+    assert (odd / "artifacts" / build.tarball.name).read_bytes() == build.tarball.read_bytes()
+    assert done.json["url"] == f"https://example.invalid/a%20b/{build.tarball.name}"
+    assert list((odd / "cache/v1/work").iterdir()) == []
+    assert torchart("verify", "--offline", command=command, cwd=odd).out.startswith("ok")
+
+
+def test_from_a_git_url_it_falls_back_to_the_wheel(checkout, wheel_on_pips_path, tmp_path):
+    command = install(f"git+{checkout.as_uri()}", tmp_path)
+    done = torchart(*JOB, "--no-strip", "--with-headers", command=command)
+    assert "cannot be reached" in done.err
+    assert "Taking the wheel instead" in done.err
+    assert "warning" not in done.err
+    assert done.json["manifest"]["source"]["kind"] == "wheel"
+    with tarfile.open(done.json["tarball"]) as archive:
+        names = set(archive.getnames())
+        (tmp_path / "libc10.so").write_bytes(archive.extractfile("lib/libc10.so").read())
+    assert ".symtab" in run(require("readelf"), "-S", tmp_path / "libc10.so")
+    assert names >= {
+        "include/doeye_caml.h",
+        "include/ATen/ATen.h",
+        "share/cmake/Torch/TorchConfig.cmake",
+        "share/licenses/Torch/LICENSE",
+        "share/licenses/Torch/third_party/kineto/LICENSE",
+    }

@@ -1,0 +1,30 @@
+"""Running torchart as a user does."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+
+COMMAND = (sys.executable, "-m", "torchart")
+
+
+@dataclass
+class Done:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def torchart(*arguments, expect=0, command=COMMAND, cwd=None, **environment):
+    """A variable set to None is removed."""
+    merged = {k: str(v) for k, v in (os.environ | environment).items() if v is not None}
+    words = [str(word) for word in (*command, *arguments)]
+    done = subprocess.run(words, capture_output=True, text=True, env=merged, cwd=cwd, check=False)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == expect, done.stdout + done.stderr
+    return Done(done.returncode, done.stdout, done.stderr)
