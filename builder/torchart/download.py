@@ -11,7 +11,7 @@ from torchart import __version__
 from torchart.cache import Blob
 from torchart.context import Context
 from torchart.errors import ChecksumError, DownloadError, InputError, UnavailableError
-from torchart.files import sha256_of
+from torchart.files import require_space, sha256_of
 from torchart.urls import file_name, redact
 
 ATTEMPTS = 5
@@ -141,6 +141,7 @@ class _Transfer:
                 self.discard()
                 if validator := _validator(response):
                     self._validator.write_text(validator, "latin-1")
+            require_space(self.partial.parent, (total or 0) - offset, "The download")
             with (
                 self.partial.open("ab") as stream,
                 self._progress.transfer(file_name(self._url), total, offset) as advance,

@@ -41,6 +41,10 @@ class ChecksumError(DownloadError):
 
 
 class ToolchainError(TorchartError):
-    """A tool is missing or failed."""
+    """A tool is missing or failed. `output` is all that it printed."""
 
     exit_code = 4
+
+    def __init__(self, message: str, remedy: str = "", output: str = "") -> None:
+        super().__init__(message, remedy)
+        self.output = output

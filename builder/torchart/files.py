@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+from torchart.errors import InputError
+
 CHUNK_SIZE = 1 << 20
 
 
@@ -50,3 +52,20 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def files_below(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(place for place in (path, *path.absolute().parents) if place.exists())
+
+
+def require_space(folder: Path, size: int, purpose: str) -> None:
+    free = shutil.disk_usage(nearest_existing(folder)).free
+    if free < size:
+        raise InputError(
+            f"{purpose} needs {megabytes(size)} in {folder}, where {megabytes(free)} are free.",
+            "Free some space, or move TORCHART_CACHE_DIR or --out to another disk.",
+        )
+
+
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB"

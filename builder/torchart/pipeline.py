@@ -1,79 +1,42 @@
 """The job, step by step."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from torchart.artifact import manifest, stage
+from torchart.artifact import manifest
+from torchart.artifact.packing import Packer
+from torchart.artifact.stage import Stage, Staged
 from torchart.audit.findings import refuse_faults
 from torchart.audit.load import load_test
 from torchart.audit.static import Subject, audit
+from torchart.binary.gpu_inventory import take_inventory
+from torchart.compilation import compile_wrapper
 from torchart.context import Context
+from torchart.cuda.libraries import Resolution
+from torchart.cuda.survey import Survey
 from torchart.errors import InputError
+from torchart.files import require_space
+from torchart.job import Job
 from torchart.julia.binding import Destination, bind
 from torchart.julia.entries import Entry
-from torchart.julia.tarball import pack
-from torchart.libtorch.libraries import needed_libraries, require_complete
-from torchart.libtorch.licenses import collect_licenses, read_license
-from torchart.libtorch.probe import Libtorch, confirm, probe
-from torchart.libtorch.request import Request
-from torchart.libtorch.sources import fetch
-from torchart.libtorch.tree import open_tree
-from torchart.toolchain.cmake import build_project
-from torchart.toolchain.compiler import find_compiler
+from torchart.project import Project, prepare
+from torchart.toolchain.compiler import Compiler, find_compiler
 from torchart.triples import Triple
-from torchart.variants import Variant
-from torchart.wrapper.generate import Wrapper, plan_wrapper, render_project
 from torchart.wrapper.interface import load_interface
-from torchart.wrapper.project import write_project
-
-
-@dataclass(frozen=True)
-class Job:
-    request: Request
-    api: str = "doeye_caml"
-    license: str | None = None
-    strip: bool = True
-    with_headers: bool = False
-
-
-@dataclass(frozen=True)
-class Project:
-    """Everything that is known before a compiler runs."""
-
-    libtorch: Libtorch
-    triple: Triple
-    wrapper: Wrapper
-    libraries: dict[str, Path]
-    licenses: dict[str, bytes]
-    files: dict[str, bytes]
 
 
 @dataclass(frozen=True)
 class Built:
-    tarball: Path
-    entry: Entry
+    """The first entry is the main artifact's; the others hold what was split off."""
+
+    entries: list[Entry]
+    tarballs: list[Path]
     manifest: dict[str, Any]
-
-
-def obtain(request: Request, context: Context) -> tuple[Libtorch, Triple]:
-    with context.progress.step("Fetch libtorch"):
-        source = fetch(request, context)
-    with context.progress.step(f"Probe {source.path.name}"):
-        libtorch = probe(source, open_tree(source, context.cache))
-        return libtorch, confirm(request, libtorch)
-
-
-def prepare(job: Job, context: Context) -> Project:
-    given_license = None if job.license is None else read_license(job.license, context)
-    libtorch, triple = obtain(job.request, context)
-    with context.progress.step(f"Generate the wrapper for {libtorch}"):
-        wrapper = plan_wrapper(load_interface(job.api), libtorch)
-        libraries = needed_libraries(libtorch)
-        licenses = collect_licenses(libtorch, given_license, context)
-        files = render_project(wrapper, libtorch, libraries, licenses)
-        libtorch.tree.below("include")
-    return Project(libtorch, triple, wrapper, libraries, licenses, files)
+    libraries: list[Staged]
+    sizes: dict[str, tuple[int, int | None]]
+    survey: Survey
 
 
 def build(job: Job, destination: Destination, context: Context) -> Built:
@@ -82,55 +45,92 @@ def build(job: Job, destination: Destination, context: Context) -> Built:
     compiler = find_compiler(context)
     if job.request.location is None:
         job.request.release()
-        _require_supported(job.request.triple, job.request.variant)
-        compiler.require_target(job.request.triple)
+        _require_buildable(job.request.triple, compiler)
 
     project = prepare(job, context)
-    libtorch, triple, wrapper = project.libtorch, project.triple, project.wrapper
-    _require_supported(triple, libtorch.variant)
-    compiler.require_target(triple)
+    libtorch, triple = project.libtorch, project.triple
+    _require_buildable(triple, compiler)
     compiler.require_standard(libtorch.cxx_standard, str(libtorch))
-    require_complete(libtorch)
+    strip = compiler.find_strip(context) if job.strip else None
+    with step("Find the libraries"):
+        found = project.finder.resolve()
+        _require_room(job, found, destination, context)
 
     with context.cache.workspace() as work:
-        with step(f"Compile with {compiler}"):
-            write_project(project.files, work / "source")
-            options = {"CMAKE_BUILD_TYPE": "Release", "GPU": "OFF"}
-            root = {"TORCH_ROOT": libtorch.tree.root}
-            installed = build_project(work / "source", {**options, **root}, compiler, context)
-
-        with step("Stage"):
-            staged, library = work / "stage", f"lib{job.api}.so"
-            libraries = project.libraries | {library: installed.prefix / "lib" / library}
-            strip = stage.require_strip(installed.strip) if job.strip else None
-            stage.stage_libraries(libraries, staged, strip, context)
-            header = f"include/{job.api}.h"
-            stage.stage_files({header: project.files[header]}, staged)
-            stage.stage_files(project.licenses, staged / "share/licenses" / name)
+        stage = Stage(work / "stage", name, context)
+        with step("Stage libtorch"):
+            gpus = job.cuda_arch.gpus if job.cuda_arch else []
+            staged = stage.add_libraries(found.libraries, job.bundle_cuda, strip, gpus)
+            stage.add_licenses(project.licenses)
             if job.with_headers:
-                stage.stage_files(stage.development_files(libtorch.tree), staged)
-            chosen = {"cmake": options, "strip": job.strip, "with_headers": job.with_headers}
-            in_order = [staged / "lib" / file for file in libraries]
-            described = manifest.describe(libtorch, triple, wrapper, compiler, chosen, in_order)
-            stage.stage_files({manifest.MANIFEST: manifest.encode(described)}, staged)
+                stage.add_development_files(libtorch.tree)
+
+        with step(f"Compile with {compiler}"):
+            compiled = compile_wrapper(job, project, found, compiler, work, context)
+            found, extra = project.finder.extend(found, compiled.needed)
+            staged += stage.add_libraries([*extra, compiled.library], job.bundle_cuda, strip, [])
+            stage.add_installation(compiled.prefix)
 
         with step("Check and load"):
-            refuse_faults(audit(Subject(in_order[-1], triple, frozenset(wrapper.symbols))))
-            refuse_faults(load_test(in_order[-1], compiler, work, context))
+            _check(project, staged, compiler, work, context)
 
         with step("Pack"):
-            tarball = pack(
-                staged, work / f"{name}.v{libtorch.version}.{triple}.tar.gz", context.jobs
+            with_code = staged if libtorch.variant.cuda else []
+            survey = Survey.of(take_inventory(item.library.path) for item in with_code)
+            packer = Packer(
+                stage, work, f"{{}}.v{libtorch.version}.{triple}.tar.gz", job.max_asset_size
             )
+            staged = packer.distribute(staged)
+            companions = packer.join_companions()
+            described = manifest.describe_build(
+                job, name, libtorch, triple, compiler, compiled.options
+            )
+            described |= manifest.describe_contents(staged, found.from_host, companions, survey)
+            (work / "manifest").write_bytes(manifest.encode(described))
+            tarballs = {
+                name: packer.join_main({manifest.MANIFEST: work / "manifest"}),
+                **companions,
+            }
+            sizes = {
+                item.library.name: (
+                    item.library.path.stat().st_size,
+                    packer.compressed_sizes.get(item.library.name),
+                )
+                for item in staged
+            }
 
         with step(f"Bind in {destination.artifacts_toml}"):
-            entry = bind(name, triple, tarball, destination, context)
-    return Built(destination.out / tarball.path.name, entry, described)
+            entries = bind(tarballs, triple, destination, context)
+    paths = [destination.out / tarball.path.name for tarball in tarballs.values()]
+    return Built(entries, paths, described, staged, sizes, survey)
 
 
-def _require_supported(triple: Triple, variant: Variant | None) -> None:
-    if triple.os != "linux" or (variant and variant.cuda):
+def _require_buildable(triple: Triple, compiler: Compiler) -> None:
+    if triple.os != "linux":
         raise InputError(
-            f"`build` makes Linux CPU artifacts only, not {variant} for {triple}.",
+            f"`build` makes Linux artifacts only, and none for {triple}.",
             "`torchart generate` writes a CMake project for any libtorch.",
         )
+    compiler.require_target(triple)
+
+
+def _require_room(job: Job, found: Resolution, destination: Destination, context: Context) -> None:
+    """PyTorch's libraries are copied once, and all are compressed to at most their own size."""
+    sizes = [(library.package, library.path.stat().st_size) for library in found.libraries]
+    own = sum(size for package, size in sizes if not package)
+    shipped = sum(size for package, size in sizes if job.bundle_cuda or not package)
+    require_space(context.cache.root, own + shipped, "This build")
+    require_space(destination.out, shipped, "This build")
+
+
+def _check(
+    project: Project, staged: Sequence[Staged], compiler: Compiler, work: Path, context: Context
+) -> None:
+    paths = {item.library.name: item.library.path for item in staged}
+    plan = project.wrapper.plan
+    symbols = frozenset(plan.symbols) if plan else None
+    refuse_faults(audit(Subject(staged[-1].library.path, paths, project.triple, symbols)))
+    # A CPU wrapper has to load by itself; the JLL opens a CUDA build's libraries one by one.
+    opened = staged if project.libtorch.variant.cuda else staged[-1:]
+    order = [item.library.path for item in opened if not item.library.links_driver]
+    refuse_faults(load_test(order, plan is not None, compiler, work, context))

@@ -1,6 +1,7 @@
 """Running other programs, and leaving none behind."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from torchart.context import Context
 from torchart.errors import ToolchainError
 
 _SECONDS_TO_STOP = 5
+_ERROR_LINE = re.compile(r"error:|undefined reference")
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,11 @@ def run_tool(command: Sequence[str | Path], context: Context, task: str) -> str:
     descriptor, log = tempfile.mkstemp(suffix=".log", dir=context.cache.folder("logs"))
     with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
         stream.write(f"$ {shlex.join(map(str, command))}\n{outcome.output}")
-    errors = [line for line in outcome.output.splitlines() if "error:" in line]
+    errors = [line for line in outcome.output.splitlines() if _ERROR_LINE.search(line)]
     shown = "\n".join(errors[:5]) or outcome.tail()
-    raise ToolchainError(f"{task} failed:\n{shown}", f"The whole output is in {log}")
+    raise ToolchainError(
+        f"{task} failed:\n{shown}", f"The whole output is in {log}", outcome.output
+    )
 
 
 def _stop(process: subprocess.Popen[str]) -> None:

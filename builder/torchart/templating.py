@@ -20,6 +20,10 @@ def _c_string(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
+def julia_string(text: str) -> str:
+    return _c_string(text).replace("$", "\\$")
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -29,7 +33,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(c_string=_c_string, shell_word=shlex.quote)
+    environment.filters.update(
+        c_string=_c_string, julia_string=julia_string, shell_word=shlex.quote
+    )
     return environment
 
 

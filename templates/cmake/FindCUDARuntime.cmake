@@ -1,6 +1,7 @@
 # Finds CUDA's runtime library and headers. Unlike FindCUDAToolkit it needs no nvcc.
 #
-# Defines the target CUDARuntime::cudart, CUDARuntime_FOUND and CUDARuntime_VERSION.
+# Defines the target CUDARuntime::cudart, CUDARuntime_FOUND, CUDARuntime_VERSION and
+# CUDARuntime_INCLUDE_DIRS.
 
 include("${CMAKE_CURRENT_LIST_DIR}/NvidiaRoots.cmake")
 include(FindPackageHandleStandardArgs)
@@ -24,8 +25,15 @@ find_package_handle_standard_args(CUDARuntime
   REASON_FAILURE_MESSAGE "Set NVIDIA_ROOTS to a CUDA toolkit or to the folders of NVIDIA's wheels.")
 
 if(CUDARuntime_FOUND AND NOT TARGET CUDARuntime::cudart)
+  set(CUDARuntime_INCLUDE_DIRS "${CUDARuntime_INCLUDE_DIR}" "${CUDARuntime_CRT_INCLUDE_DIR}")
+  # NVIDIA's wheels may each have a folder of headers, and libtorch's headers use several.
+  foreach(_root IN LISTS NVIDIA_ROOTS _nvidia_wheels)
+    if(IS_DIRECTORY "${_root}/include")
+      list(APPEND CUDARuntime_INCLUDE_DIRS "${_root}/include")
+    endif()
+  endforeach()
   add_library(CUDARuntime::cudart UNKNOWN IMPORTED)
   set_target_properties(CUDARuntime::cudart PROPERTIES
     IMPORTED_LOCATION "${CUDARuntime_LIBRARY}"
-    INTERFACE_INCLUDE_DIRECTORIES "${CUDARuntime_INCLUDE_DIR};${CUDARuntime_CRT_INCLUDE_DIR}")
+    INTERFACE_INCLUDE_DIRECTORIES "${CUDARuntime_INCLUDE_DIRS}")
 endif()

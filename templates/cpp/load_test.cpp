@@ -1,22 +1,26 @@
-// Opens a wrapper as Julia would and multiplies two matrices with it. Prints the product, then
-// the path of each library in the process.
+// load_test open|compute LIBRARY...
+// Opens each library in turn, as a JLL does, and with `compute` multiplies two matrices through
+// the last. Prints the product, then the path of each library in the process.
 #include <dlfcn.h>
 #include <link.h>
 
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 namespace {
 
 void* library;
 
+void stop(const char* reason) {
+  std::printf("%s\n", reason);
+  std::exit(1);
+}
+
 void* find(const char* symbol) {
   void* address = dlsym(library, symbol);
-  if (address == nullptr) {
-    std::printf("%s\n", dlerror());
-    std::exit(1);
-  }
+  if (address == nullptr) stop(dlerror());
   return address;
 }
 
@@ -27,10 +31,7 @@ int status_of(const char* symbol, Parameters... arguments) {
 
 template <class... Parameters>
 void call(const char* symbol, Parameters... arguments) {
-  if (status_of(symbol, arguments...) != 0) {
-    std::printf("%s\n", *static_cast<const char**>(find("myerr")));
-    std::exit(1);
-  }
+  if (status_of(symbol, arguments...) != 0) stop(*static_cast<const char**>(find("myerr")));
 }
 
 void* matrix(const double* values, int64_t rows, int64_t columns) {
@@ -46,15 +47,7 @@ int print_library(dl_phdr_info* info, size_t, void*) {
   return 0;
 }
 
-}  // namespace
-
-int main(int count, char** arguments) {
-  if (count != 2) return 2;
-  library = dlopen(arguments[1], RTLD_NOW);
-  if (library == nullptr) {
-    std::printf("%s\n", dlerror());
-    return 1;
-  }
+void compute() {
   const double left[] = {1, 2, 3, 4, 5, 6}, right[] = {7, 8, 9, 10, 11, 12};
   void* product = nullptr;
   call("atg_matmul", &product, matrix(left, 2, 3), matrix(right, 3, 2));
@@ -64,9 +57,18 @@ int main(int count, char** arguments) {
 
   // An exception has to get from libtorch into the wrapper, and no further.
   if (status_of("atg_matmul", &product, matrix(left, 2, 3), matrix(left, 2, 3)) != 1) {
-    std::printf("a product of mismatched shapes did not fail\n");
-    return 1;
+    stop("a product of mismatched shapes did not fail");
   }
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  for (int i = 2; i < count; ++i) {
+    library = dlopen(arguments[i], RTLD_NOW);
+    if (library == nullptr) stop(dlerror());
+  }
+  if (count > 2 && std::strcmp(arguments[1], "compute") == 0) compute();
   dl_iterate_phdr(print_library, nullptr);
   return 0;
 }

@@ -1,28 +1,41 @@
 # Installs one entry of an Artifacts.toml into an empty depot, and multiplies two matrices with it.
-using Artifacts, Libdl, Pkg
+using Artifacts, Libdl, Pkg, TOML
 using Base.BinaryPlatforms: HostPlatform, Platform, tags
 
-depot, toml, name, triple, tarball_url, library = ARGS
+task = TOML.parsefile(only(ARGS))
+toml = task["toml"]
 
 # After loading Pkg, whose compiled code lives in the usual depots.
-push!(empty!(DEPOT_PATH), mkpath(depot))
+push!(empty!(DEPOT_PATH), mkpath(task["depot"]))
 
 # As a JLL does it: this machine, with the tags that Julia cannot detect.
 platform = HostPlatform()
-wanted = tags(parse(Platform, triple))
+wanted = tags(parse(Platform, task["triple"]))
 for tag in setdiff(keys(wanted), ["os", "arch", "libc"])
     platform[tag] = wanted[tag]
 end
-entries = Artifacts.load_artifacts_toml(toml)
-filter!(entry -> tags(Artifacts.unpack_platform(entry, name, toml)) == wanted, entries[name])
-entry = Artifacts.artifact_meta(name, entries, toml; platform)
-entry === nothing && error("Julia on this machine does not select the entry for $triple")
 
-# The tarball need not be published yet.
-entry["download"] = [merge(first(entry["download"]), Dict("url" => tarball_url))]
-folder = Pkg.Artifacts.ensure_artifact_installed(name, entry, toml; quiet_download=true)
+function install(name, url)
+    entries = Artifacts.load_artifacts_toml(toml)
+    filter!(entry -> tags(Artifacts.unpack_platform(entry, name, toml)) == wanted, entries[name])
+    entry = Artifacts.artifact_meta(name, entries, toml; platform)
+    entry === nothing && error("Julia on this machine does not select $name for $(task["triple"])")
+    # The tarball need not be published yet.
+    entry["download"] = [merge(first(entry["download"]), Dict("url" => url))]
+    return Pkg.Artifacts.ensure_artifact_installed(name, entry, toml; quiet_download=true)
+end
 
-const wrapper = dlopen(joinpath(folder, Sys.iswindows() ? "bin" : "lib", library), RTLD_LAZY | RTLD_DEEPBIND)
+folders = Dict(name => install(name, url) for (name, url) in task["tarballs"])
+handles = map(task["libraries"]) do (artifact, name)
+    path = isempty(artifact) ? name : joinpath(folders[artifact], Sys.iswindows() ? "bin" : "lib", name)
+    dlopen(path, RTLD_LAZY | RTLD_DEEPBIND)
+end
+if !task["computes"]
+    println("Julia $VERSION installed it and opened the wrapper")
+    exit()
+end
+
+const wrapper = last(handles)
 const Handle = Ptr{Cvoid}
 const FLOAT64 = 7
 

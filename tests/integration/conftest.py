@@ -53,8 +53,19 @@ def doeye(build):
 
 
 @pytest.fixture(scope="session")
-def client(doeye):
-    return doeye
+def c_api(tmp_path_factory):
+    if sanitized := os.environ.get("TORCHART_TEST_SANITIZED"):
+        return Client(Path(sanitized), "torch_c_api")
+    require("c++")
+    folder = tmp_path_factory.mktemp("c_api")
+    arguments = ("build", "--api", "torch_c_api", "--libtorch", wheel(), "--json")
+    done = torchart(*arguments, cwd=folder, TORCHART_CACHE_DIR=SHARED_CACHE)
+    return Client(Build(folder, done).prefix, "torch_c_api")
+
+
+@pytest.fixture(scope="session", params=["doeye", "c_api"])
+def client(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(scope="session")

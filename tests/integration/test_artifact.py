@@ -32,6 +32,7 @@ def test_tarball_holds_only_what_is_needed(build):
         "lib/libgomp.so.1": 0o755,
         "lib/libtorch.so": 0o755,
         "lib/libtorch_cpu.so": 0o755,
+        "share/julia/LibDoeyeCaml.jl": 0o644,
         "share/licenses/Torch/LICENSE.torchart": 0o644,
         "share/licenses/Torch/NOTICE": 0o644,
         "share/torchart/manifest.json": 0o644,
@@ -67,7 +68,8 @@ def test_manifest_says_how_it_was_made(build):
         "sha256": hashlib.sha256(official_zip().read_bytes()).hexdigest(),
         "url": None,
     }
-    assert manifest["libraries"][-3:] == ["libtorch_cpu.so", "libtorch.so", "libdoeye_caml.so"]
+    in_order = [library["name"] for library in manifest["libraries"]]
+    assert in_order[-3:] == ["libtorch_cpu.so", "libtorch.so", "libdoeye_caml.so"]
     required = run(require("readelf"), "-V", *(build.prefix / "lib").iterdir())
     for key, family in (("glibc", "GLIBC"), ("glibcxx", "GLIBCXX")):
         found = re.findall(rf"Name: {family}_([\d.]+)", required)

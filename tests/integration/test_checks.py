@@ -18,7 +18,8 @@ def lib(tmp_path):
 
 
 def codes(wrapper, triple="x86_64-linux-gnu-cuda+none"):
-    findings = audit(Subject(wrapper, Triple.parse(triple), frozenset({"at_dim"})))
+    libraries = {path.name: path for path in wrapper.parent.iterdir()}
+    findings = audit(Subject(wrapper, libraries, Triple.parse(triple), frozenset({"at_dim"})))
     return {finding.code: finding.cause for finding in findings}
 
 
@@ -56,6 +57,12 @@ def test_cuda_in_a_cpu_artifact_with_the_chain_that_brings_it(lib):
     assert codes(wrapper, "x86_64-linux-gnu-cuda+13.0") == {}
 
 
+def test_cuda_shipped_but_not_linked(lib):
+    compile_library(lib / "libtorch_cuda.so")
+    wrapper = compile_library(lib / "libw.so", SOURCE)
+    assert list(codes(wrapper, "x86_64-linux-gnu-cuda+13.0")) == ["cuda-not-linked"]
+
+
 IMPOSTOR = """extern "C" {
     int calls;
     int at_tensor_of_data() { return 0; }
@@ -74,7 +81,7 @@ IMPOSTOR = """extern "C" {
 )
 def test_load_test(lib, tmp_path, context, source, code, cause):
     wrapper = compile_library(lib / "libw.so", source)
-    (finding,) = load_test(wrapper, find_compiler(context), tmp_path, context)
+    (finding,) = load_test([wrapper], True, find_compiler(context), tmp_path, context)
     assert finding.code == code
     assert cause in finding.cause
 
@@ -83,5 +90,5 @@ def test_load_test_does_not_see_the_callers_library_path(lib, tmp_path, context,
     elsewhere = compile_library(tmp_path / "elsewhere/libcore.so")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(elsewhere.parent))
     wrapper = compile_library(lib / "libw.so", IMPOSTOR, elsewhere)
-    (finding,) = load_test(wrapper, find_compiler(context), tmp_path, context)
+    (finding,) = load_test([wrapper], True, find_compiler(context), tmp_path, context)
     assert "libcore.so: cannot open" in finding.cause

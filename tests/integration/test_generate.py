@@ -77,7 +77,7 @@ def test_with_gpu_off_nothing_looks_for_cuda(project, toolkit, tmp_path):
 
 def test_with_gpu_on_the_same_file_finds_cuda_and_cudnn(project, toolkit, tmp_path):
     output, commands = look_ups(project, toolkit, tmp_path, gpu=["-DGPU=ON"])
-    assert "find_package CUDNN REQUIRED" in commands
+    assert "find_package CUDNN" in commands
     assert f'Found CUDARuntime: {toolkit}/lib/libcudart.so.12 (found version "12.8")' in output
     assert f'Found CUDNN: {toolkit}/lib/libcudnn.so.9 (found version "9.7.1")' in output
     rules = (tmp_path / "build/build.ninja").read_text()

@@ -9,6 +9,7 @@ import pytest
 from support.cli import torchart
 from support.libtorch import TRIPLE
 from support.tools import REPOSITORY, require, run
+from torchart.files import sha256_of
 
 JOB = ("build", "--variant", "cpu", "--triple", TRIPLE, "--json")
 
@@ -43,15 +44,16 @@ def test_from_a_wheel_elsewhere_and_later_it_gives_the_same_bytes(
     command = install(*(tmp_path / "dist").iterdir(), tmp_path)
     odd = tmp_path / "it's $HOME, é"
     odd.mkdir()
+    (tmp_path / "a link with a longer name").symlink_to(odd)
     done = torchart(
         *(*JOB, "--jobs", "3", "--url-base", "https://example.invalid/a b/"),
         command=["sh", "-c", 'umask 077 && exec "$@"', "sh", *command],
         cwd=odd,
         TORCHART_MIRROR=mirror.url,
-        TORCHART_CACHE_DIR=odd / "cache",
+        TORCHART_CACHE_DIR=tmp_path / "a link with a longer name/cache",
         TZ="Asia/Tokyo",
     )
-    assert (odd / "artifacts" / build.tarball.name).read_bytes() == build.tarball.read_bytes()
+    assert sha256_of(odd / "artifacts" / build.tarball.name) == sha256_of(build.tarball)
     assert done.json["url"] == f"https://example.invalid/a%20b/{build.tarball.name}"
     assert list((odd / "cache/v1/work").iterdir()) == []
     assert torchart("verify", "--offline", command=command, cwd=odd).out.startswith("ok")

@@ -2,8 +2,8 @@
 
 import random
 
+from support.miniature import pack
 from support.tools import julia, run_julia
-from torchart.julia.tarball import pack
 from torchart.triples import Triple
 
 TRIPLES = [

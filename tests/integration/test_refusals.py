@@ -71,6 +71,7 @@ def test_wrong_release():
 
 def test_a_release_with_no_schemas(tmp_path):
     assert "from 1.10 on" in refusal("--libtorch", miniature_libtorch(tmp_path / "t", "1.9.0+cpu"))
+    assert "--wrapper DIR" in refusal("--torch-version", "1.4.0")
 
 
 def test_truncated_zip_on_disk_and_from_a_server(tmp_path, server):

@@ -8,7 +8,7 @@ import pytest
 
 from support.client import FLOAT64, WrapperError
 
-HANDLES = {"tensor", "scalar", "optimizer", "module", "ivalue"}
+HANDLES = {"tensor", "scalar", "optimizer", "module", "ivalue", "generator"}
 
 
 def fail_with_dtype(client, number):
@@ -72,11 +72,19 @@ def test_handles_are_freed_on_any_thread(client):
 def test_every_symbol_survives_null_handles(client):
     """A symbol reads its parameters only once it has found its operator and their names in it."""
     room = ctypes.create_string_buffer(4096)
+    header = (client.prefix / "include" / f"{client.api}.h").read_text()
+    needs_a_handle = set(
+        re.findall(r"(?:Tensor|Scalar)(?:\([^)]*\))? \w+[,)=].*\n.* int (aten_\w+)", header)
+    )
     unexpected = {}
     for symbol, parameters in client.prototypes.items():
-        if not HANDLES & {c_type for c_type, _ in parameters}:
+        has_handle = bool(HANDLES & {c_type for c_type, _ in parameters})
+        if not has_handle or (symbol.startswith("aten_") and symbol not in needs_a_handle):
             continue
-        arguments = [room if c_type.endswith("*") else 0 for c_type, _ in parameters]
+        arguments = [
+            (b"cpu" if c_type == "char*" else room) if c_type.endswith("*") else 0
+            for c_type, _ in parameters
+        ]
         status = getattr(client.library, symbol)(*arguments)
         if symbol.endswith("_free"):
             assert status == 0
@@ -86,6 +94,22 @@ def test_every_symbol_survives_null_handles(client):
             unexpected[symbol] = client.myerr
         client.call("flush_error")
     assert unexpected == {}
+    assert len(needs_a_handle) > 2500
+
+
+def test_every_other_operator_survives_nothing_but_zeros(client):
+    """Null is None for these, and lists are empty: they may work, but must find their operator."""
+    room = ctypes.create_string_buffer(4096)
+    for symbol, parameters in client.prototypes.items():
+        if symbol.startswith(("aten_", "atg_")):
+            arguments = [
+                room if re.fullmatch(r"result(s|\d*(_len)?)", n) else 0 for _, n in parameters
+            ]
+            assert getattr(client.library, symbol)(*arguments) in (0, 1)
+            assert not re.search(
+                "Could not find schema|no argument|unknown \\w+ kind", client.myerr
+            )
+            client.call("flush_error")
 
 
 def test_every_symbol_survives_a_null_for_its_result(client):

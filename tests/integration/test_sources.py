@@ -12,7 +12,7 @@ from support.miniature import miniature_libtorch, zip_of
 from support.server import answer
 from torchart.libtorch import catalogue, licenses, sources
 from torchart.libtorch.request import Request
-from torchart.pipeline import obtain
+from torchart.project import obtain
 
 PROBED = {
     "torch_version": "2.13.0",

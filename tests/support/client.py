@@ -28,6 +28,11 @@ def prototypes(header):
     }
 
 
+def without_lengths(parameters):
+    lists = {f"{name}_len" for c_type, name in parameters if c_type.endswith("*")}
+    return [(c_type, name) for c_type, name in parameters if name not in lists]
+
+
 def array(c_type, values):
     return (c_type * len(values))(*values)
 
@@ -75,7 +80,17 @@ class Client:
         return self.op("set_requires_grad", handle, True) if requires_grad else handle
 
     def scalar(self, value):
-        return self.get("ats_int" if isinstance(value, int) else "ats_float", value)
+        if isinstance(value, complex):
+            return self.get("torchart_scalar_complex", value.real, value.imag)
+        makers = {bool: "torchart_scalar_bool", int: "ats_int"}
+        return self.get(makers.get(type(value), "ats_float"), value)
+
+    def number(self, scalar):
+        kind = np.dtype(DTYPES[self.get("torchart_scalar_type", scalar)]).kind
+        if kind in "ib":
+            return {"i": int, "b": bool}[kind](self.get("torchart_scalar_to_int", scalar))
+        real = self.get("torchart_scalar_real", scalar)
+        return real if kind == "f" else complex(real, self.get("torchart_scalar_imaginary", scalar))
 
     def shape(self, handle):
         sizes = (c_int * self.get("at_dim", handle))()
@@ -92,7 +107,7 @@ class Client:
     def op(self, name, *values):
         """Call atg_<name>. Arrays become tensors and numbers scalars. Gives handles."""
         results = (c_void_p * 64)()
-        parameters = [p for p in self.prototypes[f"atg_{name}"][1:] if not p[1].endswith("_len")]
+        parameters = without_lengths(self.prototypes[f"atg_{name}"][1:])
         arguments = [
             argument
             for (c_type, _), value in zip(parameters, values, strict=True)
@@ -107,15 +122,45 @@ class Client:
         given = self.op(name, *values)
         return [*map(self.numpy, given)] if isinstance(given, list) else self.numpy(given)
 
+    def aten(self, name, *values):
+        """Call aten_<name> with one Python value per schema argument. Gives a list of results."""
+        declared = self.prototypes[f"aten_{name}"]
+        outputs = [p for p in declared if re.fullmatch(r"result\d*(_len)?", p[1])]
+        places = {n: _VALUE_TYPES.get(c_type[:-1], c_void_p)() for c_type, n in outputs}
+        lists = {n.removesuffix("_len") for _, n in declared}
+        arguments = [*map(byref, places.values())]
+        inputs = without_lengths(declared[len(outputs) :])
+        for (c_type, parameter), value in zip(inputs, values, strict=True):
+            is_list = parameter in lists and ("int", f"{parameter}_len") in declared
+            if value is None:
+                arguments += [None, -1] if is_list else [None]
+            elif c_type[:-1] in _VALUE_TYPES and not is_list:
+                arguments.append(byref(_VALUE_TYPES[c_type[:-1]](value)))
+            else:
+                arguments += self._lower(c_type, value)
+        self.call(f"aten_{name}", *arguments)
+        return [self._raise(c_type, n, places) for c_type, n in without_lengths(outputs)]
+
+    def _raise(self, c_type, name, places):
+        value = places[name].value
+        if c_type.endswith("**"):
+            element = c_void_p if c_type == "tensor**" else c_int64
+            items = list((element * places[f"{name}_len"].value).from_address(value))
+            self.call("torchart_free", value)
+            return [*map(self.numpy, items)] if c_type == "tensor**" else items
+        return {"tensor*": self.numpy, "scalar*": self.number}.get(c_type, lambda same: same)(value)
+
     def _lower(self, c_type, value):
         if c_type == "tensor":
             return [self.tensor(value) if isinstance(value, np.ndarray) else value]
         if c_type == "scalar":
             return [self.scalar(value)]
-        if c_type == "tensor*":
-            return [handles([self._lower("tensor", item)[0] for item in value]), len(value)]
-        if c_type == "int64_t*":
-            return [array(c_int64, value), len(value)]
+        if c_type in ("tensor*", "scalar*"):
+            return [handles([self._lower(c_type[:-1], item)[0] for item in value]), len(value)]
+        if c_type == "char**":
+            return [array(c_char_p, [item.encode() for item in value]), len(value)]
+        if c_type[:-1] in _VALUE_TYPES:
+            return [array(_VALUE_TYPES[c_type[:-1]], value), len(value)]
         return [value.encode() if isinstance(value, str) else value]
 
 

@@ -30,5 +30,10 @@ class Pair(torch.nn.Module):
         return x, x
 
 
-for module in (Affine, Mixed, Pair):
+class Collections(torch.nn.Module):
+    def forward(self, rows: list[list[int]], scales: dict[str, torch.Tensor], extra: str | None):
+        return {name: scale * sum(rows[-1]) for name, scale in scales.items()}, extra is None
+
+
+for module in (Affine, Mixed, Pair, Collections):
     torch.jit.script(module()).save(str(Path(sys.argv[1]) / f"{module.__name__.lower()}.pt"))

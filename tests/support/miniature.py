@@ -3,6 +3,8 @@
 import zipfile
 
 from support.tools import require, run
+from torchart.files import files_below
+from torchart.julia.tarball import compress, join
 
 
 def compile_library(path, source="", *flags, soname=True):
@@ -31,3 +33,8 @@ def zip_of(folder, path, top="libtorch/", separator="/"):
                 name = top + file.relative_to(folder).as_posix()
                 archive.writestr(name.replace("/", separator), file.read_bytes())
     return path
+
+
+def pack(folder, path, jobs=1):
+    files = {file.relative_to(folder).as_posix(): file for file in files_below(folder)}
+    return join([compress(files, path.with_suffix(".piece"), jobs)], path)

@@ -39,7 +39,7 @@ OTHER = """# about Other\n[Other]\nnote = '''\n[[Torch]]\n# text\n'''\n"""
 def bind_new(context, triple=CPU, name="new.tar.gz"):
     Path(name).write_text("new tarball")
     tarball = Tarball(Path(name), "new-sum", "new-tree")
-    return bind("Torch", Triple.parse(triple), tarball, DESTINATION, context)
+    return bind({"Torch": tarball}, Triple.parse(triple), DESTINATION, context)[0]
 
 
 def after_binding(text, context):

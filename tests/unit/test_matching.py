@@ -22,7 +22,7 @@ def test_schema_is_read_whole():
     assert (schema.full_name, schema.is_out) == ("f.out", True)
     assert schema.arguments == (
         Value("self", "Tensor"),
-        Value("size", "int[]?", "[1, 2]"),
+        Value("size", "int[]?", "[1, 2]", length=2),
         Value("s", "str", r'"\", )"'),
         Value("out", "Tensor[]", is_mutated=True, is_keyword=True),
     )

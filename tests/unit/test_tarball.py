@@ -5,9 +5,10 @@ import tarfile
 
 import pytest
 
+from support.miniature import pack
 from torchart.errors import InputError
 from torchart.julia import gzip_blocks
-from torchart.julia.tarball import pack, read_contents
+from torchart.julia.tarball import read_contents
 from torchart.julia.tree_hash import Mode, TreeHash
 
 # What Julia's Pkg gives for a.b, an executable a/x, and a link a0 to it.

@@ -4,21 +4,21 @@ from pathlib import Path
 import pytest
 
 from support.cli import torchart
+from support.miniature import pack
 from torchart.julia.binding import Destination, bind
-from torchart.julia.tarball import pack
 from torchart.triples import Triple
 
 TOML, TARBALL = Path("Artifacts.toml"), Path("out é/small.tar.gz")
 TRIPLE = "x86_64-linux-gnu-cxx11-cuda+none"
 
 
-def make(context, url_base=None):
+def make(context, url_base=None, **described):
     manifest = Path("tree/share/torchart/manifest.json")
     manifest.parent.mkdir(parents=True)
-    manifest.write_text(json.dumps({"triple": TRIPLE}))
+    manifest.write_text(json.dumps({"format": 1, "triple": TRIPLE, **described}))
     tarball = pack(Path("tree"), Path(TARBALL.name), jobs=1)
     destination = Destination(TARBALL.parent, TOML, url_base)
-    return bind("Torch", Triple.parse(TRIPLE), tarball, destination, context)
+    return bind({"Torch": tarball}, Triple.parse(TRIPLE), destination, context)[0]
 
 
 def codes(*arguments):
@@ -70,3 +70,13 @@ def test_nothing_to_verify_is_not_a_success():
 def test_julia_asked_for_but_missing(context):
     make(context)
     assert "needs Julia" in torchart("verify", "--julia", expect=4, JULIA="absent-julia").err
+
+
+def test_a_split_off_artifact_must_be_bound_with_the_hash_in_the_manifest(context):
+    make(context, artifacts={"Torch_cublas": "1" * 40})
+    assert codes() == ["companion-missing"]
+
+
+def test_gpu_asked_for_with_no_cuda_entry(context):
+    make(context)
+    assert "no CUDA entry" in torchart("verify", "--gpu", expect=2).err

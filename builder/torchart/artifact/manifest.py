@@ -3,36 +3,38 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from torchart import __version__
+from torchart.artifact.stage import Staged
 from torchart.binary.floors import version_floors
+from torchart.cuda.survey import Survey
+from torchart.job import Job
+from torchart.julia.tarball import Tarball
 from torchart.libtorch.probe import Libtorch
 from torchart.toolchain.compiler import Compiler
 from torchart.triples import Triple
-from torchart.wrapper.generate import Wrapper
 
 MANIFEST = "share/torchart/manifest.json"
 MANIFEST_FORMAT = 1
 
 
-def describe(
+def describe_build(
+    job: Job,
+    name: str,
     libtorch: Libtorch,
     triple: Triple,
-    wrapper: Wrapper,
     compiler: Compiler,
-    options: Mapping[str, object],
-    libraries: Sequence[Path],
+    cmake: Mapping[str, str],
 ) -> dict[str, Any]:
-    """`libraries` is in load order, so the wrapper is last."""
     source = libtorch.source
     flags = {name: os.environ[name] for name in ("CXXFLAGS", "LDFLAGS") if os.environ.get(name)}
     return {
         "format": MANIFEST_FORMAT,
         "torchart": __version__,
-        "name": wrapper.interface.artifact,
-        "api": wrapper.interface.name,
+        "name": name,
+        "api": job.api,
+        "wrapper": "custom" if job.wrapper else "generated",
         "torch_version": str(libtorch.version),
         "variant": str(libtorch.variant),
         "triple": str(triple),
@@ -43,10 +45,42 @@ def describe(
             "url": source.official_url,
         },
         "compiler": {"name": compiler.family, "version": str(compiler.version), "flags": flags},
-        "options": {"cxx_standard": libtorch.cxx_standard, **options},
-        "libraries": [library.name for library in libraries],
-        "floors": version_floors(libraries),
-        "gpu_architectures": [],
+        "options": {
+            "cxx_standard": libtorch.cxx_standard,
+            "cmake": dict(cmake),
+            "strip": job.strip,
+            "with_headers": job.with_headers,
+            "cuda_libs": ("bundle" if job.bundle_cuda else "system")
+            if libtorch.variant.cuda
+            else None,
+            "cuda_arch": job.cuda_arch.torch_list() if job.cuda_arch else None,
+        },
+    }
+
+
+def describe_contents(
+    staged: Sequence[Staged],
+    from_host: Sequence[str],
+    companions: Mapping[str, Tarball],
+    survey: Survey,
+) -> dict[str, Any]:
+    return {
+        "libraries": [
+            {
+                "name": item.library.name,
+                "artifact": item.artifact,
+                "origin": item.library.origin if item.artifact else None,
+                "open": not item.library.links_driver,
+            }
+            for item in staged
+        ],
+        "host_libraries": [
+            *from_host,
+            *(item.library.name for item in staged if not item.artifact),
+        ],
+        "artifacts": {name: tarball.tree_hash for name, tarball in companions.items()},
+        "floors": version_floors(item.library.path for item in staged if item.artifact),
+        "gpu_architectures": [str(code) for code in survey.built_for.codes],
     }
 
 

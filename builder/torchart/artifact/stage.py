@@ -1,44 +1,133 @@
-"""Laying out an artifact's files in a folder."""
+"""Laying out the files of the artifact, and of the artifacts that hold NVIDIA's libraries."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from torchart.binary.elf import read_linkage
+from torchart.binary.gpu_inventory import take_inventory
+from torchart.binary.prune import NoCodeLeftError, prune
 from torchart.context import Context
-from torchart.errors import ToolchainError
+from torchart.cuda.libraries import Library
+from torchart.cuda.survey import Survey
+from torchart.files import files_below
 from torchart.libtorch.tree import Tree
 from torchart.processes import run_tool
+from torchart.templating import render
 
 
-def stage_libraries(
-    libraries: Mapping[str, Path], stage: Path, strip: str | None, context: Context
-) -> None:
-    (stage / "lib").mkdir(parents=True, exist_ok=True)
-    for name, source in libraries.items():
-        target = stage / "lib" / name
-        if strip:
-            command: list[str | Path] = [strip, "--strip-unneeded", "-o", target, source]
-            run_tool(command, context, f"Stripping {name}")
-        else:
-            shutil.copyfile(source, target)
+@dataclass(frozen=True)
+class Staged:
+    """A library at its staged path. `artifact` is None for one that the host must supply."""
+
+    library: Library
+    artifact: str | None
+    # The loader finds it only beside its users, so it can never move to another artifact.
+    is_pinned: bool = False
 
 
-def require_strip(found: str | None) -> str:
-    if found is None:
-        raise ToolchainError("No strip program was found.", "Install binutils, or use --no-strip.")
-    return found
+@dataclass(frozen=True)
+class Stage:
+    """`root` has one folder per artifact. `name` is the main one."""
 
+    root: Path
+    name: str
+    context: Context
 
-def stage_files(files: Mapping[str, Path | bytes], folder: Path) -> None:
-    for name, content in files.items():
-        target = folder / name
+    def add_libraries(
+        self,
+        libraries: Sequence[Library],
+        bundle_cuda: bool,
+        strip: str | None,
+        gpus: Sequence[int],
+    ) -> list[Staged]:
+        pinned = _pinned(libraries)
+        staged = []
+        for library in libraries:
+            artifact: str | None = self.name
+            if library.package and library.name not in pinned:
+                artifact = f"{self.name}_{library.package.name}" if bundle_cuda else None
+            if artifact:
+                library = replace(library, path=self._place(library, artifact, strip))
+            staged.append(Staged(library, artifact, library.name in pinned))
+        self._add_nvidias_licenses(staged)
+        if gpus:
+            self._prune([item.library for item in staged if not item.library.package], gpus)
+        return staged
+
+    def add_files(self, files: Mapping[str, Path | bytes], artifact: str | None = None) -> None:
+        for name, content in files.items():
+            target = self.root / (artifact or self.name) / name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(content if isinstance(content, bytes) else content.read_bytes())
+
+    def add_licenses(self, files: Mapping[str, Path | bytes], artifact: str | None = None) -> None:
+        folder = f"share/licenses/{artifact or self.name}"
+        self.add_files({f"{folder}/{name}": text for name, text in files.items()}, artifact)
+
+    def add_installation(self, prefix: Path) -> None:
+        """What CMake installed beside the wrapper."""
+        files = {path.relative_to(prefix).as_posix(): path for path in files_below(prefix)}
+        self.add_files({name: path for name, path in files.items() if not name.startswith("lib/")})
+
+    def add_development_files(self, tree: Tree) -> None:
+        self.add_files(tree.below("include") | tree.below("share/cmake"))
+
+    def _place(self, library: Library, artifact: str, strip: str | None) -> Path:
+        target = self.root / artifact / "lib" / library.name
         target.parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(content, bytes):
-            target.write_bytes(content)
+        if library.package:
+            target.symlink_to(library.path)
+        elif strip:
+            command: list[str | Path] = [strip, "--strip-unneeded", "-o", target, library.path]
+            run_tool(command, self.context, f"Stripping {library.name}")
         else:
-            shutil.copyfile(content, target)
+            shutil.copyfile(library.path, target)
+        return target
+
+    def _add_nvidias_licenses(self, staged: Iterable[Staged]) -> None:
+        packages = {(item.artifact, p.name): p for item in staged if (p := item.library.package)}
+        unlicensed = []
+        for (artifact, name), package in packages.items():
+            files: Mapping[str, Path | bytes] = package.licenses
+            if artifact and not files:
+                files = {"NOTICE": render("licenses/NOTICE.nvidia.j2", package=name)}
+                unlicensed.append(name)
+            if artifact:
+                folder = f"{name}/" if artifact == self.name else ""
+                self.add_licenses({folder + file: text for file, text in files.items()}, artifact)
+        if unlicensed:
+            self.context.progress.warn(
+                f"No licence came with NVIDIA's {', '.join(unlicensed)}; a notice stands in. "
+                "Before you publish, point --cuda-path at a toolkit or wheels that have it."
+            )
+
+    def _prune(self, libraries: Sequence[Library], gpus: Sequence[int]) -> None:
+        paths = {library.name: library.path for library in libraries}
+        survey = Survey.of(map(take_inventory, paths.values()))
+        for inventory in survey.libraries:
+            path, draft = paths[inventory.name], self.root / "pruned"
+            usable = [gpu for gpu in gpus if inventory.code_used_on(gpu)]
+            try:
+                pruned = prune(path, draft, gpus)
+            except NoCodeLeftError as error:
+                if inventory is survey.leading:
+                    raise
+                self.context.progress.warn(f"{error.message} That was so before pruning.")
+                if not usable:
+                    continue
+                pruned = prune(path, draft, usable)
+            draft.replace(path)
+            if pruned.kept_in_place and pruned.entries_after < pruned.entries_before:
+                self.context.progress.notice(f"{path.name} keeps its size: {pruned.kept_in_place}.")
 
 
-def development_files(tree: Tree) -> dict[str, Path]:
-    """libtorch's headers and CMake files."""
-    return tree.below("include") | tree.below("share/cmake")
+def _pinned(libraries: Iterable[Library]) -> set[str]:
+    """Opening a library early serves only those that ask for it by its SONAME.
+
+    Old archives bundle libraries under hashed names, which are not.
+    """
+    linkages = {library.name: read_linkage(library.path) for library in libraries}
+    renamed = {name for name, linkage in linkages.items() if linkage.soname != name}
+    return renamed | {name for name, linkage in linkages.items() if renamed & set(linkage.needed)}

@@ -1,5 +1,6 @@
 """The load test: a child process with an empty environment computes with a staged wrapper."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from torchart.audit.findings import Finding
@@ -14,17 +15,24 @@ _EXPECTED = "product 58 64 139 154"
 _FIX = "Run with --verbose to see the whole output."
 
 
-def load_test(wrapper: Path, compiler: Compiler, scratch: Path, context: Context) -> list[Finding]:
-    loader = scratch / "load_test"
+def load_test(
+    libraries: Sequence[Path], computes: bool, compiler: Compiler, scratch: Path, context: Context
+) -> list[Finding]:
+    """Open the libraries in order. With `computes`, the last is a wrapper whose symbols we know."""
+    loader, wrapper = scratch / "load_test", libraries[-1].name
     source = TEMPLATES / "cpp/load_test.cpp"
     command: list[str | Path] = [*compiler.command, "-std=c++11", source, "-o", loader, "-ldl"]
     run_tool(command, context, "Compiling the load test")
-    outcome = run([loader, wrapper], context, environment={})
+    outcome = run([loader, "compute" if computes else "open", *libraries], context, environment={})
     lines = outcome.output.splitlines()
     if outcome.status != 0:
-        return [Finding("load-failed", wrapper.name, f"it does not work: {outcome.tail(5)}", _FIX)]
-    if _EXPECTED not in lines:
-        return [Finding("wrong-result", wrapper.name, f"it did not give the {_EXPECTED}", _FIX)]
+        return [Finding("load-failed", wrapper, f"it does not work: {outcome.tail(5)}", _FIX)]
+    if computes and _EXPECTED not in lines:
+        return [Finding("wrong-result", wrapper, f"it did not give the {_EXPECTED}", _FIX)]
+    shipped = {
+        path.name: path for folder in {p.parent for p in libraries} for path in folder.iterdir()
+    }
+    shipped |= {path.name: path for path in libraries}
     loaded = [Path(line.removeprefix("loaded ")) for line in lines if line.startswith("loaded /")]
     return [
         Finding(
@@ -34,7 +42,5 @@ def load_test(wrapper: Path, compiler: Compiler, scratch: Path, context: Context
             "Use a libtorch whose lib/ holds it.",
         )
         for path in loaded
-        if (wrapper.parent / path.name).exists()
-        and not is_system_library(path.name)
-        and not path.samefile(wrapper.parent / path.name)
+        if not is_system_library(path.name) and not path.samefile(shipped.get(path.name, path))
     ]

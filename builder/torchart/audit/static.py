@@ -1,7 +1,6 @@
 """Checks that read a staged artifact's libraries and run none of them."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,9 +8,9 @@ from torchart.audit.findings import Finding
 from torchart.binary.closure import Closure, closure_of, is_system_library
 from torchart.binary.elf import read_linkage, read_symbols
 from torchart.binary.machine import platform_of
+from torchart.cuda.rules import is_left_to_host, is_nvidias
 from torchart.triples import Triple
 
-_CUDA_LIBRARY = re.compile(r"lib(cu(da|blas|dnn|fft|file|pti|rand|solver|sparse)|nv|nccl|\w+_cuda)")
 _CHECK_FLAGS = "Check CXX, CXXFLAGS and LDFLAGS."
 
 
@@ -20,12 +19,17 @@ class Subject:
     """A wrapper among the libraries that ship with it, and what it is meant to be."""
 
     wrapper: Path
+    libraries: Mapping[str, Path]
     triple: Triple
-    symbols: frozenset[str]
+    # None for a maintainer's own wrapper.
+    symbols: frozenset[str] | None
 
     def closure(self) -> Closure:
-        shipped = {path.name: path for path in self.wrapper.parent.iterdir()}
-        return closure_of([self.wrapper.name], shipped.get)
+        # One that is open already also answers to its SONAME.
+        by_soname = {read_linkage(path).soname: path for path in self.libraries.values()}
+        return closure_of(
+            [self.wrapper.name], lambda name, _user: self.libraries.get(name) or by_soname.get(name)
+        )
 
 
 def audit(subject: Subject) -> list[Finding]:
@@ -37,6 +41,7 @@ def audit(subject: Subject) -> list[Finding]:
         *_run_paths(closure),
         *_machine_types(subject, closure),
         *_cuda_in_cpu_build(subject, closure),
+        *_cuda_not_linked(subject, closure),
     ]
 
 
@@ -48,6 +53,8 @@ def _soname(subject: Subject) -> Iterator[Finding]:
 
 
 def _exports(subject: Subject) -> Iterator[Finding]:
+    if subject.symbols is None:
+        return
     exported = read_symbols(subject.wrapper).exported
     for code, what, names in (
         ("symbols-missing", "lacks interface symbols", subject.symbols - exported),
@@ -60,12 +67,17 @@ def _exports(subject: Subject) -> Iterator[Finding]:
 
 def _missing_libraries(closure: Closure) -> Iterator[Finding]:
     for name in closure.missing:
+        if is_left_to_host(name):
+            continue
         cause = f"it is needed ({closure.chain(name)}) but not shipped"
         yield Finding("library-missing", name, cause, "Use a libtorch whose lib/ holds it.")
 
 
 def _run_paths(closure: Closure) -> Iterator[Finding]:
     for name, path in closure.libraries.items():
+        # NVIDIA's may not be changed, and are opened one by one instead.
+        if is_nvidias(name):
+            continue
         linkage = read_linkage(path)
         fix = f"Give {name} the run path $ORIGIN."
         if foreign := [entry for entry in linkage.run_path if not entry.startswith("$ORIGIN")]:
@@ -88,6 +100,13 @@ def _cuda_in_cpu_build(subject: Subject, closure: Closure) -> Iterator[Finding]:
     if subject.triple.tags.get("cuda", "none") != "none":
         return
     for name in (*closure.libraries, *closure.missing):
-        if _CUDA_LIBRARY.match(name):
+        if is_nvidias(name) or "_cuda" in name:
             cause = f"a CPU artifact needs this CUDA library: {closure.chain(name)}"
             yield Finding("cuda-in-cpu-build", name, cause, _CHECK_FLAGS)
+
+
+def _cuda_not_linked(subject: Subject, closure: Closure) -> Iterator[Finding]:
+    name = "libtorch_cuda.so"
+    if name in subject.libraries and name not in closure.libraries:
+        cause = "it is shipped but not linked, so no GPU operator would be registered"
+        yield Finding("cuda-not-linked", name, cause, "Link it with --no-as-needed.")

@@ -1,6 +1,7 @@
 """Following needed lists: which libraries a library brings with it."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,26 +31,33 @@ class Closure:
         return f"{self.chain(self.needed_by[name])} -> {name}" if name in self.needed_by else name
 
 
-def closure_of(roots: Iterable[str], find: Callable[[str], Path | None]) -> Closure:
+def closure_of(
+    roots: Iterable[str],
+    find: Callable[[str, Path | None], Path | None],
+    opened_by: Callable[[str, Path], Iterable[str]] = lambda name, path: (),
+) -> Closure:
+    """`find` gets a name and the library that needs it. `opened_by` adds what is not linked."""
     libraries: dict[str, Path] = {}
     missing: list[str] = []
     needed_by: dict[str, str] = {}
     visited: set[str] = set()
+    waiting: deque[tuple[str, str | None, Path | None]] = deque((r, None, None) for r in roots)
 
-    def visit(name: str, user: str | None) -> None:
+    def visit(name: str, user: str | None, user_path: Path | None) -> None:
         if name in visited or is_system_library(name):
             return
         visited.add(name)
         if user is not None:
             needed_by[name] = user
-        path = find(name)
+        path = find(name, user_path)
         if path is None:
             missing.append(name)
             return
         for needed in read_linkage(path).needed:
-            visit(needed, name)
+            visit(needed, name, path)
         libraries[name] = path
+        waiting.extend((opened, name, path) for opened in opened_by(name, path))
 
-    for root in roots:
-        visit(root, None)
+    while waiting:
+        visit(*waiting.popleft())
     return Closure(libraries, tuple(missing), needed_by)

@@ -1,7 +1,8 @@
 """What the dynamic loader reads from an ELF library."""
 
 import struct
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,13 @@ class Symbols:
 
     exported: frozenset[str]
     imported: frozenset[str]
+    # For the imports that carry a version, which names the library.
+    imported_from: Mapping[str, frozenset[str]]
+
+
+def is_elf(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(4) == b"\x7fELF"
 
 
 @contextmanager
@@ -67,18 +75,45 @@ def read_linkage(path: Path) -> Linkage:
 
 def read_symbols(path: Path) -> Symbols:
     exported, imported = set(), set()
+    imported_from = defaultdict(set)
     with open_elf(path) as elf:
-        # Name, info and section index. pyelftools takes seconds over libtorch's 100,000 symbols.
-        layout = ("<" if elf.little_endian else ">") + (
-            "IBxH16x" if elf.elfclass == 64 else "I8xBxH"
+        owners = _owners_of_symbols(elf)
+        for position, (name, binding, section) in enumerate(_dynamic_symbols(elf)):
+            if section != _SHN_UNDEF and binding != _STB_LOCAL:
+                exported.add(name)
+            elif section == _SHN_UNDEF and binding not in (_STB_LOCAL, _STB_WEAK):
+                imported.add(name)
+                if position in owners:
+                    imported_from[owners[position]].add(name)
+    by_library = {library: frozenset(names) for library, names in imported_from.items()}
+    return Symbols(frozenset(exported), frozenset(imported), by_library)
+
+
+def _dynamic_symbols(elf: Any) -> Iterator[tuple[str, int, int]]:
+    """Name, binding and section. pyelftools takes seconds over libtorch's 100,000 symbols."""
+    layout = _byte_order(elf) + ("IBxH16x" if elf.elfclass == 64 else "I8xBxH")
+    for table in elf.iter_sections("SHT_DYNSYM"):
+        names = table.stringtable.data()
+        for start, info, section in struct.iter_unpack(layout, table.data()):
+            yield names[start : names.index(0, start)].decode(errors="replace"), info >> 4, section
+
+
+def _owners_of_symbols(elf: Any) -> dict[int, str]:
+    libraries = {
+        version["vna_other"]: library.name
+        for section in elf.iter_sections("SHT_GNU_verneed")
+        for library, versions in section.iter_versions()
+        for version in versions
+    }
+    return {
+        position: libraries[version]
+        for table in elf.iter_sections("SHT_GNU_versym")
+        for position, (version,) in enumerate(
+            struct.iter_unpack(_byte_order(elf) + "H", table.data())
         )
-        for section in elf.iter_sections("SHT_DYNSYM"):
-            names = section.stringtable.data()
-            for start, info, index in struct.iter_unpack(layout, section.data()):
-                name = names[start : names.index(0, start)].decode(errors="replace")
-                binding = info >> 4
-                if index != _SHN_UNDEF and binding != _STB_LOCAL:
-                    exported.add(name)
-                elif index == _SHN_UNDEF and binding not in (_STB_LOCAL, _STB_WEAK):
-                    imported.add(name)
-    return Symbols(frozenset(exported), frozenset(imported))
+        if version in libraries
+    }
+
+
+def _byte_order(elf: Any) -> str:
+    return "<" if elf.little_endian else ">"

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from torchart import __version__
-from torchart.cli import build, fetch, generate, listing, verify
+from torchart.cli import api, archs, build, fetch, generate, listing, prune, verify
 
 app = typer.Typer(
     help="Turn a libtorch release into Julia artifacts.",
@@ -21,6 +21,9 @@ app.command("fetch")(fetch.command)
 app.command("generate")(generate.command)
 app.command("list")(listing.command)
 app.command("verify")(verify.command)
+app.command("archs")(archs.command)
+app.command("prune")(prune.command)
+app.add_typer(api.app, name="api")
 
 
 def _show_version(wanted: bool) -> None:

@@ -27,7 +27,7 @@ def command(
     from torchart.errors import InputError
     from torchart.libtorch.request import Request
     from torchart.libtorch.sources import zip_url
-    from torchart.pipeline import obtain
+    from torchart.project import obtain
     from torchart.urls import redact
 
     with invoke(as_json, verbose, offline) as invocation:

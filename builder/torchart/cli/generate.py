@@ -16,6 +16,7 @@ def command(
     libtorch: options.Libtorch = None,
     sha256: options.Sha256 = None,
     api: options.ApiChoice = options.Api.doeye_caml,
+    wrapper: options.Wrapper = None,
     license: options.License = None,
     force: Annotated[
         bool, Option("--force", help="Replace files that were edited or are not torchart's.")
@@ -28,15 +29,16 @@ def command(
 
     Example: torchart generate --out wrapper
     """
-    from torchart import pipeline
     from torchart.cli.invocation import invoke
+    from torchart.job import Job
     from torchart.libtorch.request import Request
-    from torchart.wrapper.project import write_project
+    from torchart.project import prepare
+    from torchart.wrapper.writing import write_project
 
     with invoke(as_json, verbose, offline) as invocation:
         request = Request.parse(triple, torch_version, variant, source.value, libtorch, sha256)
-        project = pipeline.prepare(pipeline.Job(request, api.value, license), invocation.context)
-        write_project(project.files, out, force)
+        project = prepare(Job(request, api.value, wrapper, license), invocation.context)
+        write_project(project.wrapper.files, out, force)
 
         root, build = project.libtorch.tree.root, str(out / "build")
         configure = ["cmake", "-S", str(out), "-B", build, f"-DTORCH_ROOT={root}"]
@@ -44,7 +46,7 @@ def command(
             configure.append("-DGPU=ON")
         document = {
             "out": str(out.absolute()),
-            "files": sorted(project.files),
+            "files": sorted(project.wrapper.files),
             "torch_root": str(root),
             "torch_version": str(project.libtorch.version),
             "variant": str(project.libtorch.variant),

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -60,4 +61,8 @@ def _explain(error: OSError) -> tuple[str, str]:
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return ["  ".join(map(_aligned, row, widths)).rstrip() for row in rows]
+
+
+def _aligned(cell: str, width: int) -> str:
+    return cell.rjust(width) if re.fullmatch(r"[\d,]+|[\d,.]+ MB", cell) else cell.ljust(width)

@@ -15,6 +15,12 @@ class Source(str, Enum):
 
 class Api(str, Enum):
     doeye_caml = "doeye_caml"
+    torch_c_api = "torch_c_api"
+
+
+class CudaLibs(str, Enum):
+    bundle = "bundle"
+    system = "system"
 
 
 Variant = Annotated[
@@ -57,6 +63,12 @@ Sha256 = Annotated[
     str | None, Option("--sha256", metavar="HEX", help="The checksum that the archive must have.")
 ]
 ApiChoice = Annotated[Api, Option("--api", help="The C interface that the wrapper offers.")]
+Wrapper = Annotated[
+    Path | None,
+    Option(
+        "--wrapper", metavar="DIR", help="Your own wrapper sources, in place of generated ones."
+    ),
+]
 License = Annotated[
     str | None,
     Option("--license", metavar="FILE|URL", help="PyTorch's licence, for an archive with none."),

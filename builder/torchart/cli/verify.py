@@ -13,6 +13,9 @@ def command(
     julia: Annotated[
         bool, Option("--julia", help="Also install and call each entry in Julia.")
     ] = False,
+    gpu: Annotated[
+        bool, Option("--gpu", help="Also compute with each CUDA entry on this machine's GPU.")
+    ] = False,
     as_json: options.Json = False,
     verbose: options.Verbose = False,
     offline: options.Offline = False,
@@ -24,23 +27,23 @@ def command(
     from torchart.cli.invocation import invoke
     from torchart.errors import CheckError
     from torchart.julia.artifacts_toml import default_path
-    from torchart.verification import verify
+    from torchart.verification.entries import verify
 
     with invoke(as_json, verbose, offline) as invocation:
-        verdicts = verify(artifacts_toml or default_path(), out, julia, invocation.context)
+        verdicts = verify(artifacts_toml or default_path(), out, julia, gpu, invocation.context)
         lines = []
         for verdict in verdicts:
             state = "FAILED" if verdict.findings else "ok"
             lines.append(f"{state:6}  {verdict.entry.name} {verdict.entry.triple}")
             lines += [f"        {finding} {finding.fix}" for finding in verdict.findings]
-            if verdict.julia and not verdict.findings:
-                lines.append(f"        {verdict.julia}")
+            lines += [f"        {text}" for text in verdict.trials.values() if text != "failed"]
         entries = [
             {
                 "name": verdict.entry.name,
                 "triple": str(verdict.entry.triple),
                 "findings": [asdict(finding) for finding in verdict.findings],
-                "julia": verdict.julia,
+                "julia": verdict.trials.get("julia"),
+                "gpu": verdict.trials.get("gpu"),
             }
             for verdict in verdicts
         ]

@@ -1,7 +1,7 @@
 """Reading an Artifacts.toml, and changing one entry of it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +54,7 @@ class ArtifactsToml:
         except ValueError as error:
             raise InputError(f"In {self.path}, {error}.", _MEND) from error
 
-    def with_entry(self, entry: Entry) -> bytes:
+    def with_entry(self, entry: Entry) -> "ArtifactsToml":
         """The file with `entry` in place of the one for its platform, or added after its kin."""
         triples = [other.triple for other in self.entries(entry.name)]
         if triples.count(entry.triple) > 1:
@@ -70,10 +70,12 @@ class ArtifactsToml:
         text = join_sections(sections)
         if "\r\n" in self.text:
             text = re.sub(r"(?<!\r)\n", "\r\n", text)
-        self._confirm(text, entry, index)
-        return (_BOM * self.has_bom + text).encode()
+        return replace(self, text=text, data=self._confirm(text, entry, index))
 
-    def _confirm(self, text: str, entry: Entry, index: int | None) -> None:
+    def encode(self) -> bytes:
+        return (_BOM * self.has_bom + self.text).encode()
+
+    def _confirm(self, text: str, entry: Entry, index: int | None) -> dict[str, Any]:
         """Refuse an edit that, read back, is not exactly the one that was meant."""
 
         def all_else(data: dict[str, Any], position: int) -> dict[str, Any]:
@@ -92,6 +94,7 @@ class ArtifactsToml:
                 f"The way {self.path} writes {entry.name} is one that torchart cannot edit safely.",
                 f"Write its entries as [[{entry.name}]] tables. torchart has not changed the file.",
             )
+        return after
 
 
 def _sections_of(sections: list[Section], name: str) -> list[list[Section]]:

@@ -4,9 +4,10 @@ import os
 import shutil
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,7 +15,7 @@ from filelock import FileLock
 
 from torchart.context import Context
 from torchart.errors import InputError
-from torchart.files import hidden_sibling, write_draft
+from torchart.files import hidden_sibling, nearest_existing, write_draft
 from torchart.julia.artifacts_toml import ArtifactsToml
 from torchart.julia.entries import Download, Entry
 from torchart.julia.tarball import Tarball
@@ -39,53 +40,53 @@ class Destination:
 
 
 def bind(
-    name: str, triple: Triple, tarball: Tarball, destination: Destination, context: Context
-) -> Entry:
-    """Move the tarball into the output folder and bind it."""
+    tarballs: Mapping[str, Tarball], triple: Triple, destination: Destination, context: Context
+) -> list[Entry]:
+    """Move each tarball into the output folder, and bind it under its name."""
     # Through a link, to the file that it points at.
     toml_path = destination.artifacts_toml.resolve()
-    final = destination.out / tarball.path.name
-    download = Download(destination.url_of(final.name), tarball.sha256)
-    entry = Entry(name, triple, tarball.tree_hash, (download,))
+    entries = [
+        Entry(name, triple, t.tree_hash, (Download(destination.url_of(t.path.name), t.sha256),))
+        for name, t in tarballs.items()
+    ]
     for folder in (destination.out, toml_path.parent):
         folder.mkdir(parents=True, exist_ok=True)
     with (
         FileLock(hidden_sibling(toml_path, "lock")),
-        context.cache.lock(f"bind {final.resolve()}"),
+        context.cache.lock(f"bind {destination.out.resolve()}"),
         ExitStack() as clean_up,
     ):
-        current = ArtifactsToml.read(toml_path)
-        new_tarball = hidden_sibling(final, "new")
-        clean_up.callback(new_tarball.unlink, missing_ok=True)
-        new_toml = write_draft(toml_path, current.with_entry(entry))
-        clean_up.callback(new_toml.unlink, missing_ok=True)
-        shutil.move(tarball.path, new_tarball)
+        toml = reduce(ArtifactsToml.with_entry, entries, ArtifactsToml.read(toml_path))
+        finals = [destination.out / tarball.path.name for tarball in tarballs.values()]
+        for final in (*finals, toml_path):
+            clean_up.callback(hidden_sibling(final, "new").unlink, missing_ok=True)
+        write_draft(toml_path, toml.encode())
+        for tarball, final in zip(tarballs.values(), finals, strict=True):
+            shutil.move(tarball.path, hidden_sibling(final, "new"))
         with _signals_deferred():
-            _swap(new_tarball, final, new_toml, toml_path)
-    _warn_of_untagged_twin(current, entry, context.progress)
-    return entry
+            _swap(finals, toml_path)
+    _warn_of_untagged_twin(toml, entries[0], context.progress)
+    return entries
 
 
-def _swap(new_tarball: Path, tarball: Path, new_toml: Path, toml: Path) -> None:
-    old_tarball = hidden_sibling(tarball, "old")
-    had_tarball = tarball.exists()
-    old_tarball.unlink(missing_ok=True)
-    if had_tarball:
-        try:
-            old_tarball.hardlink_to(tarball)
-        except OSError:
-            tarball.replace(old_tarball)
-    try:
-        new_tarball.replace(tarball)
-        new_toml.replace(toml)
-    except OSError:
-        if had_tarball:
-            old_tarball.replace(tarball)
-        else:
-            tarball.unlink(missing_ok=True)
-        raise
-    finally:
-        old_tarball.unlink(missing_ok=True)
+def _swap(tarballs: Sequence[Path], toml: Path) -> None:
+    """Replace each file by its draft. If one fails, the old tarballs come back."""
+    with ExitStack() as backups, ExitStack() as undo:
+        for tarball in tarballs:
+            old = hidden_sibling(tarball, "old")
+            old.unlink(missing_ok=True)
+            backups.callback(old.unlink, missing_ok=True)
+            if not tarball.exists():
+                undo.callback(tarball.unlink, missing_ok=True)
+                continue
+            try:
+                old.hardlink_to(tarball)
+            except OSError:
+                tarball.replace(old)
+            undo.callback(old.replace, tarball)
+        for final in (*tarballs, toml):
+            hidden_sibling(final, "new").replace(final)
+        undo.pop_all()
 
 
 @contextmanager
@@ -109,7 +110,7 @@ def _signals_deferred() -> Iterator[None]:
 
 def _require_writable(path: Path, option: str, is_folder: bool) -> None:
     folder = path if is_folder else path.parent
-    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    nearest = nearest_existing(folder)
     if not nearest.is_dir():
         fault = f"{nearest} is a file, not a folder"
     elif not is_folder and path.is_dir():

@@ -13,7 +13,7 @@ from zlib_ng import zlib_ng
 
 from torchart.cache import Blob, Cache
 from torchart.errors import InputError
-from torchart.files import chunks, hidden_sibling
+from torchart.files import CHUNK_SIZE, chunks, hidden_sibling, require_space
 
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
@@ -60,11 +60,11 @@ class FolderArchive(Archive):
 class ZipArchive(Archive):
     """Unpacks into the cache. A file already there is checked, and unpacked again if damaged."""
 
-    def __init__(self, blob: Blob, cache: Cache) -> None:
+    def __init__(self, blob: Blob, cache: Cache, root: Path | None = None) -> None:
         self._path = blob.path
         self._lock = cache.lock(f"unpack {blob.sha256}")
         self._provided: set[str] = set()
-        self.root = cache.folder("unpacked") / blob.sha256
+        self.root = root or cache.folder("unpacked") / blob.sha256
         self._zip = zipfile.ZipFile(blob.path)
         self._members: dict[str, zipfile.ZipInfo] = {}
         for member in self._zip.infolist():
@@ -107,6 +107,8 @@ class ZipArchive(Archive):
 
     def _extract(self, member: zipfile.ZipInfo, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if member.file_size > CHUNK_SIZE:
+            require_space(path.parent, member.file_size, f"Unpacking {path.name}")
         draft = hidden_sibling(path, "new")
         try:
             with self._zip.open(member) as source, draft.open("wb") as target:

@@ -1,6 +1,7 @@
 """What a libtorch really is, read from its contents and never from its name."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from packaging.version import Version
@@ -50,7 +51,7 @@ class Libtorch:
 
 
 def probe(source: Source, tree: Tree) -> Libtorch:
-    numbers = _first_clue(tree, _VERSION_CLUES)
+    numbers = _first_clue(tree.text, _VERSION_CLUES)
     if numbers is None or not tree.has("include/ATen/ATen.h"):
         raise InputError(
             f"{source.path} has libtorch's libraries but not its headers or version.",
@@ -62,7 +63,7 @@ def probe(source: Source, tree: Tree) -> Libtorch:
     if triple.os == "linux":
         is_new_abi = any("__cxx11" in name for name in read_symbols(core).exported)
         triple = triple.with_tags(cxxstring_abi="cxx11" if is_new_abi else "cxx03")
-    stated = _first_clue(tree, _STANDARD_CLUES)
+    stated = _first_clue(tree.text, _STANDARD_CLUES)
     standard = int(stated[0]) if stated else load_catalogue().series_of(version).cxx_standard
     return Libtorch(source, tree, version, _variant(source, tree), triple, standard)
 
@@ -112,15 +113,23 @@ def _variant(source: Source, tree: Tree) -> Variant:
             )
     if not has_library("c10_cuda"):
         return CPU
-    numbers = _first_clue(tree, _CUDA_CLUES)
-    if numbers is None:
+    variant = stated_variant(tree.text)
+    if variant is None:
         raise InputError(
             f"{source.path} is a CUDA build that does not say for which CUDA release.",
             "Put a file build-version beside its lib/, with a line like 2.13.0+cu130.",
         )
-    return Variant((int(numbers[0]), int(numbers[1])))
+    return variant
 
 
-def _first_clue(tree: Tree, clues: tuple[tuple[str, str], ...]) -> tuple[str, ...] | None:
-    matches = (re.search(pattern, tree.text(name)) for name, pattern in clues)
+def stated_variant(text: Callable[[str], str]) -> Variant | None:
+    """The CUDA release that a libtorch's files name, given a way to read them."""
+    numbers = _first_clue(text, _CUDA_CLUES)
+    return Variant((int(numbers[0]), int(numbers[1]))) if numbers else None
+
+
+def _first_clue(
+    text: Callable[[str], str], clues: tuple[tuple[str, str], ...]
+) -> tuple[str, ...] | None:
+    matches = (re.search(pattern, text(name)) for name, pattern in clues)
     return next((match.groups() for match in matches if match), None)

@@ -41,7 +41,7 @@ def fetch(request: Request, context: Context) -> Source:
         return _from_location(request.location, request.sha256, context)
     release = request.release()
     if request.source is SourceKind.WHEEL:
-        return _wheel(release, request.sha256, context)
+        return fetch_release_wheel(release, request.sha256, context)
     if request.source is SourceKind.ZIP:
         return _from_location(zip_url(release), request.sha256, context)
     try:
@@ -49,7 +49,7 @@ def fetch(request: Request, context: Context) -> Source:
     except UnavailableError as no_zip:
         context.progress.notice(f"{no_zip.message} Taking the wheel instead.")
         try:
-            return _wheel(release, request.sha256, context)
+            return fetch_release_wheel(release, request.sha256, context)
         except UnavailableError as no_wheel:
             raise UnavailableError(
                 f"{release} could not be fetched.\n{no_zip.message}\n{no_wheel.message}",
@@ -94,7 +94,7 @@ def _from_location(location: str, sha256: str | None, context: Context) -> Sourc
     return Source(path, blob.sha256)
 
 
-def _wheel(release: Release, sha256: str | None, context: Context) -> Source:
+def fetch_release_wheel(release: Release, sha256: str | None, context: Context) -> Source:
     catalogue = load_catalogue()
     pythons = (catalogue.series_of(release.version).python, "{}.{}".format(*sys.version_info))
     query = WheelQuery(

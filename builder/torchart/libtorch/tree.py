@@ -3,6 +3,7 @@
 import glob
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from torchart.cache import Blob, Cache
@@ -11,7 +12,7 @@ from torchart.libtorch.archives import Archive, FolderArchive, ZipArchive
 from torchart.libtorch.sources import Source
 
 _CORE_LIBRARY = re.compile(r"(?P<top>(?:[^/]+/)*)lib/(?P<name>libc10\.(?:so|dylib)|c10\.dll)")
-_LICENSE_NAME = re.compile(r"(LICEN[CS]E|NOTICE|COPYING)[^/]*", re.IGNORECASE)
+LICENSE_NAME = re.compile(r"(LICEN[CS]E|NOTICE|COPYING|EULA)[^/]*", re.IGNORECASE)
 _WHEEL_METADATA = re.compile(r"torch-[^/]+\.dist-info/(?P<rest>.+)")
 # Where wheel repair tools put the libraries that they bundle.
 _BUNDLED = "torch.libs/"
@@ -45,12 +46,12 @@ class Tree:
         return {name.removeprefix(self.top): self.archive.root / name for name in sorted(names)}
 
     def library_names(self) -> list[str]:
-        return sorted(self._libraries())
+        return sorted(self._libraries)
 
-    def library(self, name: str) -> Path | None:
-        member = self._libraries().get(name)
-        return self.archive.path(member) if member else None
+    def library(self, name: str) -> Path:
+        return self.archive.path(self._libraries[name])
 
+    @cached_property
     def _libraries(self) -> dict[str, str]:
         return {
             member.removeprefix(folder): member
@@ -59,15 +60,22 @@ class Tree:
             if member.startswith(folder) and "/" not in member.removeprefix(folder)
         }
 
+    def wheel_metadata(self) -> str | None:
+        for member in self.archive.names:
+            match = _WHEEL_METADATA.fullmatch(member.removeprefix(self._beside))
+            if match and match["rest"] == "METADATA":
+                return self.archive.path(member).read_text("utf-8", "replace")
+        return None
+
     def licenses(self) -> dict[str, Path]:
         """By the name that each gets in an artifact."""
         found = {}
         for member in self.archive.names:
-            if member.startswith(self.top) and _LICENSE_NAME.fullmatch(member[len(self.top) :]):
+            if member.startswith(self.top) and LICENSE_NAME.fullmatch(member[len(self.top) :]):
                 found[member.removeprefix(self.top)] = member
             elif match := _WHEEL_METADATA.fullmatch(member.removeprefix(self._beside)):
                 rest = match["rest"]
-                if rest.startswith("licenses/") or _LICENSE_NAME.fullmatch(rest):
+                if rest.startswith("licenses/") or LICENSE_NAME.fullmatch(rest):
                     found[rest.removeprefix("licenses/")] = member
         self.archive.provide(found.values())
         return {name: self.archive.root / member for name, member in sorted(found.items())}

@@ -1,7 +1,8 @@
 """Getting wheels through pip, for any platform, without installing them."""
 
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from torchart.cache import Blob
@@ -51,7 +52,7 @@ def fetch_wheel(query: WheelQuery, context: Context, sha256: str | None = None) 
 def _download_any(query: WheelQuery, options: Sequence[str], context: Context) -> None:
     pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", *options]
     pip += ["--no-input", "--progress-bar=off", "--disable-pip-version-check"]
-    pip += [f"--platform={tag}" for tag in query.platform_tags]
+    pip += [f"--platform={tag}" for tag in _with_older_glibcs(query.platform_tags)]
     indexes: list[list[str]] = [[]]
     if query.fallback_index:
         indexes.append(["--extra-index-url", query.fallback_index])
@@ -70,3 +71,12 @@ def _download_any(query: WheelQuery, options: Sequence[str], context: Context) -
         f"pip found no wheel of {' or '.join(query.requirements)} for {query.platform_tags[0]}.",
         "Point pip at an index that has it, for example with PIP_EXTRA_INDEX_URL.",
     )
+
+
+def _with_older_glibcs(tags: Sequence[str]) -> Iterator[str]:
+    """Given --platform, pip does not know that a wheel for an older glibc will do."""
+    for tag in tags:
+        if match := re.fullmatch(r"manylinux_2_(\d+)_(\w+)", tag):
+            yield from (f"manylinux_2_{minor}_{match[2]}" for minor in range(int(match[1]), 4, -1))
+        else:
+            yield tag

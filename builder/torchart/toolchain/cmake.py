@@ -1,9 +1,7 @@
 """Building a generated project with the CMake and Ninja that come with torchart."""
 
-import re
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 import cmake
@@ -13,14 +11,6 @@ from torchart.context import Context
 from torchart.errors import ToolchainError
 from torchart.processes import run_tool
 from torchart.toolchain.compiler import Compiler
-
-
-@dataclass(frozen=True)
-class Installation:
-    """What a build installed, and the `strip` that CMake found beside the compiler."""
-
-    prefix: Path
-    strip: str | None
 
 
 def cmake_program() -> str:
@@ -33,7 +23,8 @@ def ninja_program() -> str:
 
 def build_project(
     project: Path, options: Mapping[str, str | Path], compiler: Compiler, context: Context
-) -> Installation:
+) -> Path:
+    """Returns the folder that the project installed itself into."""
     build, prefix = project.parent / "build", project.parent / "prefix"
     settings: dict[str, str | Path] = {
         "CMAKE_MAKE_PROGRAM": ninja_program(),
@@ -48,8 +39,7 @@ def build_project(
     run_tool([ninja_program(), "-C", build, jobs], context, "Compiling the wrapper")
     install: list[str | Path] = [cmake_program(), "-E", "env", "--unset=DESTDIR", cmake_program()]
     run_tool([*install, "--install", build], context, "Installing the wrapper")
-    found = re.search(r"(?m)^CMAKE_STRIP:\w+=(.*)$", (build / "CMakeCache.txt").read_text("utf-8"))
-    return Installation(prefix, shutil.which(found[1]) if found else None)
+    return prefix
 
 
 def _program(name: str, folder: str) -> str:

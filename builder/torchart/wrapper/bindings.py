@@ -17,6 +17,8 @@ class Binding:
     adapter: str | None = None
     reason: str | None = None
     is_renamed: bool = False
+    # How many tensors one of Torch.jl's symbols gives; None for a list.
+    tensor_count: int | None = None
 
     @property
     def status(self) -> str:
@@ -25,10 +27,14 @@ class Binding:
         return "adapted" if self.adapter or self.is_renamed else "direct"
 
     @property
-    def summary(self) -> str:
+    def detail(self) -> str:
         if self.schema:
-            return self.schema.text
-        return f"Unavailable: {self.reason}" if self.reason else "Served by an adapter."
+            return f"{'renamed to ' * self.is_renamed}{self.schema.text}"
+        return self.reason or f"the adapter {self.adapter}, over today's operators"
+
+    @property
+    def summary(self) -> str:
+        return self.schema.text if self.schema else f"{self.status.capitalize()}: {self.detail}."
 
     @property
     def c_parameters(self) -> tuple[CParameter, ...]:

@@ -1,32 +1,28 @@
-"""The wrapper's sources and build files, as text."""
+"""A wrapper's sources and build files, as text."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from torchart.errors import InputError
 from torchart.files import files_below
 from torchart.libtorch.probe import Libtorch
 from torchart.templating import TEMPLATES, render
-from torchart.wrapper.bindings import Binding
+from torchart.wrapper.custom import FOLDER, CustomSources
 from torchart.wrapper.interface import Interface
+from torchart.wrapper.julia_operators import operator_function
+from torchart.wrapper.julia_runtime_functions import runtime_function
 from torchart.wrapper.kinds import HANDLES
-from torchart.wrapper.matching import bind_interface
-from torchart.wrapper.schemas import SCHEMA_HEADER, Schema, read_schemas
-
-OLDEST_RELEASE = (1, 10)
+from torchart.wrapper.plan import Plan, plan_wrapper
 
 
 @dataclass(frozen=True)
 class Wrapper:
-    interface: Interface
-    bindings: tuple[Binding, ...]
+    """`plan` is None for a maintainer's own sources, whose symbols torchart does not know."""
 
-    @property
-    def symbols(self) -> list[str]:
-        runtime = [function.symbol for function in self.interface.runtime]
-        return ["myerr", *runtime, *(binding.symbol for binding in self.bindings)]
+    interface: Interface
+    plan: Plan | None
+    files: Mapping[str, bytes]
 
 
 @dataclass(frozen=True)
@@ -35,60 +31,43 @@ class _Part:
     sources: list[str]
 
 
-def schemas_of(libtorch: Libtorch) -> tuple[Schema, ...]:
-    if libtorch.version.release < OLDEST_RELEASE:
-        raise InputError(
-            f"No wrapper can be generated for {libtorch}: it is made from the operator schemas "
-            "that libtorch ships from 1.10 on.",
-            "Use libtorch 1.10 or later.",
-        )
-    if schemas := read_schemas(libtorch.tree.text(SCHEMA_HEADER)):
-        return schemas
-    raise InputError(
-        f"{libtorch.source.path} has no operator schemas in {SCHEMA_HEADER}.",
-        "Get a whole copy of libtorch.",
-    )
-
-
-def plan_wrapper(interface: Interface, libtorch: Libtorch) -> Wrapper:
-    return Wrapper(interface, bind_interface(interface, schemas_of(libtorch)))
-
-
-def render_project(
-    wrapper: Wrapper,
+def generate(
+    interface: Interface,
     libtorch: Libtorch,
     libraries: Mapping[str, Path],
     licenses: Mapping[str, bytes],
-) -> dict[str, bytes]:
-    """Every file by its path in the project. build.sh installs the libraries and licences."""
-    interface = wrapper.interface
-    values = {
-        "interface": interface,
+    custom: CustomSources | None = None,
+) -> Wrapper:
+    """`libraries` and `licenses` are what build.sh installs beside the wrapper."""
+    plan = None if custom else plan_wrapper(interface, libtorch)
+    values: dict[str, object] = {
         "library": interface.name,
         "artifact": interface.artifact,
-        "bindings": wrapper.bindings,
-        "symbols": wrapper.symbols,
-        "handles": HANDLES,
         "version": libtorch.version,
         "cxx_standard": libtorch.cxx_standard,
         "string_abi": libtorch.triple.string_abi,
         "gpu": libtorch.variant.cuda is not None,
+        # Until 1.5 libtorch.so held everything.
+        "is_split": libtorch.version.release >= (1, 5),
         "libraries": [os.path.relpath(path, libtorch.tree.root) for path in libraries.values()],
+        "julia_module": julia_module(interface),
+        "custom": custom,
     }
-    files = _runtime_sources(interface)
-    values["parts"] = _parts(sorted(files))
-    for module in sorted((TEMPLATES / "cmake").glob("*.cmake")):
-        files[module.name] = module.read_bytes()
+    files: dict[str, bytes] = {}
+    if custom:
+        files = {f"{FOLDER}/{name}": content for name, content in custom.files.items()}
+    elif plan:
+        files = _runtime_sources(interface) | _generated_sources(plan, values)
+        values["parts"] = _parts(sorted(files))
     files |= {f"licenses/{name}": text for name, text in licenses.items()}
-    templates = {
-        f"include/{interface.name}.h": "cpp/interface.h.j2",
-        "generated/interface.h": "cpp/private_interface.h.j2",
-        "generated/entry_points.cpp": "cpp/entry_points.cpp.j2",
-        "generated/exports.map": "cpp/exports.map.j2",
-        "CMakeLists.txt": "cmake/CMakeLists.txt.j2",
-        "build.sh": "shell/build.sh.j2",
-    }
-    return files | {name: render(template, **values) for name, template in templates.items()}
+    files |= {path.name: path.read_bytes() for path in (TEMPLATES / "cmake").glob("*.cmake")}
+    files["CMakeLists.txt"] = render("cmake/CMakeLists.txt.j2", **values)
+    files["build.sh"] = render("shell/build.sh.j2", **values)
+    return Wrapper(interface, plan, dict(sorted(files.items())))
+
+
+def julia_module(interface: Interface) -> str:
+    return "Lib" + interface.name.title().replace("_", "")
 
 
 def _runtime_sources(interface: Interface) -> dict[str, bytes]:
@@ -98,6 +77,29 @@ def _runtime_sources(interface: Interface) -> dict[str, bytes]:
         for path in files_below(cpp / "runtime")
         if path.parent.name != "interfaces" or path.stem == interface.name
     }
+
+
+def _generated_sources(plan: Plan, shared: Mapping[str, object]) -> dict[str, bytes]:
+    interface = plan.interface
+    values = {
+        **shared,
+        "interface": interface,
+        "bindings": plan.bindings,
+        "symbols": plan.symbols,
+        "handles": HANDLES,
+        "julia_functions": [
+            *map(runtime_function, interface.runtime),
+            *map(operator_function, plan.bindings),
+        ],
+    }
+    templates = {
+        f"include/{interface.name}.h": "cpp/interface.h.j2",
+        f"julia/{julia_module(interface)}.jl": "julia/bindings.jl.j2",
+        "generated/interface.h": "cpp/private_interface.h.j2",
+        "generated/entry_points.cpp": "cpp/entry_points.cpp.j2",
+        "generated/exports.map": "cpp/exports.map.j2",
+    }
+    return {name: render(template, **values) for name, template in templates.items()}
 
 
 def _parts(files: list[str]) -> dict[str, _Part]:

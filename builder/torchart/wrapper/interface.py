@@ -39,6 +39,10 @@ class OperatorSymbol:
     takes_options: bool
     called_by_torch_jl: bool
 
+    @property
+    def tensor_count(self) -> int | None:
+        return int(self.results) if self.results.isdigit() else None
+
 
 @dataclass(frozen=True)
 class Interface:

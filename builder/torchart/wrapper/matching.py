@@ -23,26 +23,33 @@ class Adapter:
     rename: Mapping[str, str] = field(default_factory=dict)
     function: str | None = None
     needs: Sequence[str] = ()
-    always: Sequence[str] = ()
+    always: bool = False
 
 
 @cache
-def load_adapters() -> dict[str, Adapter]:
-    entries = load_yaml(DEFINITIONS / "adapters.yaml")["adapters"]
-    return {operator: Adapter(**entry) for operator, entry in entries.items()}
+def load_adapters(interface: str) -> dict[str, Adapter]:
+    sections = load_yaml(DEFINITIONS / "adapters.yaml")
+    return {
+        f"atg_{name}": Adapter(**entry)
+        for names, entry in (sections["common"] | sections[interface]).items()
+        for name in names.split()
+    }
 
 
 def bind_interface(interface: Interface, schemas: Iterable[Schema]) -> tuple[Binding, ...]:
     overloads: dict[str, list[Schema]] = defaultdict(list)
     for schema in schemas:
         overloads[schema.name].append(schema)
-    return tuple(_bind(symbol, interface.name, overloads) for symbol in interface.operators)
+    return tuple(
+        replace(_bind(symbol, interface.name, overloads), tensor_count=symbol.tensor_count)
+        for symbol in interface.operators
+    )
 
 
 def _bind(symbol: OperatorSymbol, interface: str, overloads: Mapping[str, list[Schema]]) -> Binding:
-    adapter = load_adapters().get(symbol.operator, Adapter())
+    adapter = load_adapters(interface).get(symbol.symbol, Adapter())
     candidates = overloads.get(symbol.operator, [])
-    if interface not in adapter.always and (direct := _best_match(symbol, candidates)):
+    if not adapter.always and (direct := _best_match(symbol, candidates)):
         return direct
     if adapter.function and all(overloads.get(name) for name in adapter.needs):
         result = Result("results", "out_tensors" if symbol.is_out else "tensors")
@@ -85,12 +92,12 @@ def _parameters_for(symbol: OperatorSymbol, schema: Schema) -> tuple[Parameter, 
 
 
 def _results_fit(symbol: OperatorSymbol, schema: Schema) -> bool:
-    wanted = ["Tensor"] * int(symbol.results) if symbol.results.isdigit() else ["Tensor[]"]
+    wanted = ["Tensor"] * symbol.tensor_count if symbol.tensor_count else ["Tensor[]"]
     return [result.type for result in schema.results] == wanted
 
 
 def _result(symbol: OperatorSymbol) -> Result:
-    return Result("results", "tensors" if symbol.results.isdigit() else symbol.results)
+    return Result("results", "tensors" if symbol.tensor_count else symbol.results)
 
 
 def _why_unavailable(symbol: OperatorSymbol, candidates: Sequence[Schema]) -> str:

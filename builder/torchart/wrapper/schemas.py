@@ -33,6 +33,8 @@ class Value:
     default: str | None = None
     is_mutated: bool = False
     is_keyword: bool = False
+    # Of a list such as int[2], where one number may stand for all.
+    length: int | None = None
 
     @property
     def is_out(self) -> bool:
@@ -103,12 +105,14 @@ def _value(item: str, schema: str, is_keyword: bool = False) -> Value:
     match = _VALUE.fullmatch(item)
     if match is None:
         raise _unreadable(schema)
+    length = re.search(r"\d+", match["shape"])
     return Value(
         name=match["name"] or "",
         type=_PLAIN_TYPES.get(match["base"], match["base"]) + re.sub(r"\d", "", match["shape"]),
         default=match["default"],
         is_mutated="!" in (match["alias"] or ""),
         is_keyword=is_keyword,
+        length=int(length[0]) if length else None,
     )
 
 

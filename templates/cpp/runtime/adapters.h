@@ -6,6 +6,8 @@
 
 namespace torchart {
 
+using Ints = std::vector<int64_t>;
+
 // The symbol's parameters, by the names that the interface gives them.
 class Arguments {
  public:
@@ -16,8 +18,9 @@ class Arguments {
   const c10::IValue& operator[](const char* name) const;
   // Undefined where the client passed null.
   at::Tensor tensor(const char* name) const;
-  std::vector<int64_t> ints(const char* name) const;
+  Ints ints(const char* name) const;
   int64_t integer(const char* name) const;
+  double number(const char* name) const;
   bool flag(const char* name) const;
 
  private:
@@ -38,6 +41,8 @@ struct Results {
 // Calls an operator such as "add.Tensor". Arguments left out take their defaults.
 Results invoke(const char* target, std::initializer_list<c10::IValue> arguments);
 
+// A vector shaped to broadcast along the second dimension of `batch`.
+at::Tensor along_channels(const at::Tensor& per_channel, const at::Tensor& batch);
 // Over every dimension but the second.
 at::Tensor sum_per_channel(const at::Tensor& batch);
 

@@ -1,10 +1,12 @@
 // The types behind the opaque handles, and the checks on everything that a client passes in.
 #pragma once
 
+#include <ATen/core/Generator.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/core/ivalue.h>
 #include <torch/version.h>
 
+#include <cstdlib>
 #include <memory>
 #include <vector>
 
@@ -21,6 +23,10 @@ struct torchart_scalar {
 
 struct torchart_ivalue {
   c10::IValue value;
+};
+
+struct torchart_generator {
+  at::Generator value;
 };
 
 namespace torchart {
@@ -57,6 +63,14 @@ void give_all(Handle** results, const Values& values) {
 template <class Handle>
 auto& value_of(Handle* handle, const char* name) {
   return require(handle, name)->value;
+}
+
+// Memory that the client frees. Never null, even for no items.
+template <class T>
+std::unique_ptr<T[], void (*)(void*)> allocate(size_t count) {
+  void* memory = std::calloc(count + 1, sizeof(T));
+  if (memory == nullptr) throw std::bad_alloc();
+  return {static_cast<T*>(memory), std::free};
 }
 
 size_t checked_length(const void* items, int64_t length, const char* name);

@@ -49,6 +49,16 @@ common:
   ats_int(scalar *result, int64_t value): An integer scalar.
   ats_float(scalar *result, double value): A floating-point scalar.
   ats_free(scalar self): Frees a handle.
+  torchart_scalar_bool(scalar *result, int value): A boolean scalar.
+  torchart_scalar_complex(scalar *result, double real, double imaginary): A complex scalar.
+  torchart_scalar_type(int *result, scalar self): The dtype that holds the scalar, which is int64, float64, complex128 or bool.
+  torchart_scalar_to_int(int64_t *result, scalar self): The value as an integer.
+  torchart_scalar_real(double *result, scalar self): The value's real part.
+  torchart_scalar_imaginary(double *result, scalar self): The value's imaginary part.
+
+  torchart_generator_new(generator *result, const char *device, int64_t seed): A random generator of its own, for a device such as "cpu" or "cuda:0".
+  torchart_generator_free(generator self): Frees a handle.
+  torchart_free(void *memory): Frees a list or a string that the wrapper allocated. The handles in a list live on.
 
   ato_rmsprop(optimizer *result, double learning_rate, double alpha, double epsilon, double weight_decay, double momentum, int centered): RMSprop, with no parameters yet.
   ato_sgd(optimizer *result, double learning_rate, double momentum, double dampening, double weight_decay, int nesterov): Stochastic gradient descent, with no parameters yet.
@@ -83,3 +93,42 @@ interfaces:
       atm_load(const char *path, module *result): Loads a TorchScript module.
       ato_adam(optimizer *result, double learning_rate, double beta1, double beta2, double weight_decay): Adam, with no parameters yet.
       ati_tag(int *result, ivalue self): What the value holds, as tensor 0, int 1, double 2 or tuple 3.
+
+  torch_c_api:
+    artifact: TorchCAPI
+    runtime:
+      at_grad_set_enabled(int *result, int enabled): Sets this thread's gradient mode, and gives the one before.
+      at_load(tensor *result, const char *path): Loads what at_save wrote.
+      atm_load(module *result, const char *path): Loads a TorchScript module.
+      ato_adam(optimizer *result, double learning_rate, double beta1, double beta2, double weight_decay, double epsilon): Adam, with no parameters yet.
+      at_is_sparse(int *result, tensor self): Whether the tensor is sparse.
+      at_device(int *result, tensor self): The CUDA index, or -1 for the CPU.
+      at_stride(tensor self, int *buffer): One stride per dimension. Fails if one does not fit 32 bits.
+      at_to_string(char **result, tensor self, int line_width): The tensor as text, from malloc.
+      at_get_num_threads(int *result): How many threads one operator may use.
+      at_set_num_threads(int threads): Sets how many threads one operator may use.
+      at_autocast_clear_cache(): Drops the tensors that autocast has converted.
+      at_autocast_increment_nesting(int *result): Enters an autocast region, and gives the new depth.
+      at_autocast_decrement_nesting(int *result): Leaves an autocast region, and gives the new depth.
+      at_autocast_is_enabled(int *result): Whether CUDA autocast is on.
+      at_autocast_set_enabled(int *result, int enabled): Switches CUDA autocast, and gives the state before.
+      ati_tag(int *result, ivalue self): What the value holds, as none 0, tensor 1, double 2, int 3, bool 4, tuple 5, int list 6, double list 7, bool list 8, string 9, tensor list 10, other list 12 or dict 13.
+      ati_length(int *result, ivalue self): The length of a tuple, list, string or dict.
+      ati_none(ivalue *result): None.
+      ati_bool(ivalue *result, int value): Wraps a boolean.
+      ati_string(ivalue *result, const char *value): Wraps a string.
+      ati_bool_list(ivalue *result, const char *items, int count): Makes a list of booleans, one per byte.
+      ati_int_list(ivalue *result, const int64_t *items, int count): Makes a list of integers.
+      ati_double_list(ivalue *result, const double *items, int count): Makes a list of doubles.
+      ati_string_list(ivalue *result, const char *const *items, int count): Makes a list of strings.
+      ati_tensor_list(ivalue *result, const tensor *items, int count): Makes a list of tensors.
+      ati_generic_list(ivalue *result, const ivalue *items, int count): Makes a list of any values.
+      ati_generic_dict(ivalue *result, const ivalue *items, int pair_count): Makes a dict of items that alternate key and value.
+      ati_to_bool(int *result, ivalue self): Unwraps a boolean.
+      ati_to_string(char **result, ivalue self): Unwraps a string, into memory from malloc.
+      ati_to_bool_list(ivalue self, char *buffer, int count): The items of a list, which must have this length.
+      ati_to_int_list(ivalue self, int64_t *buffer, int count): The items of a list, which must have this length.
+      ati_to_double_list(ivalue self, double *buffer, int count): The items of a list, which must have this length.
+      ati_to_tensor_list(ivalue self, tensor *results, int count): The items of a list, which must have this length.
+      ati_to_generic_list(ivalue self, ivalue *results, int count): The items of a list, which must have this length.
+      ati_to_generic_dict(ivalue self, ivalue *results, int pair_count): Keys and values in turn, of a dict with this many pairs.

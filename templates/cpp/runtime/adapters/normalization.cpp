@@ -1,15 +1,10 @@
-// Batch normalization's gradient in two steps. libtorch has them only for CUDA, and now passes
-// sums between them where 1.4 passed means.
+// Batch and layer normalization.
+#include <ATen/Functions.h>
+
 #include "adapters.h"
 
 namespace torchart {
 namespace {
-
-at::Tensor along_channels(const at::Tensor& per_channel, const at::Tensor& input) {
-  std::vector<int64_t> shape(input.dim(), 1);
-  shape.at(1) = input.size(1);
-  return per_channel.reshape(shape);
-}
 
 at::Tensor centered_input(const Arguments& a) {
   const at::Tensor input = a.tensor("input");
@@ -18,15 +13,24 @@ at::Tensor centered_input(const Arguments& a) {
 
 }  // namespace
 
+at::Tensor along_channels(const at::Tensor& per_channel, const at::Tensor& batch) {
+  if (batch.dim() < 2) fail("expected a batch with a channel dimension");
+  Ints shape(batch.dim(), 1);
+  shape[1] = batch.size(1);
+  return per_channel.reshape(shape);
+}
+
 at::Tensor sum_per_channel(const at::Tensor& batch) {
   if (batch.dim() < 2) fail("expected a batch with a channel dimension");
-  std::vector<int64_t> dims{0};
+  Ints dims{0};
   for (int64_t dim = 2; dim < batch.dim(); ++dim) dims.push_back(dim);
   return batch.sum(c10::IntArrayRef(dims));
 }
 
 namespace adapters {
 
+// The gradient in two steps. libtorch has them only for CUDA, and now passes sums between them
+// where 1.4 passed means.
 Results batch_norm_backward_reduce_to_means(const Arguments& a) {
   const at::Tensor grad = a.tensor("grad_out"), none;
   const at::Tensor sum_dy = sum_per_channel(grad).to(a.tensor("mean").scalar_type());
@@ -40,7 +44,6 @@ Results batch_norm_backward_reduce_to_means(const Arguments& a) {
 
 Results batch_norm_backward_elemt_from_means(const Arguments& a) {
   const at::Tensor input = a.tensor("input"), invstd = a.tensor("invstd");
-  if (input.dim() < 2) fail("expected a batch with a channel dimension");
   const at::Tensor weight = a.tensor("weight");
   const at::Tensor scale = weight.defined() ? invstd.mul(weight) : invstd;
   const at::Tensor slope = a.tensor("mean_dy_xmu").mul(invstd).mul(invstd);
@@ -49,6 +52,34 @@ Results batch_norm_backward_elemt_from_means(const Arguments& a) {
       .sub(centered_input(a).mul(along_channels(slope, input)))
       .mul(along_channels(scale, input))
       .to(input.scalar_type());
+}
+
+// The counts have become a tensor.
+Results batch_norm_gather_stats_with_counts(const Arguments& a) {
+  const at::Tensor means = a.tensor("mean");
+  Ints given = a.ints("counts");
+  const int64_t groups = given.size();
+  const auto counts = at::from_blob(given.data(), {groups, 1}, at::kLong).to(means.options());
+  const at::Tensor total = counts.sum();
+  const at::Tensor mean = means.mul(counts).sum(0).div(total);
+  const at::Tensor within = a.tensor("invstd").pow(-2).sub(a.number("eps"));
+  const at::Tensor squares = within.add(means.sub(mean).pow(2)).mul(counts).sum(0);
+  const at::Tensor running_mean = a.tensor("running_mean"), running_var = a.tensor("running_var");
+  if (running_mean.defined()) running_mean.lerp_(mean, a.number("momentum"));
+  if (running_var.defined()) running_var.lerp_(squares.div(total.sub(1)), a.number("momentum"));
+  return {mean, squares.div(total).add(a.number("eps")).rsqrt()};
+}
+
+// The old form saw the input as M rows of n.
+Results native_layer_norm(const Arguments& a) {
+  const auto flat = [&](const char* name) {
+    return a[name].isNone() ? c10::IValue() : c10::IValue(a.tensor(name).reshape({-1}));
+  };
+  const at::Tensor input = a.tensor("input");
+  const at::Tensor rows = input.reshape({a.integer("M"), a.integer("n")});
+  const Results normal = invoke(
+      "native_layer_norm", {rows, Ints{rows.size(1)}, flat("weight"), flat("bias"), a["eps"]});
+  return {normal[0].view_as(input), normal[1].reshape({-1}), normal[2].reshape({-1})};
 }
 
 }  // namespace adapters

@@ -14,9 +14,11 @@ const c10::IValue& Arguments::operator[](const char* name) const {
 
 at::Tensor Arguments::tensor(const char* name) const { return tensor_of((*this)[name]); }
 
-std::vector<int64_t> Arguments::ints(const char* name) const { return (*this)[name].toIntVector(); }
+Ints Arguments::ints(const char* name) const { return (*this)[name].toIntVector(); }
 
 int64_t Arguments::integer(const char* name) const { return (*this)[name].toInt(); }
+
+double Arguments::number(const char* name) const { return (*this)[name].toDouble(); }
 
 bool Arguments::flag(const char* name) const { return (*this)[name].toBool(); }
 

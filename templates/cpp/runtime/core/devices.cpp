@@ -11,6 +11,18 @@ int at_manual_seed(int64_t seed) {
   return guarded(__func__, [&] { at::manual_seed(static_cast<uint64_t>(seed)); });
 }
 
+int torchart_generator_new(generator* result, const char* device, int64_t seed) {
+  return guarded(__func__, [&] {
+    auto own = at::globalContext().defaultGenerator(c10::Device(require(device, "device"))).clone();
+    own.set_current_seed(static_cast<uint64_t>(seed));
+    give(result, own);
+  });
+}
+
+int torchart_generator_free(generator self) {
+  return guarded(__func__, [&] { delete self; });
+}
+
 int atc_cuda_device_count(int* result) {
   return guarded(__func__, [&] { output(result) = torch::cuda::device_count(); });
 }

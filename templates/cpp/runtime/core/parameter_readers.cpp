@@ -7,8 +7,12 @@ namespace torchart {
 namespace readers {
 
 using c10::IValue;
+using Text = const char*;
 
-#if TORCH_VERSION_MAJOR == 1 || TORCH_VERSION_MINOR < 2
+// c10::MemoryFormat does not count its members in every release.
+enum class MemoryFormats { NumOptions = static_cast<int>(c10::MemoryFormat::ChannelsLast3d) + 1 };
+
+#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR < 202
 using OptionalTensor = c10::optional<at::Tensor>;
 #else
 using OptionalTensor = std::optional<at::Tensor>;
@@ -30,65 +34,134 @@ IValue tensor_or_undefined(Cursor& cursor, const char*) {
   return given == nullptr ? at::Tensor() : given->value;
 }
 
-IValue from_int(int64_t value) { return value; }
-IValue from_double(double value) { return value; }
-IValue from_bool(int value) { return value != 0; }
-IValue from_dtype(int number) { return dtype_of(number); }
-IValue from_device(int index) { return device_of(index); }
-
-template <class T, IValue (*convert)(T)>
-IValue value(Cursor& cursor, const char*) {
-  return convert(cursor.next<T>());
+IValue storage(Cursor& cursor, const char* name) {
+  return value_of(cursor.next<tensor>(), name).storage();
 }
 
-IValue string(Cursor& cursor, const char* name) {
-  return std::string(require(cursor.next<const char*>(), name));
-}
-
-template <class T>
-c10::ArrayRef<T> next_array(Cursor& cursor, const char* name) {
-  const T* items = cursor.next<const T*>();
-  return array_of(items, cursor.next<int>(), name);
-}
-
-IValue int_list(Cursor& cursor, const char* name) { return next_array<int64_t>(cursor, name); }
-
-IValue tensor_list(Cursor& cursor, const char* name) {
-  const auto handles = next_array<tensor>(cursor, name);
-  return tensors_of(handles.data(), handles.size(), name);
-}
-
-IValue optional_tensor_list(Cursor& cursor, const char* name) {
-  c10::List<OptionalTensor> items;
-  for (tensor given : next_array<tensor>(cursor, name)) {
-    items.push_back(given == nullptr ? OptionalTensor() : OptionalTensor(given->value));
+template <class Enum>
+IValue from_enum(int number, const char* name) {
+  if (number < 0 || number >= static_cast<int>(Enum::NumOptions)) {
+    fail(std::string(name) + " has the unknown number " + std::to_string(number));
   }
-  return items;
+  return static_cast<int64_t>(number);
+}
+
+IValue from_int(int64_t value, const char*) { return value; }
+IValue from_double(double value, const char*) { return value; }
+IValue from_bool(int value, const char*) { return value != 0; }
+IValue from_dtype(int number, const char*) { return dtype_of(number); }
+IValue from_device(int index, const char*) { return device_of(index); }
+IValue from_text(Text text, const char* name) { return std::string(require(text, name)); }
+IValue from_device_name(Text text, const char* name) { return c10::Device(require(text, name)); }
+
+// A boxed dimension name is its symbol's qualified name.
+IValue from_dimname(Text text, const char* name) {
+  return std::string("dimname::") + require(text, name);
+}
+
+template <class T, IValue (*convert)(T, const char*)>
+IValue value(Cursor& cursor, const char* name) {
+  return convert(cursor.next<T>(), name);
+}
+
+template <class T, IValue (*convert)(T, const char*)>
+IValue optional_value(Cursor& cursor, const char* name) {
+  const T* given = cursor.next<const T*>();
+  return given == nullptr ? IValue() : convert(*given, name);
+}
+
+template <IValue (*convert)(Text, const char*)>
+IValue optional_text(Cursor& cursor, const char* name) {
+  const Text given = cursor.next<Text>();
+  return given == nullptr ? IValue() : convert(given, name);
+}
+
+IValue from_ints(c10::ArrayRef<int64_t> items, const char*) { return items; }
+IValue from_doubles(c10::ArrayRef<double> items, const char*) { return items; }
+
+IValue from_bools(c10::ArrayRef<int> items, const char*) {
+  c10::List<bool> list;
+  for (int item : items) list.push_back(item != 0);
+  return list;
+}
+
+IValue from_tensors(c10::ArrayRef<tensor> items, const char* name) {
+  return tensors_of(items.data(), items.size(), name);
+}
+
+IValue from_optional_tensors(c10::ArrayRef<tensor> items, const char*) {
+  c10::List<OptionalTensor> list;
+  for (tensor item : items) {
+    list.push_back(item == nullptr ? OptionalTensor() : OptionalTensor(item->value));
+  }
+  return list;
 }
 
 // No handle may be null, although the operator's list has optional elements.
-IValue index_list(Cursor& cursor, const char* name) {
-  const auto handles = next_array<tensor>(cursor, name);
-  c10::List<OptionalTensor> items;
-  for (const auto& item : tensors_of(handles.data(), handles.size(), name)) items.push_back(item);
-  return items;
+IValue from_indices(c10::ArrayRef<tensor> items, const char* name) {
+  tensors_of(items.data(), items.size(), name);
+  return from_optional_tensors(items, name);
+}
+
+IValue from_scalars(c10::ArrayRef<scalar> items, const char* name) {
+  c10::impl::GenericList list(c10::NumberType::get());
+  for (scalar item : items) list.push_back(value_of(item, name));
+  return list;
+}
+
+template <IValue (*convert)(Text, const char*)>
+IValue from_texts(c10::ArrayRef<Text> items, const char* name) {
+  c10::impl::GenericList list(c10::StringType::get());
+  for (Text item : items) list.push_back(convert(item, name));
+  return list;
+}
+
+template <class T, IValue (*convert)(c10::ArrayRef<T>, const char*), bool may_be_none = false>
+IValue list(Cursor& cursor, const char* name) {
+  const T* items = cursor.next<const T*>();
+  const int length = cursor.next<int>();
+  if (may_be_none && length == TORCHART_NONE) return IValue();
+  return convert(array_of(items, length, name), name);
 }
 
 const std::pair<const char*, ParameterReader> kByKind[] = {
     {"tensor", handle<tensor>},
     {"optional_tensor", optional_handle<tensor>},
     {"tensor_or_undefined", tensor_or_undefined},
+    {"storage", storage},
     {"scalar", handle<scalar>},
+    {"optional_scalar", optional_handle<scalar>},
+    {"optional_generator", optional_handle<generator>},
     {"int", value<int64_t, from_int>},
+    {"optional_int", optional_value<int64_t, from_int>},
     {"double", value<double, from_double>},
+    {"optional_double", optional_value<double, from_double>},
     {"bool", value<int, from_bool>},
+    {"optional_bool", optional_value<int, from_bool>},
     {"dtype", value<int, from_dtype>},
+    {"optional_dtype", optional_value<int, from_dtype>},
+    {"layout", value<int, from_enum<c10::Layout>>},
+    {"optional_layout", optional_value<int, from_enum<c10::Layout>>},
+    {"memory_format", value<int, from_enum<MemoryFormats>>},
+    {"optional_memory_format", optional_value<int, from_enum<MemoryFormats>>},
     {"device", value<int, from_device>},
-    {"string", string},
-    {"int_list", int_list},
-    {"tensor_list", tensor_list},
-    {"optional_tensor_list", optional_tensor_list},
-    {"index_list", index_list},
+    {"device_name", value<Text, from_device_name>},
+    {"optional_device_name", optional_text<from_device_name>},
+    {"string", value<Text, from_text>},
+    {"optional_string", optional_text<from_text>},
+    {"dimname", value<Text, from_dimname>},
+    {"int_list", list<int64_t, from_ints>},
+    {"int_list_or_none", list<int64_t, from_ints, true>},
+    {"double_list", list<double, from_doubles>},
+    {"double_list_or_none", list<double, from_doubles, true>},
+    {"bool_list", list<int, from_bools>},
+    {"tensor_list", list<tensor, from_tensors>},
+    {"optional_tensor_list", list<tensor, from_optional_tensors>},
+    {"index_list", list<tensor, from_indices>},
+    {"scalar_list", list<scalar, from_scalars>},
+    {"string_list", list<Text, from_texts<from_text>>},
+    {"dimname_list", list<Text, from_texts<from_dimname>>},
+    {"dimname_list_or_none", list<Text, from_texts<from_dimname>, true>},
 };
 
 }  // namespace readers

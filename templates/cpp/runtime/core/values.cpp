@@ -18,6 +18,34 @@ int ats_float(scalar* result, double value) {
   return guarded(__func__, [&] { give(result, value); });
 }
 
+int torchart_scalar_bool(scalar* result, int value) {
+  return guarded(__func__, [&] { give(result, value != 0); });
+}
+
+int torchart_scalar_complex(scalar* result, double real, double imaginary) {
+  return guarded(__func__, [&] { give(result, c10::complex<double>(real, imaginary)); });
+}
+
+int torchart_scalar_type(int* result, scalar self) {
+  return guarded(__func__, [&] { output(result) = static_cast<int>(value_of(self, "self").type()); });
+}
+
+int torchart_scalar_to_int(int64_t* result, scalar self) {
+  return guarded(__func__, [&] { output(result) = value_of(self, "self").toLong(); });
+}
+
+int torchart_scalar_real(double* result, scalar self) {
+  return guarded(__func__, [&] { output(result) = value_of(self, "self").toComplexDouble().real(); });
+}
+
+int torchart_scalar_imaginary(double* result, scalar self) {
+  return guarded(__func__, [&] { output(result) = value_of(self, "self").toComplexDouble().imag(); });
+}
+
+int torchart_free(void* memory) {
+  return guarded(__func__, [&] { std::free(memory); });
+}
+
 int ats_free(scalar self) {
   return guarded(__func__, [&] { delete self; });
 }

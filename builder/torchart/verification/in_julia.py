@@ -2,13 +2,16 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
+
+import tomlkit
 
 from torchart.context import Context
 from torchart.errors import ToolchainError
-from torchart.julia.entries import Entry
 from torchart.processes import Outcome, run
 from torchart.templating import TEMPLATES
+from torchart.verification.tarballs import Checked
 
 
 def find_julia() -> str:
@@ -22,9 +25,18 @@ def find_julia() -> str:
 
 
 def install_and_call(
-    julia: str, toml: Path, entry: Entry, tarball: Path, library: str, context: Context
+    julia: str, toml: Path, parts: Sequence[Checked], api: str, context: Context
 ) -> Outcome:
     with context.cache.workspace() as scratch:
+        task = {
+            "depot": str(scratch / "depot"),
+            "toml": str(toml.absolute()),
+            "triple": str(parts[0].entry.triple),
+            "tarballs": {p.entry.name: p.tarball.resolve().as_uri() for p in parts if p.tarball},
+            "libraries": [[home or "", name] for home, name in parts[0].load_order(f"lib{api}")],
+            "computes": parts[0].manifest.get("wrapper") != "custom",
+        }
+        (scratch / "task.toml").write_text(tomlkit.dumps(task), "utf-8")
         environment = {
             **{name: value for name, value in os.environ.items() if name != "JULIA_PROJECT"},
             "JULIA_LOAD_PATH": "@stdlib",
@@ -32,6 +44,6 @@ def install_and_call(
             "JULIA_PKG_OFFLINE": "true",
         }
         script = TEMPLATES / "julia/verify.jl"
-        arguments: list[str | Path] = [scratch / "depot", toml.absolute(), entry.name]
-        arguments += [str(entry.triple), tarball.resolve().as_uri(), library]
-        return run([julia, "--startup-file=no", script, *arguments], context, environment)
+        return run(
+            [julia, "--startup-file=no", script, scratch / "task.toml"], context, environment
+        )

@@ -1,0 +1,113 @@
+"""Turning staged artifacts into tarballs, split by file so that none reaches the size limit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from torchart.artifact.stage import Stage, Staged
+from torchart.errors import InputError
+from torchart.files import files_below, megabytes
+from torchart.julia.tarball import END_OF_ARCHIVE, Piece, Tarball, compress, join
+
+# The manifest is written last, as it names the other artifacts' hashes.
+_ROOM_FOR_MANIFEST = 1 << 13
+
+
+@dataclass
+class _Bin:
+    pieces: list[Piece] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return sum(piece.size for piece in self.pieces) + len(END_OF_ARCHIVE)
+
+
+class Packer:
+    """`file_name` has a {} for the artifact's name."""
+
+    def __init__(self, stage: Stage, folder: Path, file_name: str, limit: int) -> None:
+        self._stage, self._folder, self._file_name, self._limit = stage, folder, file_name, limit
+        self._bins: dict[str, _Bin] = {}
+        self._pieces_made = 0
+        self.compressed_sizes: dict[str, int] = {}
+
+    def distribute(self, staged: Sequence[Staged]) -> list[Staged]:
+        """Compress everything. Returns the libraries with the artifacts that they end up in."""
+        homes: dict[str, str] = {}
+        for artifact in dict.fromkeys(
+            [self._stage.name, *filter(None, (s.artifact for s in staged))]
+        ):
+            homes |= self._fill(artifact, [item for item in staged if item.artifact == artifact])
+        return [replace(item, artifact=homes.get(item.library.name)) for item in staged]
+
+    def join_companions(self) -> dict[str, Tarball]:
+        return {name: self._join(name) for name in self._bins if name != self._stage.name}
+
+    def join_main(self, last_files: dict[str, Path]) -> Tarball:
+        self._bins[self._stage.name].pieces.append(self._compress(last_files))
+        return self._join(self._stage.name)
+
+    def _fill(self, artifact: str, libraries: Sequence[Staged]) -> dict[str, str]:
+        root = self._stage.root / artifact
+        others = {path.relative_to(root).as_posix(): path for path in files_below(root)}
+        pieces = {}
+        for item in libraries:
+            name = f"lib/{item.library.name}"
+            pieces[item.library.name] = self._compress({name: others.pop(name)})
+            self.compressed_sizes[item.library.name] = pieces[item.library.name].size
+        self._bins[artifact] = _Bin([self._compress(others)])
+        parts = [artifact]
+        homes: dict[str, str] = {}
+        # The wrapper is last in load order, and has to be in the main artifact.
+        *others_in_order, last = libraries
+        for item in (last, *sorted(others_in_order, key=lambda item: not item.is_pinned)):
+            name, piece = item.library.name, pieces[item.library.name]
+            home = next((part for part in parts if self._fits(part, piece)), None)
+            if home is None:
+                home = f"{artifact}_{len(parts) + 1}"
+                parts.append(home)
+                self._bins[home] = _Bin([self._licenses(artifact, home, others)])
+            must_stay = item.is_pinned or (artifact == self._stage.name and not homes)
+            if not self._fits(home, piece) or (must_stay and home != artifact):
+                raise self._too_large(item, piece, must_stay)
+            self._bins[home].pieces.append(piece)
+            homes[name] = home
+        return homes
+
+    def _fits(self, artifact: str, piece: Piece) -> bool:
+        reserved = _ROOM_FOR_MANIFEST * (artifact == self._stage.name)
+        return self._bins[artifact].size + piece.size + reserved < self._limit
+
+    def _licenses(self, artifact: str, part: str, files: dict[str, Path]) -> Piece:
+        folder = f"share/licenses/{artifact}/"
+        return self._compress(
+            {
+                name.replace(folder, f"share/licenses/{part}/", 1): path
+                for name, path in files.items()
+                if name.startswith(folder)
+            }
+        )
+
+    def _compress(self, files: dict[str, Path]) -> Piece:
+        self._pieces_made += 1
+        return compress(
+            files, self._folder / f"piece-{self._pieces_made}", self._stage.context.jobs
+        )
+
+    def _join(self, artifact: str) -> Tarball:
+        pieces = self._bins[artifact].pieces
+        tarball = join(pieces, self._folder / self._file_name.format(artifact))
+        for piece in pieces:
+            piece.path.unlink()
+        return tarball
+
+    def _too_large(self, item: Staged, piece: Piece, must_stay: bool) -> InputError:
+        remedy = "Keep fewer GPU architectures with --cuda-arch, or raise --max-asset-size."
+        if item.library.package:
+            remedy = "It may not be pruned: use --cuda-libs system, or raise --max-asset-size."
+        return InputError(
+            f"{item.library.name} is {megabytes(piece.size)} when compressed"
+            f"{' and cannot leave the main artifact' * must_stay}, "
+            f"but a tarball has to stay under {megabytes(self._limit)}.",
+            remedy,
+        )

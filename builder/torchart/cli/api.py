@@ -1,0 +1,127 @@
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from torchart.cli import options
+
+if TYPE_CHECKING:
+    from torchart.wrapper.bindings import Binding
+
+app = Typer(help="Show what the wrapper offers on a libtorch.", no_args_is_help=True)
+
+_STATUSES = ("direct", "adapted", "unavailable")
+_Side = Annotated[str, Argument(metavar="RELEASE|PATH", show_default=False)]
+
+
+@app.command()
+def report(
+    torch_version: options.TorchVersion = None,
+    libtorch: options.Libtorch = None,
+    api: options.ApiChoice = options.Api.doeye_caml,
+    everything: Annotated[
+        bool, Option("--all", help="Put the aten_* symbols in the table too.")
+    ] = False,
+    as_json: options.Json = False,
+    verbose: options.Verbose = False,
+    offline: options.Offline = False,
+) -> None:
+    """List each symbol as direct, adapted or unavailable.
+
+    Example: torchart api report --api torch_c_api
+    """
+    from torchart.cli.invocation import invoke, table
+    from torchart.inspection import plan_for
+
+    with invoke(as_json, verbose, offline) as invocation:
+        version, plan = plan_for(api.value, torch_version, libtorch, invocation.context)
+        counts = Counter(binding.status for binding in plan.interface_bindings)
+        shown = plan.bindings if everything else plan.interface_bindings
+        rows = [(binding.symbol, binding.status, binding.detail) for binding in shown]
+        rows += [(f"aten::{name}", "unavailable", why) for name, why in plan.unexported.items()]
+        document = {
+            "api": api.value,
+            "torch_version": version,
+            "counts": {status: counts[status] for status in _STATUSES},
+            "schemas": len(plan.schemas),
+            "symbols": [_described(binding) for binding in plan.bindings],
+            "unexported": dict(plan.unexported),
+        }
+        totals = ", ".join(f"{counts[status]} {status}" for status in _STATUSES)
+        summary = (
+            f"{api.value} on libtorch {version}: {totals}; "
+            f"aten_* symbols for {len(plan.aten_bindings)} of {len(plan.schemas)} schemas."
+        )
+        invocation.result(document, [*table([("Symbol", "Status", "Detail"), *rows]), "", summary])
+
+
+@app.command()
+def diff(
+    before: _Side,
+    after: _Side,
+    api: options.ApiChoice = options.Api.doeye_caml,
+    as_json: options.Json = False,
+    verbose: options.Verbose = False,
+    offline: options.Offline = False,
+) -> None:
+    """Show the operators that differ between two releases, and the symbols that they touch.
+
+    Example: torchart api diff 2.7.1 2.13.0
+    """
+    from torchart.cli.invocation import invoke, table
+    from torchart.inspection import plan_for
+    from torchart.wrapper.comparison import compare
+
+    with invoke(as_json, verbose, offline) as invocation:
+        (old_version, old), (new_version, new) = (
+            plan_for(api.value, *_version_or_location(side), invocation.context)
+            for side in (before, after)
+        )
+        found = compare(old, new)
+        document = {
+            "api": api.value,
+            "before": old_version,
+            "after": new_version,
+            "added": [schema.text for schema in found.added],
+            "removed": [schema.text for schema in found.removed],
+            "changed": [{"before": a.text, "after": b.text} for a, b in found.changed],
+            "symbols": [
+                {
+                    "symbol": change.after.symbol,
+                    "called_by_torch_jl": change.called_by_torch_jl,
+                    "before": _described(change.before),
+                    "after": _described(change.after),
+                }
+                for change in found.symbols
+            ],
+        }
+        operators = [("added", schema.text) for schema in found.added]
+        operators += [("removed", schema.text) for schema in found.removed]
+        for first, second in found.changed:
+            operators += [("changed", first.text), ("     to", second.text)]
+        symbols = [
+            (c.after.symbol, c.before.status, c.after.status, "yes" * c.called_by_torch_jl)
+            for c in found.symbols
+        ]
+        lines = [*table([("Change", "Operator"), *operators]), ""] if operators else []
+        if symbols:
+            lines += [
+                *table([("Symbol", old_version, new_version, "Torch.jl calls it"), *symbols]),
+                "",
+            ]
+        lines.append(
+            f"From {old_version} to {new_version}: {len(found.added)} operators added, "
+            f"{len(found.removed)} removed, {len(found.changed)} changed; "
+            f"{len(found.symbols)} symbols of {api.value} touched."
+        )
+        invocation.result(document, lines)
+
+
+def _described(binding: "Binding") -> dict[str, str]:
+    return {"symbol": binding.symbol, "status": binding.status, "detail": binding.detail}
+
+
+def _version_or_location(text: str) -> tuple[str | None, str | None]:
+    is_release = text.lstrip("vV")[:1].isdigit() and "/" not in text and not Path(text).exists()
+    return (text, None) if is_release else (None, text)

@@ -1,0 +1,65 @@
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from torchart.cli import options
+
+
+class Format(str, Enum):
+    table = "table"
+    torch = "torch"
+    gencode = "gencode"
+    cmake = "cmake"
+
+
+def command(
+    path: Annotated[Path, Argument(metavar="PATH", show_default=False)],
+    other: Annotated[Path | None, Argument(metavar="[OTHER]", show_default=False)] = None,
+    form: Annotated[
+        Format,
+        Option("--format", help="A TORCH_CUDA_ARCH_LIST, nvcc flags or CMAKE_CUDA_ARCHITECTURES."),
+    ] = Format.table,
+    gpu: Annotated[
+        str | None, Option(metavar="X.Y", help="Say whether this GPU can run it; exit 1 if not.")
+    ] = None,
+    variant: Annotated[
+        str | None,
+        Option("--variant", metavar="VARIANT", help="Whose nvcc to warn for.  [default: PATH's]"),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show the GPU architectures in a library, folder, zip or wheel, or how two differ.
+
+    Example: torchart archs libtorch --gpu 8.9
+    """
+    from torchart.cli import archs_report
+    from torchart.cli.invocation import invoke
+    from torchart.cuda.architectures import Architectures
+    from torchart.cuda.rules import nvcc_warning
+    from torchart.cuda.survey import survey
+    from torchart.errors import CheckError, InputError
+    from torchart.variants import Variant
+
+    with invoke(as_json) as invocation:
+        if (other is not None) + (gpu is not None) + (form is not Format.table) > 1:
+            raise InputError("A second path, --gpu and --format exclude each other.", "Give one.")
+        gpus = [] if gpu is None else Architectures.parse(gpu, "--gpu").gpus
+        found = survey(path, invocation.context)
+        if cuda := found.variant if variant is None else Variant.parse(variant):
+            for warning in (nvcc_warning(n, cuda) for n in sorted({*found.built_for.gpus, *gpus})):
+                if warning:
+                    invocation.context.progress.warn(warning)
+        if other is not None:
+            invocation.result(*archs_report.difference(found, survey(other, invocation.context)))
+        elif gpus:
+            invocation.result(*archs_report.support(found, gpus))
+        elif form is Format.table:
+            invocation.result(archs_report.document(found), archs_report.overview(found, path))
+        elif found.libraries:
+            invocation.result(archs_report.document(found), [archs_report.lists(found)[form.value]])
+        else:
+            raise InputError(f"{path} holds no GPU code.", "Give a CUDA build of libtorch.")
+    if not all(found.leading and found.leading.runs_on(number) for number in gpus):
+        raise Exit(CheckError.exit_code)

@@ -1,0 +1,114 @@
+"""What `build` prints when it is done."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from torchart.binary.gpu_code import capability
+from torchart.cli.invocation import table
+from torchart.files import megabytes
+from torchart.julia.binding import Destination
+from torchart.julia.entries import Entry
+from torchart.pipeline import Built
+
+NVIDIA_TERMS = (
+    "These artifacts hold NVIDIA's libraries. Its licences allow passing them on only unchanged, "
+    "and only within an application that adds substantial function of its own, which a public, "
+    "general-purpose artifact may not be. Read the licences in the tarballs before you publish, "
+    "or use --cuda-libs system."
+)
+PRUNING_CAVEAT = (
+    "Kernels from a pruned library have not been run on a GPU by torchart's own tests. "
+    "Run `torchart verify --gpu` on the GPU that it is for."
+)
+
+
+def notices(built: Built) -> Iterator[str]:
+    if any(item.artifact and item.library.package for item in built.libraries):
+        yield NVIDIA_TERMS
+    if built.manifest["options"]["cuda_arch"]:
+        yield PRUNING_CAVEAT
+
+
+def document(built: Built, destination: Destination) -> dict[str, object]:
+    main, *companions = map(_described, built.entries, built.tarballs)
+    return {
+        **main,
+        "triple": str(built.entries[0].triple),
+        "artifacts_toml": str(destination.artifacts_toml.absolute()),
+        "companions": companions,
+        "libraries": [
+            {"name": name, "size": size, "compressed_size": compressed, "from": where}
+            for name, size, compressed, where in _libraries(built)
+        ],
+        "gpu_code": {str(code): size for code, size in built.survey.sizes.items()},
+        "cuda_arch_would_save": _savings(built),
+        "manifest": built.manifest,
+    }
+
+
+def summary(built: Built, destination: Destination) -> list[str]:
+    floors, entry = built.manifest["floors"], built.entries[0]
+    needs = [f"glibc {floors['glibc']}", f"GLIBCXX {floors['glibcxx']}"]
+    others = f" and {len(built.entries) - 1} more" if built.entries[1:] else ""
+    rows = [("Built", f"{path} ({megabytes(path.stat().st_size)})") for path in built.tarballs]
+    rows += [
+        ("Bound", f"{entry.name}{others} for {entry.triple} in {destination.artifacts_toml}"),
+        ("Needs", ", ".join([*needs, *built.manifest["host_libraries"]])),
+        ("Next", _verify_command(destination)),
+    ]
+    return [*(_where_the_bytes_are(built) if built.survey.libraries else ()), *table(rows)]
+
+
+def _described(entry: Entry, tarball: Path) -> dict[str, object]:
+    return {
+        "name": entry.name,
+        "tarball": str(tarball.absolute()),
+        "size": tarball.stat().st_size,
+        "sha256": entry.downloads[0].sha256,
+        "git_tree_sha1": entry.tree_hash,
+        "url": entry.downloads[0].url,
+    }
+
+
+def _libraries(built: Built) -> list[tuple[str, int, int | None, str]]:
+    rows = [
+        (i.library.name, *built.sizes[i.library.name], i.library.where) for i in built.libraries
+    ]
+    return sorted(rows, key=lambda row: -row[1])
+
+
+def _savings(built: Built) -> dict[str, int]:
+    """By keeping one GPU's code. Only PyTorch's libraries may be pruned."""
+    own = {item.library.name for item in built.libraries if not item.library.package}
+    prunable = [library for library in built.survey.libraries if library.name in own]
+    return {
+        capability(gpu): sum(library.bytes_useless_on([gpu]) for library in prunable)
+        for gpu in built.survey.built_for.gpus
+    }
+
+
+def _where_the_bytes_are(built: Built) -> list[str]:
+    libraries = [
+        (name, megabytes(size), "not shipped" if packed is None else megabytes(packed), where)
+        for name, size, packed, where in _libraries(built)
+    ]
+    code = [(str(code), megabytes(size)) for code, size in built.survey.sizes.items()]
+    savings = [(f"--cuda-arch {gpu}", megabytes(size)) for gpu, size in _savings(built).items()]
+    return [
+        *table([("Library", "Size", "Compressed", "From"), *libraries]),
+        "",
+        *table([("GPU code", "Size"), *code]),
+        "",
+        *table([("With", "Would save"), *savings]),
+        "",
+    ]
+
+
+def _verify_command(destination: Destination) -> str:
+    words = ["torchart", "verify", "--julia"]
+    if destination.artifacts_toml != Path("Artifacts.toml"):
+        words += ["--artifacts-toml", str(destination.artifacts_toml)]
+    if destination.out != Path("artifacts"):
+        words += ["--out", str(destination.out)]
+    return shlex.join(words)

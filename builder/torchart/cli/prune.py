@@ -1,0 +1,36 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from torchart.cli import options
+
+
+def command(
+    library: Annotated[Path, Argument(metavar="LIB", show_default=False)],
+    cuda_arch: Annotated[str, Option(metavar="LIST", help='The GPUs to keep, as in "8.6;9.0".')],
+    out: Annotated[Path, Option(metavar="FILE", help="Where the pruned copy goes.")],
+    force: Annotated[bool, Option("--force", help="Replace --out if it exists.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Copy a linked library, keeping only the code that some GPUs can run.
+
+    Example: torchart prune libtorch_cuda.so --cuda-arch 9.0 --out small.so
+    """
+    from torchart.cli.build_report import PRUNING_CAVEAT
+    from torchart.cli.invocation import invoke
+    from torchart.cuda.architectures import Architectures
+    from torchart.cuda.pruning import prune_file
+    from torchart.files import megabytes
+
+    with invoke(as_json) as invocation:
+        pruned = prune_file(library, out, Architectures.parse(cuda_arch), force)
+        lines = [
+            f"Wrote {out}: {megabytes(pruned.size_after)} of {megabytes(pruned.size_before)}, "
+            f"with {pruned.entries_after} of {pruned.entries_before} pieces of GPU code."
+        ]
+        if pruned.kept_in_place:
+            lines.append(f"What was removed is zeros now, not gone, as {pruned.kept_in_place}.")
+        invocation.context.progress.notice(PRUNING_CAVEAT)
+        invocation.result({"out": str(out.absolute()), **asdict(pruned)}, lines)

@@ -1,0 +1,70 @@
+"""Compiling a project's wrapper with the settings that its libtorch calls for."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from torchart.binary.elf import read_linkage
+from torchart.binary.gpu_inventory import take_inventory
+from torchart.context import Context
+from torchart.cuda.architectures import Architectures
+from torchart.cuda.headers import cuda_locations
+from torchart.cuda.libraries import Library, Resolution
+from torchart.cuda.survey import Survey
+from torchart.errors import ToolchainError
+from torchart.job import Job
+from torchart.project import Project
+from torchart.toolchain.cmake import build_project
+from torchart.toolchain.compiler import Compiler
+from torchart.wrapper.cuda_leaks import explain_cuda_leak
+from torchart.wrapper.writing import write_project
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """`options` are the CMake settings that are the same on every machine."""
+
+    prefix: Path
+    library: Library
+    needed: tuple[str, ...]
+    options: dict[str, str]
+
+
+def compile_wrapper(
+    job: Job, project: Project, found: Resolution, compiler: Compiler, work: Path, context: Context
+) -> Compiled:
+    cuda, custom = project.libtorch.variant.cuda, project.custom
+    options = {"CMAKE_BUILD_TYPE": "Release", "GPU": "ON" if cuda else "OFF"}
+    locations: dict[str, str | Path] = {"TORCH_ROOT": project.libtorch.tree.root}
+    if cuda:
+        locations |= cuda_locations(project.finder, found, cuda)
+    if cuda and custom and custom.cuda:
+        options["CMAKE_CUDA_ARCHITECTURES"] = (job.cuda_arch or _built_for(found)).cmake_list()
+        locations["CMAKE_CUDA_COMPILER"] = _nvcc(job, custom.cuda[0])
+        locations["CMAKE_CUDA_HOST_COMPILER"] = compiler.command[0]
+    write_project(project.wrapper.files, work / "source")
+    try:
+        prefix = build_project(work / "source", {**options, **locations}, compiler, context)
+    except ToolchainError as failure:
+        leak = explain_cuda_leak(custom, failure) if custom and not cuda else None
+        raise leak or failure from None
+    path = prefix / "lib" / f"lib{job.api}.so"
+    library = Library(path.name, path, origin="this build", where="this build")
+    return Compiled(prefix, library, read_linkage(path).needed, options)
+
+
+def _built_for(found: Resolution) -> Architectures:
+    own = (library.path for library in found.libraries if not library.package)
+    return Survey.of(map(take_inventory, own)).built_for
+
+
+def _nvcc(job: Job, source: str) -> str:
+    roots = [*job.cuda_paths, *filter(None, map(os.environ.get, ("CUDA_HOME", "CUDA_PATH")))]
+    candidates = [os.environ.get("CUDACXX"), *(f"{root}/bin/nvcc" for root in roots), "nvcc"]
+    if found := next(filter(None, (shutil.which(name) for name in candidates if name)), None):
+        return found
+    raise ToolchainError(
+        f"The wrapper's {source} needs nvcc, and there is none.",
+        "Put it on PATH, or name its toolkit with --cuda-path.",
+    )

@@ -1,0 +1,1 @@
+"""What a CUDA build adds: NVIDIA's libraries and headers, and GPU architectures."""

@@ -1,0 +1,74 @@
+"""The facts of rules.yaml."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from torchart.binary.gpu_code import capability
+from torchart.data import load_yaml
+from torchart.variants import Variant
+
+
+@dataclass(frozen=True)
+class Opened:
+    """Libraries that another opens at run time. With no `package`, they lie beside it."""
+
+    pattern: str
+    package: str | None
+
+
+@cache
+def _rules() -> Any:
+    return load_yaml(Path(__file__).with_name("rules.yaml"))
+
+
+def is_nvidias(name: str) -> bool:
+    return re.fullmatch(_rules()["nvidia"], name) is not None
+
+
+def is_driver(name: str) -> bool:
+    return re.fullmatch(_rules()["driver"], name) is not None
+
+
+def is_left_to_host(name: str) -> bool:
+    return re.fullmatch(_rules()["host"], name) is not None
+
+
+def opened_by(name: str, cuda: tuple[int, int]) -> Iterator[Opened]:
+    for rule in _rules()["opened_at_run_time"]:
+        if match := re.fullmatch(rule["by"], name):
+            pattern = rule["opens"].replace("<cuda>", str(cuda[0]))
+            if "<1>" in pattern:
+                pattern = pattern.replace("<1>", match[1])
+            yield Opened(pattern, rule.get("package"))
+
+
+def header_wheels(cuda: tuple[int, int]) -> dict[str, str]:
+    """For each header that the wrapper needs, the requirement that brings it."""
+    major, minor = cuda
+    wheels = next(
+        wheels
+        for releases, wheels in _rules()["headers"].items()
+        if f"{major}.{minor}" in SpecifierSet(releases)
+    )
+    return {header: wheel.format(major=major, minor=minor) for header, wheel in wheels.items()}
+
+
+def nvcc_warning(gpu: int, variant: Variant) -> str | None:
+    if variant.cuda is None:
+        return None
+    known, cuda = _rules()["nvcc"].get(gpu, {}), Version(variant.tag)
+    nvcc = f"The nvcc of CUDA {cuda}"
+    if "last" in known and cuda > Version(known["last"]):
+        return f"{nvcc} has dropped {capability(gpu)}; the last that has it is {known['last']}."
+    if "first" in known and cuda < Version(known["first"]):
+        return f"{nvcc} does not know {capability(gpu)}; the first that does is {known['first']}."
+    if any(cuda in SpecifierSet(releases) for releases in known.get("deprecated", ())):
+        return f"{nvcc} deprecates {capability(gpu)}."
+    return None

@@ -1,0 +1,39 @@
+"""Planning a wrapper without building it, for which any build of a release will do."""
+
+from dataclasses import replace
+
+from torchart.context import Context
+from torchart.errors import UnavailableError
+from torchart.libtorch.catalogue import load_catalogue
+from torchart.libtorch.probe import probe
+from torchart.libtorch.request import Request, SourceKind
+from torchart.libtorch.sources import Source, fetch
+from torchart.libtorch.tree import open_tree
+from torchart.wrapper.interface import load_interface
+from torchart.wrapper.plan import Plan, plan_wrapper, require_schemas_in
+
+# Every release has a build for it, and the schemas are the same on every platform.
+_TRIPLE = "x86_64-linux-gnu"
+
+
+def plan_for(
+    api: str, version: str | None, location: str | None, context: Context
+) -> tuple[str, Plan]:
+    request = Request.parse(_TRIPLE, version, location=location)
+    if request.version:
+        require_schemas_in(request.version.release)
+    with context.progress.step(f"Read the schemas of {location or request.version}"):
+        source = _any_build(request, context)
+        libtorch = probe(source, open_tree(source, context.cache))
+        return str(libtorch.version), plan_wrapper(load_interface(api), libtorch)
+
+
+def _any_build(request: Request, context: Context) -> Source:
+    try:
+        return fetch(request, context)
+    except UnavailableError:
+        if request.version is None or request.location:
+            raise
+        variant = load_catalogue().series_of(request.version).pypi_variant
+        context.progress.notice(f"No CPU build can be had, so taking the {variant} wheel.")
+        return fetch(replace(request, variant=variant, source=SourceKind.WHEEL), context)

@@ -1,0 +1,1 @@
+"""Checking an Artifacts.toml against its tarballs, and computing with what they hold."""

@@ -1,0 +1,108 @@
+"""Verifying each entry, together with the artifacts that were split off from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from torchart.audit.findings import Finding
+from torchart.context import Context
+from torchart.errors import InputError
+from torchart.julia.artifacts_toml import ArtifactsToml
+from torchart.julia.entries import Entry
+from torchart.processes import Outcome
+from torchart.triples import Triple
+from torchart.verification.in_julia import find_julia, install_and_call
+from torchart.verification.on_gpu import compute_on
+from torchart.verification.tarballs import REBUILD, Checked, check_entry
+from torchart.wrapper.interface import artifact_names
+
+
+@dataclass
+class Verdict:
+    """`trials` says, for `julia` and `gpu` if asked for, what happened or why nothing did."""
+
+    entry: Entry
+    findings: list[Finding]
+    trials: dict[str, str] = field(default_factory=dict)
+
+    def record(self, trial: str, outcome: Outcome) -> None:
+        if outcome.status == 0:
+            self.trials[trial] = outcome.tail(1)
+            return
+        # Julia puts its message first and a stack trace after.
+        cause = outcome.output.partition("ERROR: ")[2].split("Stacktrace:")[0].strip()
+        fix = "Run with --verbose to see the whole output."
+        self.findings.append(
+            Finding(f"{trial}-failed", self.entry.name, cause or outcome.tail(), fix)
+        )
+        self.trials[trial] = "failed"
+
+
+def verify(
+    path: Path, out: Path, with_julia: bool, with_gpu: bool, context: Context
+) -> list[Verdict]:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.", "Name it with --artifacts-toml.")
+    toml = ArtifactsToml.read(path)
+    names = artifact_names()
+    entries = [(api, entry) for api, name in names.items() for entry in toml.entries(name)]
+    if not entries:
+        raise InputError(
+            f"{path} has no {' or '.join(names.values())} entry to verify.",
+            "`torchart build` makes one.",
+        )
+    if with_gpu and not any(_has_cuda(entry) and _runs_here(entry) for _, entry in entries):
+        raise InputError(
+            f"{path} has no CUDA entry for this machine to try on a GPU.",
+            "`torchart build --variant cuXYZ` makes one.",
+        )
+    julia = find_julia() if with_julia else None
+    verdicts = []
+    for api, entry in entries:
+        with context.progress.step(f"Verify {entry.name} {entry.triple}"):
+            main = check_entry(entry, out, context)
+            parts = [main, *_companions(toml, main, out, context)]
+            verdict = Verdict(entry, [finding for part in parts for finding in part.findings])
+            obstacle = _obstacle(verdict)
+            if julia and obstacle:
+                verdict.trials["julia"] = f"Julia was not run: {obstacle}"
+            elif julia:
+                verdict.record("julia", install_and_call(julia, path, parts, api, context))
+            if with_gpu and (obstacle or not _has_cuda(entry)):
+                verdict.trials["gpu"] = f"No GPU was tried: {obstacle or 'it is a CPU build'}"
+            elif with_gpu:
+                verdict.record("gpu", compute_on("cuda", parts, api, context))
+            verdicts.append(verdict)
+    return verdicts
+
+
+def _companions(
+    toml: ArtifactsToml, main: Checked, out: Path, context: Context
+) -> Iterator[Checked]:
+    for name, tree_hash in main.manifest.get("artifacts", {}).items():
+        wanted = Entry(name, main.entry.triple, tree_hash, ())
+        bound = [
+            e for e in toml.entries(name) if (e.triple, e.tree_hash) == (wanted.triple, tree_hash)
+        ]
+        if bound:
+            yield check_entry(bound[0], out, context)
+        else:
+            cause = (
+                f"{main.entry.name} needs it with the tree hash {tree_hash}, but it is not bound so"
+            )
+            yield Checked(wanted, None, {}, (Finding("companion-missing", name, cause, REBUILD),))
+
+
+def _obstacle(verdict: Verdict) -> str | None:
+    if verdict.findings:
+        return "the tarballs have faults"
+    return None if _runs_here(verdict.entry) else "the entry is for another platform"
+
+
+def _has_cuda(entry: Entry) -> bool:
+    return entry.triple.tags.get("cuda", "none") != "none"
+
+
+def _runs_here(entry: Entry) -> bool:
+    # The string ABI does not matter to a caller of the C interface.
+    return Triple.host().with_tags(cxxstring_abi=None).matches(entry.triple)

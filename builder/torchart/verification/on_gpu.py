@@ -1,0 +1,37 @@
+"""Unpacking an entry's tarballs, and comparing its results on a device with those on the CPU."""
+
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from torchart.context import Context
+from torchart.files import chunks, require_space
+from torchart.julia.tarball import open_tarball
+from torchart.processes import Outcome, run
+from torchart.templating import TEMPLATES
+from torchart.verification.tarballs import Checked
+
+
+def compute_on(device: str, parts: Sequence[Checked], api: str, context: Context) -> Outcome:
+    with context.cache.workspace() as scratch:
+        for part in parts:
+            if part.tarball:
+                _unpack_libraries(part.tarball, scratch / part.entry.name)
+        libraries = [
+            scratch / artifact / name if artifact else name
+            for artifact, name in parts[0].load_order(f"lib{api}.so")
+        ]
+        script = TEMPLATES / "python/device_check.py"
+        return run([sys.executable, "-I", script, device, *libraries], context)
+
+
+def _unpack_libraries(tarball: Path, folder: Path) -> None:
+    folder.mkdir()
+    with open_tarball(tarball) as archive:
+        for member in archive:
+            name = re.fullmatch(r"(?:\./)?lib/(lib[^/\\]+)", member.name)
+            if name and (stream := archive.extractfile(member)):
+                require_space(folder, member.size, f"Unpacking {name[1]}")
+                with (folder / name[1]).open("wb") as target:
+                    target.writelines(chunks(stream))

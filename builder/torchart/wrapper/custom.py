@@ -1,0 +1,75 @@
+"""A maintainer's own wrapper sources, in place of the generated ones."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from torchart.errors import InputError
+from torchart.files import files_below
+
+FOLDER = "wrapper"
+
+_CPP = (".cpp", ".cc", ".cxx")
+_HEADERS = (".h", ".hpp", ".hh", ".cuh")
+# What CMake takes as plain text between double quotes, and as one item of a list.
+_PLAIN_NAME = re.compile(r'[^"\\;$\[\]\n]+')
+
+
+@dataclass(frozen=True)
+class CustomSources:
+    origin: Path
+    files: Mapping[str, bytes]
+
+    @classmethod
+    def read(cls, folder: Path) -> "CustomSources":
+        if not folder.is_dir():
+            raise InputError(
+                f"--wrapper {folder} is not a folder.", "Give the folder of its sources."
+            )
+        # CMake leaves sources of its own in a build folder.
+        builds = [
+            cache.parent for cache in folder.rglob("CMakeCache.txt") if cache.parent != folder
+        ]
+        files = {}
+        for path in files_below(folder):
+            name = path.relative_to(folder).as_posix()
+            is_hidden = re.search(r"(^|/)(\.|CMakeFiles/)", name)
+            if not is_hidden and not any(map(path.is_relative_to, builds)):
+                files[name] = path.read_bytes()
+        sources = cls(folder, files)
+        if not sources.cpp:
+            raise InputError(
+                f"--wrapper {folder} holds no .cpp file.", "Give the folder of its sources."
+            )
+        for name in (*sources.cpp, *sources.cuda, *sources.headers):
+            if not _PLAIN_NAME.fullmatch(name):
+                raise InputError(f"CMake cannot take the file name {name!r}.", "Rename it.")
+        return sources
+
+    def _ending_in(self, *suffixes: str) -> list[str]:
+        return [name for name in self.files if name.endswith(suffixes)]
+
+    @property
+    def cpp(self) -> list[str]:
+        return self._ending_in(*_CPP)
+
+    @property
+    def cuda(self) -> list[str]:
+        return self._ending_in(".cu")
+
+    @property
+    def headers(self) -> list[str]:
+        return self._ending_in(*_HEADERS)
+
+    @property
+    def uses_cudnn(self) -> bool:
+        includes = re.compile(rb'#\s*include\s*[<"](cudnn|ATen/cudnn/)')
+        return any(map(includes.search, self.files.values()))
+
+    @property
+    def licenses(self) -> dict[str, bytes]:
+        names = (
+            name for name in self.files if re.fullmatch(r"(?i)(licen[cs]e|copying)[^/]*", name)
+        )
+        return {f"{FOLDER}/{name}": self.files[name] for name in names}
