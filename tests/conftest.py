@@ -1,9 +1,16 @@
+from pathlib import Path
+
 import pytest
 
 from support.server import Server, closed_port
 from torchart.cache import Cache
 from torchart.context import Context
 from torchart.progress import Progress
+
+
+def pytest_addoption(parser):
+    parser.addoption("--prefix", type=Path, help="test the wrapper installed there; build none")
+    parser.addoption("--open-first", action="append", default=[], help="a library that it needs")
 
 
 @pytest.fixture(autouse=True)

@@ -132,5 +132,5 @@ def _check(
     refuse_faults(audit(Subject(staged[-1].library.path, paths, project.triple, symbols)))
     # A CPU wrapper has to load by itself; the JLL opens a CUDA build's libraries one by one.
     opened = staged if project.libtorch.variant.cuda else staged[-1:]
-    order = [item.library.path for item in opened if not item.library.links_driver]
+    order = [item.library.path for item in opened if item.library.can_open_alone]
     refuse_faults(load_test(order, plan is not None, compiler, work, context))

@@ -1,3 +1,4 @@
+import ctypes
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,15 +48,24 @@ def build(mirror, tmp_path_factory):
     return Build(folder, torchart(*arguments, cwd=folder, no_proxy="127.0.0.1", **environment))
 
 
-@pytest.fixture(scope="session")
-def doeye(build):
-    return Client(build.prefix, "doeye_caml")
+def given_wrapper(config, api):
+    if prefix := config.getoption("--prefix"):
+        for library in config.getoption("--open-first"):
+            ctypes.CDLL(library)
+        return Client(prefix, api)
+    return None
 
 
 @pytest.fixture(scope="session")
-def c_api(tmp_path_factory):
-    if sanitized := os.environ.get("TORCHART_TEST_SANITIZED"):
-        return Client(Path(sanitized), "torch_c_api")
+def doeye(request):
+    given = given_wrapper(request.config, "doeye_caml")
+    return given or Client(request.getfixturevalue("build").prefix, "doeye_caml")
+
+
+@pytest.fixture(scope="session")
+def c_api(request, tmp_path_factory):
+    if given := given_wrapper(request.config, "torch_c_api"):
+        return given
     require("c++")
     folder = tmp_path_factory.mktemp("c_api")
     arguments = ("build", "--api", "torch_c_api", "--libtorch", wheel(), "--json")

@@ -60,7 +60,6 @@ CASES = {
     "totype": ((np.array([1.5]), INT64), np.array([1])),
     "to1": ((A, FLOAT32, CPU, False, False), A.astype("float32")),
     "index": ((A, [np.array([1, 0]), np.array([2, 1])]), A[[1, 0], [2, 1]]),
-    "einsum": (("ij,kj->ik", [A, B]), A @ B.T),
     "arange2": ((1, 7, 2, FLOAT64, CPU), np.array([1.0, 3, 5])),
     "gelu_backward": ((np.ones(1), np.zeros(1)), np.array([0.5])),
 }

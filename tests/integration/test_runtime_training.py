@@ -37,7 +37,7 @@ def test_run_backward_seeds_with_ones_and_can_go_on(client):
         return list(results)
 
     x, unused = (client.tensor(START, requires_grad=True) for _ in range(2))
-    first, nothing = gradients(client.op("pow", x, 3), [x, unused], 1)
+    first, nothing = gradients(client.op("mul", x, client.op("mul", x, x)), [x, unused], 1)
     assert_array_equal(client.numpy(first), 3 * START**2)
     assert client.numpy(nothing) is None
     assert_array_equal(client.numpy(gradients(first, [x], 0)[0]), 6 * START)

@@ -65,4 +65,6 @@ def pytorch_site():
 
 def run_pytorch(script, *arguments):
     path = os.pathsep.join([str(pytorch_site()), str(Path(__file__).parents[1])])
-    return run(sys.executable, script, *arguments, env=os.environ | {"PYTHONPATH": path})
+    # Its own libtorch, whatever the caller has been made to load.
+    inherited = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    return run(sys.executable, script, *arguments, env=inherited | {"PYTHONPATH": path})

@@ -70,7 +70,7 @@ def describe_contents(
                 "name": item.library.name,
                 "artifact": item.artifact,
                 "origin": item.library.origin if item.artifact else None,
-                "open": not item.library.links_driver,
+                "open": item.library.can_open_alone,
             }
             for item in staged
         ],

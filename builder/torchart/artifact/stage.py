@@ -123,11 +123,12 @@ class Stage:
                 self.context.progress.notice(f"{path.name} keeps its size: {pruned.kept_in_place}.")
 
 
-def _pinned(libraries: Iterable[Library]) -> set[str]:
-    """Opening a library early serves only those that ask for it by its SONAME.
+def _pinned(libraries: Sequence[Library]) -> set[str]:
+    """Those that opening early does not serve, and their users.
 
-    Old archives bundle libraries under hashed names, which are not.
+    Old archives give libraries hashed names, but an open one answers only to its SONAME.
     """
     linkages = {library.name: read_linkage(library.path) for library in libraries}
-    renamed = {name for name, linkage in linkages.items() if linkage.soname != name}
-    return renamed | {name for name, linkage in linkages.items() if renamed & set(linkage.needed)}
+    tied = {name for name, linkage in linkages.items() if linkage.soname != name}
+    tied |= {library.name for library in libraries if library.is_underlinked}
+    return tied | {name for name, linkage in linkages.items() if tied & set(linkage.needed)}

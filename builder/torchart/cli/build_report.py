@@ -38,8 +38,14 @@ def document(built: Built, destination: Destination) -> dict[str, object]:
         "artifacts_toml": str(destination.artifacts_toml.absolute()),
         "companions": companions,
         "libraries": [
-            {"name": name, "size": size, "compressed_size": compressed, "from": where}
-            for name, size, compressed, where in _libraries(built)
+            {
+                "name": item.library.name,
+                "size": built.sizes[item.library.name][0],
+                "compressed_size": built.sizes[item.library.name][1],
+                "from": item.library.where,
+                "path": None if item.artifact else str(item.library.path),
+            }
+            for item in built.libraries
         ],
         "gpu_code": {str(code): size for code, size in built.survey.sizes.items()},
         "cuda_arch_would_save": _savings(built),

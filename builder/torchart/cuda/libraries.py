@@ -20,7 +20,7 @@ ROOT_LIBRARY = "libtorch.so"
 
 @dataclass(frozen=True)
 class Library:
-    """`package` is set for NVIDIA's own. One that links the driver must not be opened early."""
+    """`package` is set for NVIDIA's own."""
 
     name: str
     path: Path
@@ -28,6 +28,12 @@ class Library:
     where: str
     package: Package | None = None
     links_driver: bool = False
+    # It uses a library that it does not link, so it loads only together with its user.
+    is_underlinked: bool = False
+
+    @property
+    def can_open_alone(self) -> bool:
+        return not (self.links_driver or self.is_underlinked)
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,7 @@ class LibraryFinder:
         closure = closure_of(roots, self._find, self._opened_by)
         self._require_complete(closure, may_link_driver=True)
         libraries: dict[str, Library] = {}
+        underlinked = _underlinked(closure) if self._libtorch.variant.cuda else set()
         for name, path in closure.libraries.items():
             place = self._place_of[name]
             links_driver = any(
@@ -77,7 +84,9 @@ class LibraryFinder:
                 for needed in read_linkage(path).needed
             )
             package = place.package(name) if rules.is_nvidias(name) else None
-            libraries[name] = Library(name, path, place.origin, place.where, package, links_driver)
+            libraries[name] = Library(
+                name, path, place.origin, place.where, package, links_driver, name in underlinked
+            )
         return Resolution(
             tuple(libraries.values()), tuple(filter(rules.is_left_to_host, closure.missing))
         )
@@ -170,6 +179,20 @@ class LibraryFinder:
             "\n".join([*lines, *self.wheels.obstacles]),
             "Name a folder that holds them with --cuda-path.",
         )
+
+
+def _underlinked(closure: Closure) -> set[str]:
+    own = {name: path for name, path in closure.libraries.items() if not rules.is_nvidias(name)}
+    symbols = {name: read_symbols(path) for name, path in own.items()}
+    found = set()
+    for name in own:
+        linked = closure_of([name], lambda needed, _user: own.get(needed)).libraries
+        # Versioned imports come from the system or from NVIDIA.
+        wanted = symbols[name].imported.difference(*symbols[name].imported_from.values())
+        wanted = wanted.difference(*(symbols[other].exported for other in linked))
+        if any(not wanted.isdisjoint(other.exported) for other in symbols.values()):
+            found.add(name)
+    return found
 
 
 def _matching(place: Place, pattern: str) -> list[str]:

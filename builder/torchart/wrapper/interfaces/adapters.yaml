@@ -10,7 +10,6 @@ common:
   grad: {function: grad}
   set_requires_grad: {function: set_requires_grad}
   totype: {function: to_type}
-  requires_grad_: {rename: {_requires_grad: requires_grad}}
 
   gelu_backward: {rename: {grad: grad_output}}
   softplus_backward: {function: softplus_backward}
@@ -50,6 +49,7 @@ common:
   frobenius_norm: {function: frobenius_norm}
 
 doeye_caml:
+  requires_grad_: {rename: {_requires_grad: requires_grad}}
   conj_out: {function: conjugate}
   real_out: {function: real_part}
   imag_out: {function: imaginary_part}

@@ -53,6 +53,11 @@ size_t slot_of(const c10::OperatorHandle& handle, const std::string& name) {
   fail("this libtorch is not the one that the wrapper was built for: no argument " + name);
 }
 
+// libtorch's _stack reads its first tensor without checking that there is one.
+bool crashes_on_no_tensors(const Operator& op) {
+  return op.target != nullptr && std::string(op.target).rfind("_stack", 0) == 0;
+}
+
 std::unique_ptr<Plan> make_plan(const Operator& op) {
   auto plan = std::make_unique<Plan>();
   if (op.target != nullptr) {
@@ -64,7 +69,9 @@ std::unique_ptr<Plan> make_plan(const Operator& op) {
     const std::string name = word.substr(0, colon);
     plan->slots.push_back(plan->handle ? slot_of(*plan->handle, name) : plan->names.size());
     plan->names.push_back(name);
-    plan->readers.push_back(parameter_reader(word.substr(colon + 1)));
+    std::string kind = word.substr(colon + 1);
+    if (kind == "tensor_list" && crashes_on_no_tensors(op)) kind = "nonempty_tensor_list";
+    plan->readers.push_back(parameter_reader(kind));
   }
   if (!plan->handle) plan->defaults.resize(plan->names.size());
   for (const std::string& kind : words_of(op.results)) {

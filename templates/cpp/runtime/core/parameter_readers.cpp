@@ -89,6 +89,11 @@ IValue from_tensors(c10::ArrayRef<tensor> items, const char* name) {
   return tensors_of(items.data(), items.size(), name);
 }
 
+IValue from_some_tensors(c10::ArrayRef<tensor> items, const char* name) {
+  if (items.empty()) fail(std::string(name) + " is empty");
+  return from_tensors(items, name);
+}
+
 IValue from_optional_tensors(c10::ArrayRef<tensor> items, const char*) {
   c10::List<OptionalTensor> list;
   for (tensor item : items) {
@@ -156,6 +161,7 @@ const std::pair<const char*, ParameterReader> kByKind[] = {
     {"double_list_or_none", list<double, from_doubles, true>},
     {"bool_list", list<int, from_bools>},
     {"tensor_list", list<tensor, from_tensors>},
+    {"nonempty_tensor_list", list<tensor, from_some_tensors>},
     {"optional_tensor_list", list<tensor, from_optional_tensors>},
     {"index_list", list<tensor, from_indices>},
     {"scalar_list", list<scalar, from_scalars>},

@@ -1,0 +1,162 @@
+"""One real CUDA build, on a machine that need have no GPU."""
+
+import shutil
+import sys
+import tarfile
+import zlib
+from pathlib import Path
+
+import pytest
+
+from support.cli import COMMAND, torchart
+from support.gpu_libraries import cubin_hashes, listed_by_cuobjdump
+from support.libtorch import SHARED_CACHE, TRIPLE, wheel
+from support.tools import julia, require, run
+from torchart.cache import Cache
+from torchart.context import Context
+from torchart.files import chunks
+from torchart.julia.artifacts_toml import ArtifactsToml
+from torchart.verification.on_gpu import compute_on
+from torchart.verification.tarballs import Checked
+
+pytestmark = pytest.mark.large
+# Runs torchart, then prints the most memory that its own process ever held, in kB.
+MEASURED = [
+    *(sys.executable, "-c"),
+    "import atexit, resource, runpy, sys;"
+    "atexit.register(lambda: print(resource.getrusage(0).ru_maxrss, file=sys.stderr));"
+    f"runpy.run_module({COMMAND[-1]!r}, run_name='__main__')",
+]
+HAS_GPU = Path("/dev/nvidiactl").exists()
+
+
+@pytest.fixture(scope="module")
+def folder(build, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cuda")
+    shutil.copy(build.folder / "Artifacts.toml", folder)
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="module")
+def cuda(folder):
+    arguments = ("--variant", "cu130", "--triple", TRIPLE, "--libtorch", wheel("2.14.1", "cu130"))
+    options = {"command": MEASURED, "cwd": folder, "TORCHART_CACHE_DIR": SHARED_CACHE}
+    return torchart("build", *arguments, "--json", **options)
+
+
+@pytest.fixture(scope="module")
+def original(cuda):
+    unpacked = SHARED_CACHE / "v1/unpacked" / cuda.json["manifest"]["source"]["sha256"]
+    return unpacked / "torch/lib/libtorch_cuda.so"
+
+
+def test_it_is_bound_beside_the_cpu_entry(cuda, folder):
+    toml = ArtifactsToml.read(folder / "Artifacts.toml")
+    assert [entry.triple.tags["cuda"] for entry in toml.entries("Torch")] == ["none", "13.0"]
+    companions = {part["name"]: part for part in cuda.json["companions"]}
+    assert {"Torch_cublas", "Torch_cudnn", "Torch_cusolver", "Torch_nvrtc"} < companions.keys()
+    assert all(toml.data[name][0]["lazy"] for name in companions)
+    assert max(part["size"] for part in [cuda.json, *companions.values()]) < 2 << 30
+    assert cuda.err.count("NVIDIA's libraries. Its licences") == 1
+
+
+def test_it_is_complete(cuda):
+    manifest = cuda.json["manifest"]
+    order = [library["name"] for library in manifest["libraries"]]
+    assert {"libtorch_cuda_linalg.so", "libcudnn_ops.so.9", "libnvrtc-builtins.so.13.0"} < set(
+        order
+    )
+    assert (
+        order.index("libnvJitLink.so.13")
+        < order.index("libcusparse.so.12")
+        < order.index("libtorch.so")
+    )
+    assert all(library["origin"] for library in manifest["libraries"])
+    # It uses libc10_cuda without linking it.
+    assert [row["name"] for row in manifest["libraries"] if not row["open"]] == [
+        "libtorch_nvshmem.so"
+    ]
+    assert manifest["host_libraries"] == ["libz.so.1"]
+    assert manifest["gpu_architectures"] == ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120"]
+    assert 290e6 < cuda.json["cuda_arch_would_save"]["9.0"] < 320e6
+
+
+def test_torchart_itself_stays_small(cuda):
+    assert int(cuda.err.split()[-1]) < 300_000
+
+
+def test_the_wrapper_keeps_libtorch_cuda_and_nvidias_files_are_untouched(cuda, tmp_path):
+    run("tar", "-xzf", cuda.json["tarball"], "--occurrence", "lib/libdoeye_caml.so")
+    assert "[libtorch_cuda.so]" in run(require("readelf"), "-d", "lib/libdoeye_caml.so")
+    (part,) = (part for part in cuda.json["companions"] if part["name"] == "Torch_cufile")
+    with tarfile.open(part["tarball"]) as archive:
+        assert b"NVIDIA" in archive.extractfile("share/licenses/Torch_cufile/License.txt").read()
+        shipped = archive.extractfile("lib/libcufile.so.0").read()
+    assert shipped in [
+        path.read_bytes() for path in SHARED_CACHE.glob("v1/unpacked/*/nvidia/*/lib/libcufile.so.0")
+    ]
+
+
+def test_the_device_check_computes_with_the_artifacts_on_the_cpu(cuda, folder):
+    toml = ArtifactsToml.read(folder / "Artifacts.toml")
+    parts = [
+        Checked(toml.entries(part["name"])[-1], Path(part["tarball"]), cuda.json["manifest"], ())
+        for part in [cuda.json, *cuda.json["companions"]]
+    ]
+    outcome = compute_on("cpu", parts, "doeye_caml", Context(Cache(folder / "cache")))
+    assert outcome.output.startswith("On cpu, these agree with the CPU: a matrix product, a conv")
+
+
+@pytest.mark.skipif(not HAS_GPU, reason="there is no GPU")
+def test_it_computes_on_the_gpu(cuda, folder):
+    assert "On cuda, these agree" in torchart("verify", "--gpu", cwd=folder).out
+
+
+@pytest.mark.sweep
+@pytest.mark.skipif(HAS_GPU, reason="there is a GPU")
+def test_julia_loads_it_with_no_driver_and_verify_reports_no_device(cuda, folder):
+    done = torchart("verify", "--julia", "--gpu", "--json", expect=1, cwd=folder, JULIA=julia())
+    entry = done.json["entries"][1]
+    assert "multiplied two matrices" in entry["julia"]
+    assert ["no CUDA device" in finding["cause"] for finding in entry["findings"]] == [True]
+
+
+def test_pruning_libtorch_cuda_for_one_gpu(original, tmp_path):
+    listed = torchart("archs", original, "--json").json["libraries"][0]["code"]
+    ours = {code.removesuffix("f"): facts["entries"] for code, facts in listed.items()}
+    assert ours == listed_by_cuobjdump(original)
+
+    out = tmp_path / "libtorch_cuda.so"
+    torchart("prune", original, "--cuda-arch", "9.0", "--out", out)
+    assert out.stat().st_size <= 230e6
+    gzip = zlib.compressobj(1)
+    with out.open("rb") as stream:
+        assert sum(len(gzip.compress(chunk)) for chunk in chunks(stream)) <= 90e6
+    assert listed_by_cuobjdump(out) == {code: ours[code] for code in ("sm_90", "sm_90a")}
+    assert cubin_hashes(out, "sm_90a") == cubin_hashes(original, "sm_90a")
+
+
+def test_own_wrapper_with_a_kernel_pruned_and_leaving_nvidias_libraries_to_the_host(cuda, tmp_path):
+    require("nvcc")
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/a.cpp").write_text("#ifndef USE_CUDA\n#error\n#endif\n#include <cudnn.h>\n")
+    (tmp_path / "mine/k.cu").write_text(
+        "__global__ void k(int* p) { *p = 1; }\nvoid f() { k<<<1, 1>>>(0); }"
+    )
+    done = torchart(
+        *("build", "--libtorch", wheel("2.14.1", "cu130"), "--wrapper", "mine", "--offline"),
+        *("--cuda-libs", "system", "--cuda-arch", "9.0+PTX", "--max-asset-size", "150MB"),
+        TORCHART_CACHE_DIR=SHARED_CACHE,
+    )
+    assert "have not been run" in done.err
+    assert "Its licences" not in done.err
+    assert "not shipped" in done.out
+    assert "libcublas.so.13" in done.out.split("\nNeeds")[1]
+    main, second = sorted((tmp_path / "artifacts").iterdir())
+    assert second.name.startswith("Torch_2.")
+    run("tar", "-xzf", main, "lib/libdoeye_caml.so", "share/torchart")
+    assert listed_by_cuobjdump(tmp_path / "lib/libdoeye_caml.so") == {"sm_90": 1, "compute_90": 1}
+    manifest = (tmp_path / "share/torchart/manifest.json").read_text()
+    assert '"cuda_arch": "9.0+PTX"' in manifest
+    assert '"gpu_architectures": [\n    "sm_90"\n  ]' in manifest

@@ -1,0 +1,57 @@
+import os
+import sys
+
+from support.cli import torchart
+from support.libtorch import SHARED_CACHE, wheel
+from support.tools import REPOSITORY, require, run
+from torchart.toolchain.cmake import cmake_program, ninja_program
+
+
+def test_a_million_calls_and_a_million_failures_leave_memory_flat(doeye, tmp_path):
+    flags = [f"-I{doeye.prefix}/include", f"-Wl,-rpath,{doeye.path.parent}", "-pthread"]
+    run(require("cc"), REPOSITORY / "tests/support/endurance.c", doeye.path, *flags)
+    growths = [int(word) for word in run(tmp_path / "a.out").split()]
+    assert len(growths) == 2
+    # A leak of the smallest block in one call in a hundred would be 320,000 bytes.
+    assert max(growths) < 50_000
+
+
+def test_the_runtimes_tests_pass_under_address_sanitizer(tmp_path):
+    arguments = ("generate", "--api", "torch_c_api", "--libtorch", wheel(), "--out", "source")
+    root = torchart(*arguments, "--json", TORCHART_CACHE_DIR=SHARED_CACHE).json["torch_root"]
+    compiler, prefix = require("g++"), tmp_path / "prefix"
+    run(
+        *(cmake_program(), "-GNinja", "-S", "source", "-B", "build", f"-DTORCH_ROOT={root}"),
+        *(f"-DCMAKE_MAKE_PROGRAM={ninja_program()}", f"-DCMAKE_CXX_COMPILER={compiler}"),
+        *("-DCMAKE_BUILD_TYPE=None", "-DCMAKE_CXX_FLAGS=-fsanitize=address"),
+        f"-DCMAKE_INSTALL_PREFIX={prefix}",
+    )
+    run(ninja_program(), "-C", "build", "install")
+    assert "__asan_report" in run(require("nm"), "-D", prefix / "lib/libtorch_c_api.so")
+
+    # The sanitizer has to load first, and needs libstdc++ then to follow exceptions.
+    first = [run(compiler, f"-print-file-name={n}").strip() for n in ("libasan.so", "libstdc++.so")]
+    environment = {
+        "LD_PRELOAD": " ".join(first),
+        "LD_LIBRARY_PATH": f"{root}/lib",
+        # The tests keep their handles, and the test above looks for leaks.
+        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
+    }
+    folder = REPOSITORY / "tests/integration"
+    tests = [
+        *folder.glob("test_runtime_*.py"),
+        folder / "test_adapters.py",
+        folder / "test_operators.py",
+    ]
+    selection = (
+        "-k",
+        "c_api and not own_name",
+        "--basetemp=" + str(tmp_path / "inner"),
+        f"--prefix={prefix}",
+    )
+    output = run(
+        *(sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *selection, *tests),
+        env=os.environ | environment,
+        cwd=REPOSITORY,
+    )
+    assert int(output.split(" passed")[0].split()[-1]) > 150

@@ -1,0 +1,67 @@
+"""Small libraries with real GPU code, and NVIDIA's own reader of it."""
+
+import hashlib
+import re
+import shutil
+import tempfile
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+from support.tools import conda_environment, require, run
+
+# The table does not compress, so each architecture's code takes several pages.
+KERNEL = """
+__device__ unsigned table_NAME[] = {TABLE};
+__global__ void kernel_NAME(unsigned* out) { *out = table_NAME[threadIdx.x]; }
+extern "C" int answer_NAME() { return 42; }
+"""
+
+
+@cache
+def cuobjdump():
+    return (
+        shutil.which("cuobjdump")
+        or conda_environment("cuobjdump", "cuda-cuobjdump") / "bin/cuobjdump"
+    )
+
+
+def compile_gpu_library(path, sources, *flags, extra=""):
+    """`sources` maps a name to its nvcc targets, and each becomes one container."""
+    objects = []
+    for name, targets in sources.items():
+        table = ",".join(str(n * 2654435761 % 2**32) for n in range(4000))
+        source = path.with_name(f"{path.stem}_{name}.cu")
+        source.write_text(KERNEL.replace("NAME", name).replace("TABLE", table) + extra)
+        codes = [
+            f"-gencode=arch=compute_{code.split('_')[1]},code={code}" for code in targets.split()
+        ]
+        objects.append(source.with_suffix(".o"))
+        run(require("nvcc"), "-c", "-Xcompiler=-fPIC", *codes, *flags, source, "-o", objects[-1])
+    run(
+        require("nvcc"),
+        "-shared",
+        "-Wno-deprecated-gpu-targets",
+        *codes,
+        *flags,
+        *objects,
+        "-o",
+        path,
+    )
+    return path
+
+
+def listed_by_cuobjdump(library):
+    """It spells an f variant as a plain one."""
+    cubins = re.findall(r"\.(sm_\d+a?)\.cubin", run(cuobjdump(), "-all", "-lelf", library))
+    ptx = re.findall(r"\.sm_(\d+a?)\.ptx", run(cuobjdump(), "-all", "-lptx", library))
+    return Counter(cubins + [f"compute_{number}" for number in ptx])
+
+
+def cubin_hashes(library, *architectures):
+    with tempfile.TemporaryDirectory() as folder:
+        for name in architectures:
+            run(cuobjdump(), "-xelf", name, library, cwd=folder)
+        return sorted(
+            hashlib.sha1(path.read_bytes()).hexdigest() for path in Path(folder).iterdir()
+        )
