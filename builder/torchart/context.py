@@ -3,7 +3,8 @@
 import os
 from dataclasses import dataclass, field
 
-from torchart.cache import Cache
+from torchart.cache import Blob, Cache
+from torchart.pins import Pins
 from torchart.progress import Progress
 
 
@@ -19,3 +20,9 @@ class Context:
     progress: Progress = field(default_factory=Progress)
     offline: bool = False
     jobs: int = field(default_factory=usable_cores)
+    pins: Pins = field(default_factory=Pins)
+
+    def cached(self, key: str, sha256: str | None) -> Blob | None:
+        """To pin a source anew, it has to be fetched anew."""
+        is_stale = self.pins.update and sha256 is None and not self.offline
+        return None if is_stale else self.cache.find(key, sha256)

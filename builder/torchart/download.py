@@ -45,7 +45,7 @@ def download(
     """The cached file of `url`. One that `fault_in` finds a fault in is never cached."""
     cache = context.cache
     with cache.lock(url):
-        if cached := cache.find(url, sha256):
+        if cached := context.cached(url, sha256):
             return cached
         if context.offline:
             raise UnavailableError(
@@ -72,7 +72,12 @@ def require_checksum(name: str, blob: Blob, expected: str | None) -> None:
         raise ChecksumError(
             f"{name} has the SHA-256 {blob.sha256}, not the expected {expected}.",
             "The file is damaged or was replaced, or the checksum belongs to another file.",
+            blob.sha256,
         )
+
+
+def pause_before_retry(failures: int) -> float:
+    return FIRST_PAUSE * 2.0 ** (failures - 1)
 
 
 class _Transfer:
@@ -105,7 +110,7 @@ class _Transfer:
                 size = self._resumable_size()
                 failures = 1 if size > furthest else failures + 1
                 furthest = max(size, furthest)
-                reason = _reason(error)
+                reason = reason_of(error)
                 if not self._answered and failures >= ATTEMPTS_TO_CONNECT:
                     raise UnavailableError(
                         f"{shown} cannot be reached: {reason}.",
@@ -117,7 +122,7 @@ class _Transfer:
                         "Run the command again later; it goes on from where it stopped.",
                     ) from error
                 asked = error.pause if isinstance(error, _TryAgainError) else 0.0
-                pause = min(max(FIRST_PAUSE * 2 ** (failures - 1), asked), LONGEST_PAUSE)
+                pause = min(max(pause_before_retry(failures), asked), LONGEST_PAUSE)
                 if self._answered:
                     self._progress.notice(f"{shown}: {reason}; trying again in {pause:g} s.")
                 time.sleep(pause)
@@ -188,7 +193,7 @@ def _validator(response: requests.Response) -> str | None:
     return tag if tag and not tag.startswith("W/") else response.headers.get("Last-Modified")
 
 
-def _reason(error: BaseException) -> str:
+def reason_of(error: BaseException) -> str:
     """The innermost cause: requests wraps it in several layers of connection pool."""
     if isinstance(error, requests.Timeout):
         return "timed out"

@@ -1,5 +1,6 @@
 """Every failure that torchart reports, with its exit code."""
 
+import errno
 from typing import ClassVar
 
 
@@ -37,7 +38,11 @@ class UnavailableError(DownloadError):
 
 
 class ChecksumError(DownloadError):
-    """A file is not the one that its checksum stands for."""
+    """A file is not the one that its checksum stands for. `actual` is its own."""
+
+    def __init__(self, message: str, remedy: str, actual: str) -> None:
+        super().__init__(message, remedy)
+        self.actual = actual
 
 
 class ToolchainError(TorchartError):
@@ -48,3 +53,14 @@ class ToolchainError(TorchartError):
     def __init__(self, message: str, remedy: str = "", output: str = "") -> None:
         super().__init__(message, remedy)
         self.output = output
+
+
+def as_torchart_error(error: TorchartError | OSError) -> TorchartError:
+    if isinstance(error, TorchartError):
+        return error
+    message = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return InputError(
+            message, "Free some space, or move TORCHART_CACHE_DIR or --out to another disk."
+        )
+    return InputError(message, "Check the path and its permissions.")

@@ -69,3 +69,10 @@ def require_space(folder: Path, size: int, purpose: str) -> None:
 
 def megabytes(size: int) -> str:
     return f"{size / 1e6:,.1f} MB"
+
+
+def write_new(path: Path, content: bytes, force: bool) -> None:
+    """Refuses to replace other content, unless forced."""
+    if path.exists() and not force and path.read_bytes() != content:
+        raise InputError(f"{path} exists.", "Replace it with --force.")
+    write_atomically(path.resolve(), content)

@@ -1,6 +1,7 @@
 """Planning a wrapper without building it, for which any build of a release will do."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from torchart.context import Context
 from torchart.errors import UnavailableError
@@ -9,6 +10,7 @@ from torchart.libtorch.probe import probe
 from torchart.libtorch.request import Request, SourceKind
 from torchart.libtorch.sources import Source, fetch
 from torchart.libtorch.tree import open_tree
+from torchart.pins import Pins
 from torchart.wrapper.interface import load_interface
 from torchart.wrapper.plan import Plan, plan_wrapper, require_schemas_in
 
@@ -20,12 +22,18 @@ def plan_for(
     api: str, version: str | None, location: str | None, context: Context
 ) -> tuple[str, Plan]:
     request = Request.parse(_TRIPLE, version, location=location)
+    context = replace(context, pins=Pins())
     if request.version:
         require_schemas_in(request.version.release)
     with context.progress.step(f"Read the schemas of {location or request.version}"):
         source = _any_build(request, context)
         libtorch = probe(source, open_tree(source, context.cache))
         return str(libtorch.version), plan_wrapper(load_interface(api), libtorch)
+
+
+def version_or_location(text: str) -> tuple[str | None, str | None]:
+    is_release = text.lstrip("vV")[:1].isdigit() and "/" not in text and not Path(text).exists()
+    return (text, None) if is_release else (None, text)
 
 
 def _any_build(request: Request, context: Context) -> Source:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from torchart.files import megabytes
+
 _PACKAGE = Path(__file__).parent
 # Inside the package when installed from a wheel; at the top of a checkout otherwise.
 TEMPLATES = (
@@ -24,6 +26,11 @@ def julia_string(text: str) -> str:
     return _c_string(text).replace("$", "\\$")
 
 
+def _actions_string(text: str) -> str:
+    """GitHub Actions expands ${{ even inside quotes."""
+    return _c_string(text.replace("${{", "${{ '${{' }}"))
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -34,7 +41,12 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        c_string=_c_string, julia_string=julia_string, shell_word=shlex.quote
+        c_string=_c_string,
+        julia_string=julia_string,
+        yaml_string=_c_string,
+        actions_string=_actions_string,
+        megabytes=megabytes,
+        shell_word=shlex.quote,
     )
     return environment
 

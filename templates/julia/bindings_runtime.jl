@@ -147,6 +147,11 @@ function Base.show(io::IO, tensor::Tensor)
 end
 
 # The callback only collects: a Julia exception must not unwind through C++.
+function _collect_parameter(name::Cstring, handle::_Pointer)
+    push!(task_local_storage(:torchart_parameters), unsafe_string(name) => Tensor(handle))
+    return nothing
+end
+
 function _parameters(path)
     found = Pair{String,Tensor}[]
     task_local_storage(:torchart_parameters, found) do
@@ -154,9 +159,4 @@ function _parameters(path)
         _check(ccall((:at_load_callback, _library), Cint, (Cstring, _Pointer), path, callback))
     end
     return found
-end
-
-function _collect_parameter(name::Cstring, handle::_Pointer)
-    push!(task_local_storage(:torchart_parameters), unsafe_string(name) => Tensor(handle))
-    return nothing
 end

@@ -89,7 +89,8 @@ def test_every_symbol_survives_null_handles(client):
         if symbol.endswith("_free"):
             assert status == 0
         elif status != 1 or not re.match(
-            rf"{symbol}: (\S+ is null|this libtorch has no|the operator's signature)", client.myerr
+            rf"{symbol}: (\S+ is (null|empty)|this libtorch has no|the operator's signature)",
+            client.myerr,
         ):
             unexpected[symbol] = client.myerr
         client.call("flush_error")

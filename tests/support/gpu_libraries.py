@@ -38,16 +38,8 @@ def compile_gpu_library(path, sources, *flags, extra=""):
         ]
         objects.append(source.with_suffix(".o"))
         run(require("nvcc"), "-c", "-Xcompiler=-fPIC", *codes, *flags, source, "-o", objects[-1])
-    run(
-        require("nvcc"),
-        "-shared",
-        "-Wno-deprecated-gpu-targets",
-        *codes,
-        *flags,
-        *objects,
-        "-o",
-        path,
-    )
+    # Unless told not to, nvcc adds a device-linked container of its own.
+    run(require("nvcc"), "-shared", *codes, *(flags or ["--no-device-link"]), *objects, "-o", path)
     return path
 
 

@@ -7,6 +7,7 @@ import itertools
 import json
 import pickle
 import random
+import re
 import sys
 import warnings
 from collections import Counter, defaultdict
@@ -151,6 +152,9 @@ class Oracle:
         return not self.limit or self.successes[key] < self.limit
 
     def write(self, key, arguments, result, error):
+        # Such a call never got past Python's own argument parsing.
+        if re.search("Declaration:|match any schema", error or ""):
+            return
         counts = self.successes if error is None else self.failures
         if self.limit and counts[key] >= self.limit:
             return
@@ -218,7 +222,7 @@ class Oracle:
             names = [spelling[name.lower()] for name, _ in symbol["parameters"][:outs]]
             given = dict(zip(names, map(torch.zeros_like, results), strict=True)) | given
             result, error = outcome(packet, given)
-        elif outs or "match any schema" in (error or "") or "Declaration:" in (error or ""):
+        elif outs:
             return
         values = [-1 if isinstance(value, torch.device) else value for value in given.values()]
         self.write(key, values, tuple(result) if isinstance(result, list) else result, error)
@@ -235,8 +239,8 @@ def as_tensors(result):
 
 def main(symbols, out, limit):
     warnings.simplefilter("ignore")
-    foreach = [getattr(opinfo, name) for name in dir(opinfo) if name.startswith("foreach_")]
-    operators = itertools.chain(opinfo.op_db, *(db for db in foreach if isinstance(db, list)))
+    foreach = [name for name in dir(opinfo) if re.fullmatch(r"foreach_\w+_op_db", name)]
+    operators = itertools.chain(opinfo.op_db, *(getattr(opinfo, name) for name in foreach))
     with Path(out).open("wb") as stream:
         oracle = Oracle(json.loads(Path(symbols).read_text()), int(limit), stream)
         for operator in operators:

@@ -5,6 +5,7 @@ replay.py CALLS.pickle DOEYE_CAML_PREFIX TORCH_C_API_PREFIX, which prints a JSON
 
 import json
 import pickle
+import re
 import sys
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -48,6 +49,11 @@ def compare(actual, expected):
         assert_array_equal(actual, expected, strict=isinstance(expected, np.ndarray))
 
 
+def gist(message):
+    """Python respells the names of tensor types, and may add hints after the first line."""
+    return re.sub(r"CPU\w+Type|torch\.\w+Tensor", "", message).strip().partition("\n")[0][:100]
+
+
 def replay(client, symbol, arguments, expected, error):
     client.call("at_manual_seed", 0)
     try:
@@ -59,7 +65,7 @@ def replay(client, symbol, arguments, expected, error):
     except WrapperError as failure:
         assert error is not None, f"failed: {failure}"  # noqa: PT017
         ours = str(failure).removeprefix(f"{symbol}: ")
-        assert ours[:40] == error[:40], f"failed with {ours[:200]!r}, not {error[:200]!r}"
+        assert gist(ours) == gist(error), f"failed with {ours[:200]!r}, not {error[:200]!r}"
         return
     assert error is None, f"did not fail with {error[:200]!r}"
     compare(actual, expected if actual or expected != [None] else [])

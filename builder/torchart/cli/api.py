@@ -1,5 +1,4 @@
 from collections import Counter
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
@@ -19,7 +18,7 @@ _Side = Annotated[str, Argument(metavar="RELEASE|PATH", show_default=False)]
 def report(
     torch_version: options.TorchVersion = None,
     libtorch: options.Libtorch = None,
-    api: options.ApiChoice = options.Api.doeye_caml,
+    api: options.ApiOrDefault = options.Api.doeye_caml,
     everything: Annotated[
         bool, Option("--all", help="Put the aten_* symbols in the table too.")
     ] = False,
@@ -60,7 +59,7 @@ def report(
 def diff(
     before: _Side,
     after: _Side,
-    api: options.ApiChoice = options.Api.doeye_caml,
+    api: options.ApiOrDefault = options.Api.doeye_caml,
     as_json: options.Json = False,
     verbose: options.Verbose = False,
     offline: options.Offline = False,
@@ -70,12 +69,12 @@ def diff(
     Example: torchart api diff 2.7.1 2.13.0
     """
     from torchart.cli.invocation import invoke, table
-    from torchart.inspection import plan_for
+    from torchart.inspection import plan_for, version_or_location
     from torchart.wrapper.comparison import compare
 
     with invoke(as_json, verbose, offline) as invocation:
         (old_version, old), (new_version, new) = (
-            plan_for(api.value, *_version_or_location(side), invocation.context)
+            plan_for(api.value, *version_or_location(side), invocation.context)
             for side in (before, after)
         )
         found = compare(old, new)
@@ -120,8 +119,3 @@ def diff(
 
 def _described(binding: "Binding") -> dict[str, str]:
     return {"symbol": binding.symbol, "status": binding.status, "detail": binding.detail}
-
-
-def _version_or_location(text: str) -> tuple[str | None, str | None]:
-    is_release = text.lstrip("vV")[:1].isdigit() and "/" not in text and not Path(text).exists()
-    return (text, None) if is_release else (None, text)

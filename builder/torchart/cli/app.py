@@ -6,7 +6,22 @@ from typing import Annotated
 import typer
 
 from torchart import __version__
-from torchart.cli import api, archs, build, fetch, generate, listing, prune, verify
+from torchart.cli import (
+    api,
+    archs,
+    build,
+    fetch,
+    generate,
+    init,
+    jll,
+    listing,
+    merge,
+    prune,
+    publish,
+    recipe,
+    verify,
+    workflow,
+)
 
 app = typer.Typer(
     help="Turn a libtorch release into Julia artifacts.",
@@ -23,6 +38,12 @@ app.command("list")(listing.command)
 app.command("verify")(verify.command)
 app.command("archs")(archs.command)
 app.command("prune")(prune.command)
+app.command("init")(init.command)
+app.command("jll")(jll.command)
+app.command("recipe")(recipe.command)
+app.command("workflow")(workflow.command)
+app.command("merge")(merge.command)
+app.command("publish")(publish.command)
 app.add_typer(api.app, name="api")
 
 

@@ -1,7 +1,7 @@
 """What `build` prints when it is done."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from torchart.binary.gpu_code import capability
@@ -10,6 +10,7 @@ from torchart.files import megabytes
 from torchart.julia.binding import Destination
 from torchart.julia.entries import Entry
 from torchart.pipeline import Built
+from torchart.release.matrix import Attempt
 
 NVIDIA_TERMS = (
     "These artifacts hold NVIDIA's libraries. Its licences allow passing them on only unchanged, "
@@ -23,11 +24,30 @@ PRUNING_CAVEAT = (
 )
 
 
-def notices(built: Built) -> Iterator[str]:
-    if any(item.artifact and item.library.package for item in built.libraries):
+def notices(builds: Sequence[Built]) -> Iterator[str]:
+    if any(item.artifact and item.library.package for built in builds for item in built.libraries):
         yield NVIDIA_TERMS
-    if built.manifest["options"]["cuda_arch"]:
+    if any(built.manifest["options"]["cuda_arch"] for built in builds):
         yield PRUNING_CAVEAT
+
+
+def matrix(attempts: Sequence[Attempt]) -> tuple[dict[str, object], list[str]]:
+    targets, rows = [], [("Target", "Result", "")]
+    for attempt in attempts:
+        name, outcome = str(attempt.target), attempt.outcome
+        if isinstance(outcome, Built):
+            targets.append({"target": name, **document(outcome, attempt.target.destination)})
+            size = megabytes(sum(path.stat().st_size for path in outcome.tarballs))
+            rows.append((name, "built", f"{size} in {outcome.tarballs[0].parent}"))
+        else:
+            error = {
+                "message": outcome.message,
+                "remedy": outcome.remedy,
+                "exit_code": outcome.exit_code,
+            }
+            targets.append({"target": name, "error": error})
+            rows.append((name, "FAILED", outcome.message.splitlines()[0]))
+    return {"targets": targets}, table(rows)
 
 
 def document(built: Built, destination: Destination) -> dict[str, object]:

@@ -9,12 +9,14 @@ def command(
     variant: options.Variant = None,
     triple: options.Triple = None,
     torch_version: options.TorchVersion = None,
-    source: options.SourceChoice = options.Source.auto,
+    source: options.SourceChoice = None,
     libtorch: options.Libtorch = None,
     sha256: options.Sha256 = None,
     print_url: Annotated[
         bool, Option("--print-url", help="Print the zip's URL and download nothing.")
     ] = False,
+    config: options.Config = None,
+    update_lock: options.UpdateLock = False,
     as_json: options.Json = False,
     verbose: options.Verbose = False,
     offline: options.Offline = False,
@@ -23,15 +25,18 @@ def command(
 
     Example: torchart fetch --torch-version 2.7.1 --variant cu128 --print-url
     """
+    arguments = dict(locals())
     from torchart.cli.invocation import invoke
     from torchart.errors import InputError
-    from torchart.libtorch.request import Request
     from torchart.libtorch.sources import zip_url
     from torchart.project import obtain
+    from torchart.release.config import Config, settings_among
+    from torchart.release.targets import one_target
     from torchart.urls import redact
 
     with invoke(as_json, verbose, offline) as invocation:
-        request = Request.parse(triple, torch_version, variant, source.value, libtorch, sha256)
+        settings, flags = Config.load(config), settings_among(arguments)
+        request = one_target(settings, flags).job.request
         if print_url:
             if libtorch is not None or source is options.Source.wheel:
                 raise InputError(
@@ -41,7 +46,7 @@ def command(
             url = redact(zip_url(request.release()))
             invocation.result({"url": url}, [url])
             return
-        found, target = obtain(request, invocation.context)
+        found, target = obtain(request, invocation.pinned(settings.lock_path, update_lock))
         document = {
             "path": str(found.source.path),
             "kind": found.source.kind,

@@ -12,15 +12,17 @@ def command(
     variant: options.Variant = None,
     triple: options.Triple = None,
     torch_version: options.TorchVersion = None,
-    source: options.SourceChoice = options.Source.auto,
+    source: options.SourceChoice = None,
     libtorch: options.Libtorch = None,
     sha256: options.Sha256 = None,
-    api: options.ApiChoice = options.Api.doeye_caml,
+    api: options.ApiChoice = None,
     wrapper: options.Wrapper = None,
     license: options.License = None,
     force: Annotated[
         bool, Option("--force", help="Replace files that were edited or are not torchart's.")
     ] = False,
+    config: options.Config = None,
+    update_lock: options.UpdateLock = False,
     as_json: options.Json = False,
     verbose: options.Verbose = False,
     offline: options.Offline = False,
@@ -29,15 +31,17 @@ def command(
 
     Example: torchart generate --out wrapper
     """
+    arguments = {**locals(), "out": None}
     from torchart.cli.invocation import invoke
-    from torchart.job import Job
-    from torchart.libtorch.request import Request
     from torchart.project import prepare
+    from torchart.release.config import Config, settings_among
+    from torchart.release.targets import one_target
     from torchart.wrapper.writing import write_project
 
     with invoke(as_json, verbose, offline) as invocation:
-        request = Request.parse(triple, torch_version, variant, source.value, libtorch, sha256)
-        project = prepare(Job(request, api.value, wrapper, license), invocation.context)
+        settings, flags = Config.load(config), settings_among(arguments)
+        context = invocation.pinned(settings.lock_path, update_lock)
+        project = prepare(one_target(settings, flags).job, context)
         write_project(project.wrapper.files, out, force)
 
         root, build = project.libtorch.tree.root, str(out / "build")

@@ -1,17 +1,18 @@
 """What every command shares: its context, its result, and how a failure ends it."""
 
-import errno
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import typer
 
 from torchart.cli.terminal import TerminalProgress
 from torchart.context import Context, usable_cores
-from torchart.errors import InputError, TorchartError
+from torchart.errors import TorchartError, as_torchart_error
+from torchart.pins import Pins
 
 JSON_FORMAT = 1
 _INTERRUPTED = 130
@@ -21,6 +22,9 @@ _INTERRUPTED = 130
 class Invocation:
     context: Context
     as_json: bool
+
+    def pinned(self, lock: Path | None, update: bool = False) -> Context:
+        return replace(self.context, pins=Pins(lock, update))
 
     def result(self, document: Mapping[str, object], lines: Sequence[str]) -> None:
         if self.as_json:
@@ -41,22 +45,14 @@ def invoke(
         return
     except BrokenPipeError:
         raise
-    except TorchartError as error:
-        message, remedy, exit_code = error.message, error.remedy, error.exit_code
-    except OSError as error:
-        message, remedy, exit_code = *_explain(error), InputError.exit_code
+    except (TorchartError, OSError) as error:
+        failure = as_torchart_error(error)
+        message, remedy, exit_code = failure.message, failure.remedy, failure.exit_code
     except KeyboardInterrupt:
         message, remedy, exit_code = "Interrupted.", "", _INTERRUPTED
     progress.say("error: ", "bold red", f"{message}\n{remedy}".strip())
     invocation.result({"error": {"message": message, "remedy": remedy, "exit_code": exit_code}}, [])
     raise typer.Exit(exit_code)
-
-
-def _explain(error: OSError) -> tuple[str, str]:
-    message = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return message, "Free some space, or move TORCHART_CACHE_DIR or --out to another disk."
-    return message, "Check the path and its permissions."
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:

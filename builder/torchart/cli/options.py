@@ -2,7 +2,7 @@
 
 from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -23,61 +23,75 @@ class CudaLibs(str, Enum):
     system = "system"
 
 
+def _text(name: str, metavar: str, help: str) -> Any:
+    return Option(name, metavar=metavar, help=help, show_default=False)
+
+
+# An option that torchart.yaml can set is None unless it is given.
 Variant = Annotated[
     str | None,
-    Option(
+    _text(
         "--variant",
-        metavar="VARIANT",
-        help="cpu, or cuXYZ such as cu130.  [default: cpu, or what --libtorch holds]",
+        "VARIANT",
+        "cpu, or cuXYZ such as cu130.  [default: cpu, or what --libtorch holds]",
     ),
 ]
 Triple = Annotated[
-    str | None,
-    Option(
-        "--triple", metavar="TRIPLE", help="A Julia platform triple.  [default: this machine's]"
-    ),
+    str | None, _text("--triple", "TRIPLE", "A Julia platform triple.  [default: this machine's]")
 ]
 TorchVersion = Annotated[
     str | None,
-    Option(
+    _text(
         "--torch-version",
-        metavar="X.Y.Z",
-        help="The libtorch release.  [default: 2.13.0, or what --libtorch holds]",
+        "X.Y.Z",
+        "The libtorch release.  [default: 2.13.0, or what --libtorch holds]",
     ),
 ]
 SourceChoice = Annotated[
-    Source,
-    Option(
-        "--source", help="The official zip, the wheel through pip, or the zip if it can be had."
-    ),
+    Source | None,
+    Option("--source", help="The official zip, or the wheel through pip.  [default: auto]"),
 ]
 Libtorch = Annotated[
     str | None,
-    Option(
-        "--libtorch",
-        metavar="PATH|URL",
-        help="A zip, a wheel, an unpacked libtorch/ or an installed torch/ to use instead.",
+    _text(
+        "--libtorch", "PATH|URL", "A zip, a wheel, an unpacked libtorch/ or an installed torch/."
     ),
 ]
-Sha256 = Annotated[
-    str | None, Option("--sha256", metavar="HEX", help="The checksum that the archive must have.")
+Sha256 = Annotated[str | None, _text("--sha256", "HEX", "The checksum that the archive must have.")]
+ApiChoice = Annotated[
+    Api | None, Option("--api", help="The wrapper's C interface.  [default: doeye_caml]")
 ]
-ApiChoice = Annotated[Api, Option("--api", help="The C interface that the wrapper offers.")]
+ApiOrDefault = Annotated[Api, Option("--api", help="The wrapper's C interface.")]
+BoundApi = Annotated[
+    Api | None, Option("--api", help="The interface, if Artifacts.toml binds both.")
+]
+BoundVersion = Annotated[
+    str | None, _text("--torch-version", "X.Y.Z", "Take only the entries of this release.")
+]
 Wrapper = Annotated[
-    Path | None,
-    Option(
-        "--wrapper", metavar="DIR", help="Your own wrapper sources, in place of generated ones."
-    ),
+    Path | None, _text("--wrapper", "DIR", "Your own wrapper sources, in place of generated ones.")
 ]
 License = Annotated[
-    str | None,
-    Option("--license", metavar="FILE|URL", help="PyTorch's licence, for an archive with none."),
+    str | None, _text("--license", "FILE|URL", "PyTorch's licence, for an archive with none.")
 ]
-Tarballs = Annotated[Path, Option("--out", metavar="DIR", help="The folder of the tarballs.")]
+CudaArch = Annotated[
+    str | None, _text("--cuda-arch", "LIST", 'Keep only code for these GPUs, as in "8.6;9.0".')
+]
+Tarballs = Annotated[
+    Path | None, _text("--out", "DIR", "The folder of the tarballs.  [default: artifacts]")
+]
 ArtifactsToml = Annotated[
-    Path | None,
-    Option("--artifacts-toml", metavar="FILE", help="Julia's index.  [default: Artifacts.toml]"),
+    Path | None, _text("--artifacts-toml", "FILE", "Julia's index.  [default: Artifacts.toml]")
 ]
+UrlBase = Annotated[
+    str | None, _text("--url-base", "URL", "Where the tarballs will be served.  [default: --out]")
+]
+Config = Annotated[
+    Path | None,
+    _text("--config", "FILE", "The settings.  [default: torchart.yaml, if there is one]"),
+]
+UpdateLock = Annotated[bool, Option("--update-lock", help="Fetch the sources anew, and pin those.")]
+Force = Annotated[bool, Option("--force", help="Replace what is there.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON document.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Show the tools' own output.")]
 Offline = Annotated[bool, Option("--offline", help="Use only the cache and local files.")]

@@ -1,5 +1,4 @@
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
@@ -9,13 +8,14 @@ from torchart.cli import options
 
 def command(
     artifacts_toml: options.ArtifactsToml = None,
-    out: options.Tarballs = Path("artifacts"),
+    out: options.Tarballs = None,
     julia: Annotated[
         bool, Option("--julia", help="Also install and call each entry in Julia.")
     ] = False,
     gpu: Annotated[
         bool, Option("--gpu", help="Also compute with each CUDA entry on this machine's GPU.")
     ] = False,
+    config: options.Config = None,
     as_json: options.Json = False,
     verbose: options.Verbose = False,
     offline: options.Offline = False,
@@ -26,11 +26,13 @@ def command(
     """
     from torchart.cli.invocation import invoke
     from torchart.errors import CheckError
-    from torchart.julia.artifacts_toml import default_path
+    from torchart.release.config import Config
+    from torchart.release.targets import destination_for
     from torchart.verification.entries import verify
 
     with invoke(as_json, verbose, offline) as invocation:
-        verdicts = verify(artifacts_toml or default_path(), out, julia, gpu, invocation.context)
+        where = destination_for(Config.load(config), out, artifacts_toml)
+        verdicts = verify(where.artifacts_toml, where.out, julia, gpu, invocation.context)
         lines = []
         for verdict in verdicts:
             state = "FAILED" if verdict.findings else "ok"

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
+from packaging.utils import canonicalize_name, parse_wheel_filename
 
 from torchart.context import Context
 from torchart.cuda.places import Package, Place
@@ -19,6 +19,7 @@ from torchart.libtorch.probe import Libtorch
 from torchart.libtorch.sources import fetch_release_wheel
 from torchart.libtorch.tree import LICENSE_NAME, open_tree
 from torchart.libtorch.wheels import WheelQuery, fetch_wheel
+from torchart.pins import Pin
 
 _NVIDIA_WHEEL = re.compile(r"nvidia-.*")
 # It holds no files; its extras pin the others.
@@ -80,13 +81,20 @@ class RequiredWheels:
         name = canonicalize_name(requirement.name)
         if name not in self._fetched:
             catalogue, libtorch = load_catalogue(), self._libtorch
+            wanted = f"{name}{requirement.specifier}"
+            key = f"{wanted} for {libtorch.triple.arch}"
+            pin = self._context.pins.get(key)
             query = WheelQuery(
-                requirements=(f"{name}{requirement.specifier}",),
+                # Some requirements are ranges, which a pin narrows to the version once taken.
+                requirements=(f"{name}=={parse_wheel_filename(pin.file)[1]}" if pin else wanted,),
                 platform_tags=catalogue.platforms_for(libtorch.triple)[0].wheel_tags,
                 pythons=(catalogue.series_of(libtorch.version).python,),
             )
             try:
-                blob = fetch_wheel(query, self._context)
+                blob = (pin and self._context.cache.find(key, pin.sha256)) or fetch_wheel(
+                    query, self._context
+                )
+                self._context.pins.settle(key, Pin(blob.path.name, blob.sha256))
                 self._fetched[name] = WheelPlace(ZipArchive(blob, self._context.cache))
             except UnavailableError as error:
                 self._fetched[name] = None

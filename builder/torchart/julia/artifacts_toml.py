@@ -1,6 +1,8 @@
 """Reading an Artifacts.toml, and changing one entry of it."""
 
 import re
+import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +13,8 @@ from tomlkit.exceptions import TOMLKitError
 from torchart.errors import InputError
 from torchart.julia.entries import Download, Entry
 from torchart.julia.toml_sections import Section, join_sections, split_sections
+from torchart.toml_files import TomlFile
 
-_BOM = "\ufeff"
 _MEND = "Mend it, or name another file with --artifacts-toml. torchart has not changed it."
 
 
@@ -27,19 +29,19 @@ class ArtifactsToml:
     path: Path
     text: str
     data: dict[str, Any]
-    has_bom: bool
+    original: TomlFile
 
     @classmethod
     def read(cls, path: Path) -> "ArtifactsToml":
         """A file that does not exist is an empty one."""
-        try:
-            content = path.read_bytes().decode() if path.exists() else ""
-            text = content.removeprefix(_BOM)
-            return cls(path, text, tomlkit.parse(text).unwrap(), content != text)
-        except UnicodeDecodeError as error:
-            raise InputError(f"{path} is not UTF-8 text, as TOML must be.", _MEND) from error
-        except TOMLKitError as error:
-            raise InputError(f"{path} is not valid TOML: {error}", _MEND) from error
+        file = TomlFile.read(path, _MEND)
+        return cls(path, file.text, file.data, file)
+
+    @classmethod
+    def read_existing(cls, path: Path) -> "ArtifactsToml":
+        if not path.is_file():
+            raise InputError(f"There is no file {path}.", "`torchart build` writes one.")
+        return cls.read(path)
 
     def entries(self, name: str) -> list[Entry]:
         tables = self.data.get(name, [])
@@ -68,12 +70,19 @@ class ArtifactsToml:
         else:
             _replace(_sections_of(sections, entry.name)[index], entry)
         text = join_sections(sections)
-        if "\r\n" in self.text:
-            text = re.sub(r"(?<!\r)\n", "\r\n", text)
         return replace(self, text=text, data=self._confirm(text, entry, index))
 
+    def without_entry(self, entry: Entry) -> "ArtifactsToml":
+        sections = split_sections(self.text)
+        if entry.name in sections[0].values():
+            raise self._cannot_edit(entry)
+        for section in _sections_of(sections, entry.name)[self.entries(entry.name).index(entry)]:
+            section.remove()
+        text = join_sections(sections)
+        return replace(self, text=text, data=tomlkit.parse(text).unwrap())
+
     def encode(self) -> bytes:
-        return (_BOM * self.has_bom + self.text).encode()
+        return self.original.encode(self.text)
 
     def _confirm(self, text: str, entry: Entry, index: int | None) -> dict[str, Any]:
         """Refuse an edit that, read back, is not exactly the one that was meant."""
@@ -86,15 +95,21 @@ class ArtifactsToml:
         try:
             after = tomlkit.parse(text).unwrap()
             bound = Entry.from_table(entry.name, after[entry.name][position])
-            as_meant = (bound.tree_hash, bound.downloads[0]) == (entry.tree_hash, *entry.downloads)
+            as_meant = (bound.tree_hash, bound.downloads[0]) == (
+                entry.tree_hash,
+                entry.downloads[0],
+            )
         except (TOMLKitError, LookupError, ValueError):
             as_meant = False
         if not as_meant or all_else(after, position) != all_else(self.data, position):
-            raise InputError(
-                f"The way {self.path} writes {entry.name} is one that torchart cannot edit safely.",
-                f"Write its entries as [[{entry.name}]] tables. torchart has not changed the file.",
-            )
+            raise self._cannot_edit(entry)
         return after
+
+    def _cannot_edit(self, entry: Entry) -> InputError:
+        return InputError(
+            f"The way {self.path} writes {entry.name} is one that torchart cannot edit safely.",
+            f"Write its entries as [[{entry.name}]] tables. torchart has not changed the file.",
+        )
 
 
 def _sections_of(sections: list[Section], name: str) -> list[list[Section]]:
@@ -116,15 +131,17 @@ def _stanza_values(download: Download) -> dict[str, Any]:
     return {"sha256": download.sha256, "url": download.url}
 
 
-def _stanza_text(entry: Entry) -> str:
+def _stanza_text(name: str, downloads: Iterable[Download]) -> str:
     """Laid out as Julia's Pkg writes it."""
-    lines = tomlkit.dumps(_stanza_values(entry.downloads[0])).splitlines(keepends=True)
-    return f"\n    [[{entry.name}.download]]\n" + "".join(f"    {line}" for line in lines)
+    stanzas = (
+        f"\n[[{name}.download]]\n{tomlkit.dumps(_stanza_values(item))}" for item in downloads
+    )
+    return textwrap.indent("".join(stanzas), "    ")
 
 
 def _add(sections: list[Section], entry: Entry) -> None:
     values = dict(sorted((entry.triple.tags | _own_values(entry)).items()))
-    text = f"[[{entry.name}]]\n{tomlkit.dumps(values)}{_stanza_text(entry)}"
+    text = f"[[{entry.name}]]\n{tomlkit.dumps(values)}{_stanza_text(entry.name, entry.downloads)}"
     if kin := [section for section in sections if section.key[:1] == (entry.name,)]:
         kin[-1].trailer = f"\n{text}{kin[-1].trailer}"
     else:
@@ -141,7 +158,7 @@ def _replace(sections: list[Section], entry: Entry) -> None:
     if "download" in own.values():
         own.set({"download": _inline([_stanza_values(download)])})
     elif not stanzas:
-        own.body += _stanza_text(entry)
+        own.body += _stanza_text(entry.name, [download])
     # A further stanza is a mirror: right as long as the tarball is the same, and wrong after.
     for position, stanza in enumerate(stanzas):
         is_same_file = str(stanza.values().get("sha256")).lower() == download.sha256
@@ -151,6 +168,11 @@ def _replace(sections: list[Section], entry: Entry) -> None:
                 stanza.body = re.sub(r"(?m)^[ \t]*size\s*=.*\n", "", stanza.body)
         elif not is_same_file:
             stanza.remove()
+    present = {
+        stanza.values().get("url") for stanza in stanzas if stanza.body.lstrip().startswith("[")
+    }
+    mirrors = [item for item in entry.downloads[1:] if item.url not in present]
+    sections[-1].body += _stanza_text(entry.name, mirrors)
 
 
 def _bind_inline(top: Section, entry: Entry, index: int | None) -> None:

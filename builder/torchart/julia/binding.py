@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from torchart.context import Context
 from torchart.errors import InputError
-from torchart.files import hidden_sibling, nearest_existing, write_draft
+from torchart.files import hidden_sibling, nearest_existing, write_atomically, write_draft
 from torchart.julia.artifacts_toml import ArtifactsToml
 from torchart.julia.entries import Download, Entry
 from torchart.julia.tarball import Tarball
@@ -65,8 +65,26 @@ def bind(
             shutil.move(tarball.path, hidden_sibling(final, "new"))
         with _signals_deferred():
             _swap(finals, toml_path)
-    _warn_of_untagged_twin(toml, entries[0], context.progress)
+    _warn_of_company(toml, entries[0], context.progress)
     return entries
+
+
+def rebind(
+    entries: Sequence[Entry], path: Path, progress: Progress, only_new_urls: bool = False
+) -> None:
+    """Bind entries whose tarballs are where they should be."""
+    path = path.resolve()
+    _require_writable(path, "--artifacts-toml", is_folder=False)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(hidden_sibling(path, "lock")):
+        toml = ArtifactsToml.read(path)
+        for entry in entries:
+            bound = {(other.triple, other.tree_hash) for other in toml.entries(entry.name)}
+            if only_new_urls and (entry.triple, entry.tree_hash) not in bound:
+                raise InputError(f"{path} has changed meanwhile.", "Run the command again.")
+            toml = toml.with_entry(entry)
+        write_atomically(path, toml.encode())
+    _warn_of_company(toml, entries[0], progress)
 
 
 def _swap(tarballs: Sequence[Path], toml: Path) -> None:
@@ -124,7 +142,13 @@ def _require_writable(path: Path, option: str, is_folder: bool) -> None:
     raise InputError(f"{fault}.", f"Change that, or choose another {option}.")
 
 
-def _warn_of_untagged_twin(toml: ArtifactsToml, entry: Entry, progress: Progress) -> None:
+def _warn_of_company(toml: ArtifactsToml, entry: Entry, progress: Progress) -> None:
+    releases = {other.release for other in toml.entries(entry.name)} - {None, entry.release}
+    if releases and entry.release:
+        progress.warn(
+            f"{toml.path} now mixes libtorch {entry.release} with "
+            f"{', '.join(sorted(map(str, releases)))}. Build the other platforms again."
+        )
     untagged = entry.triple.with_tags(cuda=None)
     if untagged != entry.triple and any(e.triple == untagged for e in toml.entries(entry.name)):
         progress.warn(

@@ -1,5 +1,6 @@
 """The entries of an Artifacts.toml."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,12 @@ class Entry:
     triple: Triple
     tree_hash: str
     downloads: tuple[Download, ...]
+
+    @property
+    def release(self) -> str | None:
+        """Of libtorch, going by the tarball's name."""
+        found = (re.search(r"\.v(\d+\.\d+\.\d+)\.[^/]+$", item.url) for item in self.downloads)
+        return next((match[1] for match in found if match), None)
 
     @classmethod
     def from_table(cls, name: str, table: Mapping[str, Any]) -> "Entry":

@@ -47,6 +47,7 @@ class Tarball:
 class Contents:
     tree_hash: str
     kept: Mapping[str, bytes]
+    names: tuple[str, ...]
 
 
 def compress(files: Mapping[str, Path], path: Path, jobs: int) -> Piece:
@@ -103,10 +104,12 @@ def open_tarball(path: Path) -> Iterator[tarfile.TarFile]:
 
 def read_contents(path: Path, keep: str) -> Contents:
     """Hash a tarball as Julia would once it is unpacked, keeping the file named `keep`."""
-    tree, kept = TreeHash(), {}
+    tree, kept, names = TreeHash(), {}, []
     try:
         with open_tarball(path) as archive:
             for member in archive:
+                if not member.isdir():
+                    names.append(member.name.removeprefix("./"))
                 if member.issym():
                     tree.add_link(member.name, member.linkname)
                 elif stream := archive.extractfile(member):
@@ -120,4 +123,4 @@ def read_contents(path: Path, keep: str) -> Contents:
     except (tarfile.TarError, EOFError, KeyError, OSError, _ZlibError, lzma.LZMAError) as error:
         reason = str(error).splitlines()[0].rstrip(":")
         raise InputError(f"{path} is not a readable tarball: {reason}.") from error
-    return Contents(tree.hexdigest(), kept)
+    return Contents(tree.hexdigest(), kept, tuple(names))

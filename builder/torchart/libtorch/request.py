@@ -52,7 +52,7 @@ class Request:
         platform = platform.with_tags(cuda=None)
         catalogue = load_catalogue()
         catalogue.platforms_for(platform)
-        chosen_version = None if version is None else _parse_version(number)
+        chosen_version = None if version is None else parse_version(number)
         if location is None:
             chosen_version = chosen_version or catalogue.default_version
             chosen_variant = chosen_variant or CPU
@@ -72,7 +72,7 @@ class Request:
         return catalogue.release(version, self.variant or CPU, self.triple)
 
 
-def _parse_version(text: str) -> Version:
+def parse_version(text: str) -> Version:
     match = re.fullmatch(r"v?(\d+)\.(\d+)(?:\.(\d+))?", text.strip().lower())
     if match is None:
         raise InputError(

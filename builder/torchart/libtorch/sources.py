@@ -1,18 +1,19 @@
 """From a request to a file or folder on this machine."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from torchart.cache import Blob
 from torchart.context import Context
 from torchart.download import download, require_checksum
-from torchart.errors import InputError, UnavailableError
+from torchart.errors import ChecksumError, InputError, UnavailableError
 from torchart.files import sha256_of
 from torchart.libtorch.archives import zip_fault
 from torchart.libtorch.catalogue import Release, load_catalogue
 from torchart.libtorch.request import Request, SourceKind
 from torchart.libtorch.wheels import WheelQuery, fetch_wheel
+from torchart.pins import Pin
 from torchart.urls import local_path, redact
 
 
@@ -37,6 +38,25 @@ class Source:
 
 
 def fetch(request: Request, context: Context) -> Source:
+    """Holds to the lock file's pin, or makes one."""
+    key = redact(request.location) if request.location else str(request.release())
+    pin = context.pins.get(key)
+    if pin and request.location is None and request.source is SourceKind.AUTO:
+        request = replace(request, source=SourceKind.WHEEL if pin.is_wheel else SourceKind.ZIP)
+    try:
+        source = _fetch(
+            replace(request, sha256=request.sha256 or (pin.sha256 if pin else None)), context
+        )
+    except ChecksumError as error:
+        if pin is None or request.sha256:
+            raise
+        raise context.pins.mismatch(key, "as fetched now", error.actual) from error
+    if source.sha256:
+        context.pins.settle(key, Pin(source.path.name, source.sha256, source.url))
+    return source
+
+
+def _fetch(request: Request, context: Context) -> Source:
     if request.location is not None:
         return _from_location(request.location, request.sha256, context)
     release = request.release()

@@ -33,7 +33,7 @@ class WheelQuery:
 def fetch_wheel(query: WheelQuery, context: Context, sha256: str | None = None) -> Blob:
     cache = context.cache
     with cache.lock(query.key):
-        if cached := cache.find(query.key, sha256):
+        if cached := context.cached(query.key, sha256):
             return cached
         if context.offline:
             raise UnavailableError(

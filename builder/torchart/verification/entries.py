@@ -41,9 +41,7 @@ class Verdict:
 def verify(
     path: Path, out: Path, with_julia: bool, with_gpu: bool, context: Context
 ) -> list[Verdict]:
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.", "Name it with --artifacts-toml.")
-    toml = ArtifactsToml.read(path)
+    toml = ArtifactsToml.read_existing(path)
     names = artifact_names()
     entries = [(api, entry) for api, name in names.items() for entry in toml.entries(name)]
     if not entries:
@@ -61,7 +59,7 @@ def verify(
     for api, entry in entries:
         with context.progress.step(f"Verify {entry.name} {entry.triple}"):
             main = check_entry(entry, out, context)
-            parts = [main, *_companions(toml, main, out, context)]
+            parts = [main, *companions_of(toml, main, out, context)]
             verdict = Verdict(entry, [finding for part in parts for finding in part.findings])
             obstacle = _obstacle(verdict)
             if julia and obstacle:
@@ -76,7 +74,7 @@ def verify(
     return verdicts
 
 
-def _companions(
+def companions_of(
     toml: ArtifactsToml, main: Checked, out: Path, context: Context
 ) -> Iterator[Checked]:
     for name, tree_hash in main.manifest.get("artifacts", {}).items():

@@ -1,8 +1,7 @@
 """Finding an entry's tarball, and checking that it is what the entry says."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +27,7 @@ class Checked:
     tarball: Path | None
     manifest: dict[str, Any]
     findings: tuple[Finding, ...]
+    names: tuple[str, ...] = ()
 
     def load_order(self, library: str) -> list[tuple[str | None, str]]:
         """Each library to open, with its artifact; None where the host supplies it."""
@@ -44,10 +44,11 @@ def check_entry(entry: Entry, out: Path, context: Context) -> Checked:
     located = [_locate(stanza, out, context) for stanza in entry.downloads]
     tarballs = list(dict.fromkeys(found for found in located if isinstance(found, Path)))
     findings = [found for found in located if isinstance(found, Finding)]
-    manifest: dict[str, Any] = {}
-    for tarball in tarballs:
-        findings += _check_contents(entry, tarball, manifest)
-    return Checked(entry, next(iter(tarballs), None), manifest, tuple(findings))
+    checked = [_check_contents(entry, tarball) for tarball in tarballs] or [
+        Checked(entry, None, {}, ())
+    ]
+    findings += [finding for each in checked for finding in each.findings]
+    return replace(checked[0], findings=tuple(findings))
 
 
 def _locate(stanza: Download, out: Path, context: Context) -> Path | Finding:
@@ -61,7 +62,9 @@ def _locate(stanza: Download, out: Path, context: Context) -> Path | Finding:
         return Finding("sha256-mismatch", name, error.message, REBUILD)
     except (DownloadError, InputError) as error:
         return Finding("tarball-missing", name, error.message, "Publish it, or give its --out.")
-    path = path or out / name
+    # A file URL may be another machine's, from which the tarball has been brought.
+    if path is None or (not path.is_file() and (out / name).is_file()):
+        path = out / name
     if not path.is_file():
         cause = f"there is no file at {redact(stanza.url)}"
         return Finding("tarball-missing", name, cause, REBUILD)
@@ -71,29 +74,29 @@ def _locate(stanza: Download, out: Path, context: Context) -> Path | Finding:
     return path
 
 
-def _check_contents(entry: Entry, tarball: Path, manifest: dict[str, Any]) -> Iterator[Finding]:
-    """Fills `manifest` on the way."""
+def _check_contents(entry: Entry, tarball: Path) -> Checked:
+    findings = []
+
+    def find(code: str, cause: str, fix: str = REBUILD) -> None:
+        findings.append(Finding(code, tarball.name, cause, fix))
+
+    manifest = {}
     try:
         contents = read_contents(tarball, keep=MANIFEST)
     except InputError as error:
-        yield Finding("tarball-unreadable", tarball.name, error.message, REBUILD)
-        return
+        find("tarball-unreadable", error.message)
+        return Checked(entry, tarball, {}, tuple(findings))
     if contents.tree_hash != entry.tree_hash:
-        cause = f"its tree hash is {contents.tree_hash}, but the entry says {entry.tree_hash}"
-        yield Finding("tree-hash-mismatch", tarball.name, cause, REBUILD)
-    if MANIFEST not in contents.kept:
-        return
-    try:
-        described = json.loads(contents.kept[MANIFEST])
-        if described["format"] > MANIFEST_FORMAT:
-            cause = f"its manifest has format {described['format']}, from a newer torchart"
-            yield Finding("manifest-unreadable", tarball.name, cause, "Upgrade torchart.")
-            return
-        built_for = Triple.parse(described["triple"])
-    except (ValueError, KeyError, TypeError, AttributeError, InputError):
-        yield Finding("manifest-unreadable", tarball.name, f"{MANIFEST} is damaged", REBUILD)
-        return
-    manifest.update(described)
-    if not built_for.matches(entry.triple):
-        cause = f"it was built for {built_for}, but is bound for {entry.triple}"
-        yield Finding("platform-mismatch", tarball.name, cause, REBUILD)
+        find("tree-hash-mismatch", f"its tree hash is {contents.tree_hash}, not {entry.tree_hash}")
+    if MANIFEST in contents.kept:
+        try:
+            described = json.loads(contents.kept[MANIFEST])
+            if described["format"] > MANIFEST_FORMAT:
+                find("manifest-unreadable", "it is from a newer torchart", "Upgrade torchart.")
+            elif not (built_for := Triple.parse(described["triple"])).matches(entry.triple):
+                find("platform-mismatch", f"it was built for {built_for}, not {entry.triple}")
+            else:
+                manifest = described
+        except (ValueError, KeyError, TypeError, AttributeError, InputError):
+            find("manifest-unreadable", f"{MANIFEST} is damaged")
+    return Checked(entry, tarball, manifest, tuple(findings), contents.names)

@@ -1,0 +1,87 @@
+"""torchart.lock, which pins each source's URL and checksum the first time that it is used."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from filelock import FileLock
+
+from torchart.errors import ChecksumError, InputError
+from torchart.files import hidden_sibling, write_atomically
+from torchart.toml_files import TomlFile
+
+LOCK_FORMAT = 1
+_HEADER = "# Written by torchart. Commit it; `torchart build --update-lock` pins anew.\n"
+
+
+@dataclass(frozen=True)
+class Pin:
+    """A wheel that pip found has no URL."""
+
+    file: str
+    sha256: str
+    url: str | None = None
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.file.endswith(".whl")
+
+
+@dataclass(frozen=True)
+class Pins:
+    """With no `path`, nothing is pinned. With `update`, what is fetched replaces its pin."""
+
+    path: Path | None = None
+    update: bool = False
+
+    def get(self, key: str) -> Pin | None:
+        if self.path is None or self.update:
+            return None
+        pinned = self._read(self.path).data.get("sources", {}).get(key)
+        try:
+            return pinned and Pin(str(pinned["file"]), pinned["sha256"].lower(), pinned.get("url"))
+        except (KeyError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"{self.path} has no file or sha256 for {key}.", "Pin it anew with --update-lock."
+            ) from error
+
+    def settle(self, key: str, found: Pin) -> None:
+        """Pin what was found, or refuse it if something else is pinned."""
+        if self.path is None:
+            return
+        path = self.path.resolve()
+        with FileLock(hidden_sibling(path, "lock")):
+            if pinned := self.get(key):
+                if pinned.sha256 != found.sha256:
+                    raise self.mismatch(key, found.file, found.sha256)
+                return
+            file = self._read(path)
+            document: Any = tomlkit.parse(file.text or f"{_HEADER}format = {LOCK_FORMAT}\n")
+            sources = document.setdefault("sources", tomlkit.table(is_super_table=True))
+            values = {name: value for name, value in asdict(found).items() if value}
+            if sources.get(key) != values:
+                sources[key] = values
+                write_atomically(path, file.encode(tomlkit.dumps(document)))
+
+    def mismatch(self, key: str, file: str, sha256: str) -> ChecksumError:
+        pinned = self.get(key)
+        return ChecksumError(
+            f"{key} is not the file that {self.path} pins.\n"
+            f"  pinned: {pinned and pinned.sha256}  {pinned and pinned.file}\n"
+            f"  found:  {sha256}  {file}",
+            "If you trust the new file, pin it with --update-lock.",
+            sha256,
+        )
+
+    @staticmethod
+    def _read(path: Path) -> TomlFile:
+        file = TomlFile.read(path, "Mend it, or delete it to pin every source anew.")
+        if file.data and file.data.get("format") != LOCK_FORMAT:
+            raise InputError(
+                f"{path} has the format {file.data.get('format')!r}, not {LOCK_FORMAT}.",
+                "It may be from a newer torchart: upgrade.",
+            )
+        if not isinstance(file.data.get("sources", {}), dict):
+            raise InputError(f"In {path}, sources is not a table.", "Mend it, or delete it.")
+        return file

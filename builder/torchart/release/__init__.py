@@ -1,0 +1,1 @@
+"""From built artifacts to a release: the matrix, the JLL, the recipe and the upload."""

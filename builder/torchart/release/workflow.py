@@ -1,0 +1,57 @@
+"""The GitHub Actions workflow that builds a matrix."""
+
+import json
+from collections.abc import Sequence
+from importlib.metadata import PackageNotFoundError, distribution
+from pathlib import Path
+
+from torchart.errors import InputError
+from torchart.release.targets import Target
+from torchart.templating import render
+from torchart.toml_files import TomlFile
+from torchart.urls import redact
+
+# The oldest Linux that GitHub offers keeps the wrapper's glibc floor lowest.
+_RUNNERS = {
+    ("linux", "x86_64"): "ubuntu-22.04",
+    ("linux", "aarch64"): "ubuntu-22.04-arm",
+    ("macos", "aarch64"): "macos-15",
+    ("macos", "x86_64"): "macos-15-intel",
+    ("windows", "x86_64"): "windows-2022",
+}
+
+
+def render_workflow(targets: Sequence[Target], config: Path, requirement: str | None) -> bytes:
+    rows = {}
+    for target in targets:
+        triple, variant = target.job.request.triple, target.job.request.variant
+        if variant is None:
+            raise InputError(f"The target {target} has no variant.", f"Give it one in {config}.")
+        runner = _RUNNERS[triple.os, triple.arch]
+        rows[triple, variant] = {"runner": runner, "triple": str(triple), "variant": str(variant)}
+    return render(
+        "yaml/workflow.yml.j2",
+        rows=rows.values(),
+        config=config.as_posix(),
+        requirement=requirement or _own_requirement(),
+    )
+
+
+def _own_requirement() -> str:
+    """How a runner can install this very torchart."""
+    if (
+        TomlFile.read(Path("pyproject.toml"), "Mend it.").data.get("project", {}).get("name")
+        == "torchart"
+    ):
+        return "."
+    try:
+        origin = json.loads(distribution("torchart").read_text("direct_url.json") or "{}")
+    except PackageNotFoundError:
+        origin = {}
+    if origin.get("url", "").startswith("https://"):
+        url, vcs = redact(origin["url"]), origin.get("vcs_info")
+        return f"{vcs['vcs']}+{url}@{vcs['commit_id']}" if vcs else url
+    raise InputError(
+        "This torchart was not installed from a place that a runner can reach.",
+        "Say how pip is to get it, as in --install git+https://HOST/PATH/torchart.git.",
+    )
