@@ -17,6 +17,12 @@ def chunks(stream: IO[bytes]) -> Iterator[bytes]:
         yield chunk
 
 
+def copy_range(source: IO[bytes], target: IO[bytes], offset: int, size: int) -> None:
+    source.seek(offset)
+    while size > 0 and (chunk := source.read(min(CHUNK_SIZE, size))):
+        size -= target.write(chunk)
+
+
 def sha256_of(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as stream:

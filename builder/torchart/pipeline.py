@@ -51,7 +51,6 @@ def build(job: Job, destination: Destination, context: Context) -> Built:
     libtorch, triple = project.libtorch, project.triple
     _require_buildable(triple, compiler)
     compiler.require_standard(libtorch.cxx_standard, str(libtorch))
-    strip = compiler.find_strip(context) if job.strip else None
     with step("Find the libraries"):
         found = project.finder.resolve()
         _require_room(job, found, destination, context)
@@ -60,7 +59,7 @@ def build(job: Job, destination: Destination, context: Context) -> Built:
         stage = Stage(work / "stage", name, context)
         with step("Stage libtorch"):
             gpus = job.cuda_arch.gpus if job.cuda_arch else []
-            staged = stage.add_libraries(found.libraries, job.bundle_cuda, strip, gpus)
+            staged = stage.add_libraries(found.libraries, job.bundle_cuda, job.strip, gpus)
             stage.add_licenses(project.licenses)
             if job.with_headers:
                 stage.add_development_files(libtorch.tree)
@@ -68,7 +67,9 @@ def build(job: Job, destination: Destination, context: Context) -> Built:
         with step(f"Compile with {compiler}"):
             compiled = compile_wrapper(job, project, found, compiler, work, context)
             found, extra = project.finder.extend(found, compiled.needed)
-            staged += stage.add_libraries([*extra, compiled.library], job.bundle_cuda, strip, [])
+            staged += stage.add_libraries(
+                [*extra, compiled.library], job.bundle_cuda, job.strip, []
+            )
             stage.add_installation(compiled.prefix)
 
         with step("Check and load"):

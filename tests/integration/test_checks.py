@@ -1,10 +1,14 @@
 """Each check of a staged artifact catches a library that is really broken."""
 
+import ctypes
+
 import pytest
 
 from support.miniature import compile_library
+from support.tools import require, run
 from torchart.audit.load import load_test
 from torchart.audit.static import Subject, audit
+from torchart.binary.strip import strip
 from torchart.toolchain.compiler import find_compiler
 from torchart.triples import Triple
 
@@ -92,3 +96,19 @@ def test_load_test_does_not_see_the_callers_library_path(lib, tmp_path, context,
     wrapper = compile_library(lib / "libw.so", IMPOSTOR, elsewhere)
     (finding,) = load_test([wrapper], True, find_compiler(context), tmp_path, context)
     assert "libcore.so: cannot open" in finding.cause
+
+
+def test_stripping_changes_nothing_that_the_loader_maps(lib, tmp_path):
+    source = 'int table[9000] = {7}; extern "C" int first() { return table[0]; }'
+    original = compile_library(
+        lib / "libw.so", f"#include <map>\nstd::map<int, int> m{{{{1, 2}}}};\n{source}", "-g"
+    )
+    strip(original, tmp_path / "stripped.so")
+    assert (tmp_path / "stripped.so").stat().st_size < original.stat().st_size / 2
+    sections = run(require("readelf"), "-SW", "stripped.so")
+    assert (".text" in sections, ".symtab" in sections, ".debug" in sections) == (
+        True,
+        False,
+        False,
+    )
+    assert ctypes.CDLL(str(tmp_path / "stripped.so")).first() == 7

@@ -16,7 +16,9 @@ def compile_library(path, source="", *flags, soname=True):
 
 
 def miniature_libtorch(root, version="2.13.0+cpu", string_abi=1, extra_libraries=()):
-    source = "#include <string>\nstd::string name() { return {}; }\nvoid use(std::string) {}"
+    source = """#include <string>
+        namespace c10 { void use(std::string) {} }
+        namespace std { namespace __cxx11 { void leaked_from_libstdcxx() {} } }"""
     compile_library(root / "lib/libc10.so", source, f"-D_GLIBCXX_USE_CXX11_ABI={string_abi}")
     for name in extra_libraries:
         compile_library(root / "lib" / name)

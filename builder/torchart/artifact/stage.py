@@ -8,12 +8,12 @@ from pathlib import Path
 from torchart.binary.elf import read_linkage
 from torchart.binary.gpu_inventory import take_inventory
 from torchart.binary.prune import NoCodeLeftError, prune
+from torchart.binary.strip import strip
 from torchart.context import Context
 from torchart.cuda.libraries import Library
 from torchart.cuda.survey import Survey
 from torchart.files import files_below
 from torchart.libtorch.tree import Tree
-from torchart.processes import run_tool
 from torchart.templating import render
 
 
@@ -39,7 +39,7 @@ class Stage:
         self,
         libraries: Sequence[Library],
         bundle_cuda: bool,
-        strip: str | None,
+        stripped: bool,
         gpus: Sequence[int],
     ) -> list[Staged]:
         pinned = _pinned(libraries)
@@ -49,7 +49,7 @@ class Stage:
             if library.package and library.name not in pinned:
                 artifact = f"{self.name}_{library.package.name}" if bundle_cuda else None
             if artifact:
-                library = replace(library, path=self._place(library, artifact, strip))
+                library = replace(library, path=self._place(library, artifact, stripped))
             staged.append(Staged(library, artifact, library.name in pinned))
         self._add_nvidias_licenses(staged)
         if gpus:
@@ -74,14 +74,13 @@ class Stage:
     def add_development_files(self, tree: Tree) -> None:
         self.add_files(tree.below("include") | tree.below("share/cmake"))
 
-    def _place(self, library: Library, artifact: str, strip: str | None) -> Path:
+    def _place(self, library: Library, artifact: str, stripped: bool) -> Path:
         target = self.root / artifact / "lib" / library.name
         target.parent.mkdir(parents=True, exist_ok=True)
         if library.package:
             target.symlink_to(library.path)
-        elif strip:
-            command: list[str | Path] = [strip, "--strip-unneeded", "-o", target, library.path]
-            run_tool(command, self.context, f"Stripping {library.name}")
+        elif stripped:
+            strip(library.path, target)
         else:
             shutil.copyfile(library.path, target)
         return target

@@ -12,7 +12,7 @@ from torchart.binary.gpu_code import capability
 from torchart.binary.gpu_inventory import FATBIN_SECTION, unreadable
 from torchart.binary.repack import Repacking, UnmovableError
 from torchart.errors import InputError
-from torchart.files import CHUNK_SIZE
+from torchart.files import copy_range
 
 _ALIGNMENT = 8
 
@@ -50,13 +50,13 @@ def prune(source: Path, target: Path, gpus: Sequence[int]) -> Pruned:
         except UnmovableError as error:
             repacking, hole, obstacle = None, 0, str(error)
         with target.open("w+b") as output:
-            _copy(stream, output, 0, start)
+            copy_range(stream, output, 0, start)
             for container, offset in zip(kept, offsets, strict=True):
                 output.seek(offset)
                 _write_container(stream, output, container)
             output.truncate(end - hole)
             output.seek(end - hole)
-            _copy(stream, output, end, source.stat().st_size - end)
+            copy_range(stream, output, end, source.stat().st_size - end)
             if repacking:
                 repacking.apply(output)
     before, after = (sum(len(c.entries) for c in group) for group in (containers, kept))
@@ -105,10 +105,4 @@ def _write_container(source: BinaryIO, output: BinaryIO, container: Container) -
         header.pack(fatbin.MAGIC, fatbin.VERSION, header.size, container.size - header.size)
     )
     for entry in container.entries:
-        _copy(source, output, entry.offset, entry.size)
-
-
-def _copy(source: BinaryIO, output: BinaryIO, offset: int, size: int) -> None:
-    source.seek(offset)
-    for done in range(0, size, CHUNK_SIZE):
-        output.write(source.read(min(CHUNK_SIZE, size - done)))
+        copy_range(source, output, entry.offset, entry.size)

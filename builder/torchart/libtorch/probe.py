@@ -61,7 +61,10 @@ def probe(source: Source, tree: Tree) -> Libtorch:
     core = tree.path(f"lib/{tree.core_library}")
     triple = platform_of(core)
     if triple.os == "linux":
-        is_new_abi = any("__cxx11" in name for name in read_symbols(core).exported)
+        # Only c10's own symbols count: old-ABI builds also export bits of a newer libstdc++.
+        is_new_abi = any(
+            re.match(r"_ZNK?3c10.*__cxx11", name) for name in read_symbols(core).exported
+        )
         triple = triple.with_tags(cxxstring_abi="cxx11" if is_new_abi else "cxx03")
     stated = _first_clue(tree.text, _STANDARD_CLUES)
     standard = int(stated[0]) if stated else load_catalogue().series_of(version).cxx_standard

@@ -1,1 +1,1 @@
-"""The C++ compiler, CMake and strip."""
+"""The C++ compiler and CMake."""

@@ -52,12 +52,6 @@ class Compiler:
                 "Install a newer compiler and name it in CXX, or choose an older --torch-version.",
             )
 
-    def find_strip(self, context: Context) -> str:
-        named = run([*self.command, "-print-prog-name=strip"], context, quiet=True).output.strip()
-        if found := shutil.which(named) or shutil.which("strip"):
-            return found
-        raise ToolchainError("No strip program was found.", "Install binutils, or use --no-strip.")
-
 
 def find_compiler(context: Context) -> Compiler:
     command = _command()

@@ -1,0 +1,72 @@
+"""`build --all`, and the workflow that spreads it over machines."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import yaml
+
+from support.artifacts import bind_artifact
+from support.cli import torchart
+from support.github import TOKEN, GitHub
+from support.libtorch import SHARED_CACHE, TRIPLE, wheel
+from support.tools import conda_environment, run
+
+
+def test_it_goes_on_past_a_failure_pins_its_source_and_ends_with_a_table():
+    Path("mine").mkdir()
+    Path("mine/a.cpp").write_text("int answer = 42;")
+    Path("torchart.yaml").write_text(f"""
+        wrapper: mine
+        targets:
+          - {{triple: {TRIPLE}, variant: cu118}}
+          - {{triple: {TRIPLE}, variant: cpu, source: wheel, out: elsewhere}}""")
+    done = torchart("build", "--all", "--out", "here", expect=2, TORCHART_CACHE_DIR=SHARED_CACHE)
+    _, failed, built = done.out.splitlines()
+    assert re.fullmatch(rf"{TRIPLE} cu118 +FAILED +libtorch 2.13.0 has no cu118 variant.*", failed)
+    assert re.fullmatch(rf"{TRIPLE} cpu +built +[\d.]+ MB in here", built)
+    assert f'sha256 = "{wheel().parent.name}"' in Path("torchart.lock").read_text()
+
+
+def write_workflow(requirement="./torchart"):
+    Path("torchart.yaml").write_text(f"""targets:
+        - {{triple: {TRIPLE}, variant: cpu}}
+        - {{triple: {TRIPLE}, variant: cu130}}
+        - {{triple: aarch64-linux-gnu-cxx11, variant: cpu}}""")
+    torchart("workflow", "--install", requirement)
+    return yaml.safe_load(Path(".github/workflows/torchart.yml").read_text())
+
+
+def test_the_workflow_passes_actionlint_and_keeps_text_as_text():
+    workflow = write_workflow('./it\'s "$HOME": ${{ secrets.X }}')
+    actionlint = (
+        shutil.which("actionlint")
+        or conda_environment("actionlint", "actionlint") / "bin/actionlint"
+    )
+    assert run(actionlint, ".github/workflows/torchart.yml") == ""
+    assert workflow["env"]["TORCHART_REQUIREMENT"] == "./it's \"$HOME\": ${{ '${{' }} secrets.X }}"
+    rows = workflow["jobs"]["build"]["strategy"]["matrix"]["include"]
+    assert [row["runner"] for row in rows] == ["ubuntu-22.04", "ubuntu-22.04", "ubuntu-22.04-arm"]
+    assert "--install" in torchart("workflow", expect=2).err
+
+
+def test_the_release_jobs_commands_merge_and_publish(context):
+    steps = {step.get("name"): step for step in write_workflow()["jobs"]["release"]["steps"]}
+    for index, variant in enumerate(("cpu", "cu130")):
+        bind_artifact(context, variant, toml="artifacts/Artifacts.toml")
+        shutil.move("artifacts", f"torchart-results/target-{index}")
+    with GitHub() as github:
+        environment = os.environ | {
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            **{
+                "GITHUB_API_URL": github.url,
+                "GITHUB_TOKEN": TOKEN,
+                "GITHUB_REPOSITORY": "me/Torch_jll.jl",
+            },
+            **{"BUILD_NUMBER": "1", "DRY_RUN": "", "ALLOW_NVIDIA": ""},
+        }
+        for name in ("Merge", "Publish"):
+            run("bash", "-ec", steps[name]["run"], env=environment)
+    assert (github.tag, len(github.assets)) == ("Torch-v2.13.0+1", 2)
