@@ -57,16 +57,17 @@ _optional(::Type{Cint}, dtype::Type) = _optional(Cint, _dtype(dtype))
 _text(::Nothing) = C_NULL
 _text(text::Union{AbstractString,Symbol}) = String(text)
 
-_list(::Type, ::Nothing, _=0) = C_NULL
-_list(::Type{T}, items, _=0) where {T<:Number} = _Memory(T[item for item in items], nothing)
-_list(::Type{T}, one::Number, count=1) where {T<:Number} = _Memory(fill(T(one), count), nothing)
+# Where the schema fixes a list's length, one number stands for all.
+_list(type, items, repeats=1) = items === nothing ? C_NULL : _memory(type, items isa Number ? fill(items, repeats) : items)
 
-function _list(::Type{T}, items::Union{AbstractVector,Tuple}) where {T<:Handle}
+_memory(::Type{T}, items) where {T<:Number} = _Memory(T[item for item in items], nothing)
+
+function _memory(::Type{T}, items) where {T<:Handle}
     owners = Any[_handle(T, item) for item in items]
     return _Memory(_Pointer[Base.unsafe_convert(_Pointer, owner) for owner in owners], owners)
 end
 
-function _list(::Type{String}, items::Union{AbstractVector,Tuple})
+function _memory(::Type{String}, items)
     owners = String[String(item) for item in items]
     return _Memory(Cstring[Base.unsafe_convert(Cstring, owner) for owner in owners], owners)
 end

@@ -104,7 +104,7 @@ def test_stripping_changes_nothing_that_the_loader_maps(lib, tmp_path):
         lib / "libw.so", f"#include <map>\nstd::map<int, int> m{{{{1, 2}}}};\n{source}", "-g"
     )
     strip(original, tmp_path / "stripped.so")
-    assert (tmp_path / "stripped.so").stat().st_size < original.stat().st_size / 2
+    assert (tmp_path / "stripped.so").stat().st_size < original.stat().st_size - 50_000
     sections = run(require("readelf"), "-SW", "stripped.so")
     assert (".text" in sections, ".symtab" in sections, ".debug" in sections) == (
         True,

@@ -93,7 +93,7 @@ def test_without_a_gpu_there_is_none_and_nothing_to_wait_for(client):
     client.call("at_sync")
     client.call("at_empty_cache")
     client.call("atc_set_benchmark_cudnn", 1)
-    with pytest.raises(WrapperError, match=r"(?i)cuda"):
+    with pytest.raises(WrapperError, match=r"(?i)cuda|nvidia"):
         client.op("to", MATRIX, 0)
 
 

@@ -30,7 +30,8 @@ end
 const FLAGS = RTLD_LAZY | RTLD_DEEPBIND
 const LIBRARY_FOLDER = Sys.iswindows() ? "bin" : "lib"
 
-package_folder() = dirname(dirname(pathof(@__MODULE__)))
+# Newer Julias reuse compiled code after its depot has moved; 1.6 may not know the path yet.
+package_folder() = dirname(dirname(something(pathof(@__MODULE__), @__FILE__)))
 override_folder() = joinpath(package_folder(), "override")
 
 "Copy the artifact into `override/` of this developed package, where it takes the artifact's place."
