@@ -3,19 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from torchart.artifact import manifest
-from torchart.artifact.packing import Packer
+from torchart.artifact.manifest import describe_build
+from torchart.artifact.packing import Packed, pack
 from torchart.artifact.stage import Stage, Staged
 from torchart.audit.findings import refuse_faults
 from torchart.audit.load import load_test
 from torchart.audit.static import Subject, audit
-from torchart.binary.gpu_inventory import take_inventory
 from torchart.compilation import compile_wrapper
 from torchart.context import Context
 from torchart.cuda.libraries import Resolution
-from torchart.cuda.survey import Survey
 from torchart.errors import InputError
 from torchart.files import require_space
 from torchart.job import Job
@@ -33,10 +30,7 @@ class Built:
 
     entries: list[Entry]
     tarballs: list[Path]
-    manifest: dict[str, Any]
-    libraries: list[Staged]
-    sizes: dict[str, tuple[int, int | None]]
-    survey: Survey
+    packed: Packed
 
 
 def build(job: Job, destination: Destination, context: Context) -> Built:
@@ -56,54 +50,27 @@ def build(job: Job, destination: Destination, context: Context) -> Built:
         _require_room(job, found, destination, context)
 
     with context.cache.workspace() as work:
-        stage = Stage(work / "stage", name, context)
+        stage = Stage(work / "stage", name, context, job.bundle_cuda, job.strip)
         with step("Stage libtorch"):
-            gpus = job.cuda_arch.gpus if job.cuda_arch else []
-            staged = stage.add_libraries(found.libraries, job.bundle_cuda, job.strip, gpus)
+            staged = stage.add_libraries(
+                found.libraries, job.cuda_arch.gpus if job.cuda_arch else ()
+            )
             stage.add_licenses(project.licenses)
             if job.with_headers:
                 stage.add_development_files(libtorch.tree)
-
         with step(f"Compile with {compiler}"):
             compiled = compile_wrapper(job, project, found, compiler, work, context)
             found, extra = project.finder.extend(found, compiled.needed)
-            staged += stage.add_libraries(
-                [*extra, compiled.library], job.bundle_cuda, job.strip, []
-            )
+            staged += stage.add_libraries([*extra, compiled.library])
             stage.add_installation(compiled.prefix)
-
         with step("Check and load"):
             _check(project, staged, compiler, work, context)
-
         with step("Pack"):
-            with_code = staged if libtorch.variant.cuda else []
-            survey = Survey.of(take_inventory(item.library.path) for item in with_code)
-            packer = Packer(
-                stage, work, f"{{}}.v{libtorch.version}.{triple}.tar.gz", job.max_asset_size
-            )
-            staged = packer.distribute(staged)
-            companions = packer.join_companions()
-            described = manifest.describe_build(
-                job, name, libtorch, triple, compiler, compiled.options
-            )
-            described |= manifest.describe_contents(staged, found.from_host, companions, survey)
-            (work / "manifest").write_bytes(manifest.encode(described))
-            tarballs = {
-                name: packer.join_main({manifest.MANIFEST: work / "manifest"}),
-                **companions,
-            }
-            sizes = {
-                item.library.name: (
-                    item.library.path.stat().st_size,
-                    packer.compressed_sizes.get(item.library.name),
-                )
-                for item in staged
-            }
-
+            made = describe_build(job, name, libtorch, triple, compiler, compiled.options)
+            packed = pack(stage, staged, found.from_host, made, job.max_asset_size)
         with step(f"Bind in {destination.artifacts_toml}"):
-            entries = bind(tarballs, triple, destination, context)
-    paths = [destination.out / tarball.path.name for tarball in tarballs.values()]
-    return Built(entries, paths, described, staged, sizes, survey)
+            entries = bind(packed.tarballs, triple, destination, context)
+    return Built(entries, [destination.out / t.path.name for t in packed.tarballs.values()], packed)
 
 
 def _require_buildable(triple: Triple, compiler: Compiler) -> None:

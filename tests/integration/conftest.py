@@ -1,6 +1,8 @@
 import ctypes
+import json
 import os
-from dataclasses import dataclass
+import shutil
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -9,25 +11,28 @@ from support.cli import Done, torchart
 from support.client import Client
 from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, official_zip, run_pytorch, wheel
 from support.server import Server
-from support.tools import REPOSITORY, require, run
+from support.tools import REPOSITORY, made_once, require, run
 
 
-@dataclass
 class Build:
-    folder: Path
-    done: Done
+    """One `torchart build`, made once for all test processes, and its tarball unpacked."""
 
-    @property
-    def tarball(self):
-        return Path(self.done.json["tarball"])
+    def __init__(self, tmp_path_factory, name, *arguments, **environment):
+        def make(folder):
+            folder.mkdir()
+            shutil.copy(REPOSITORY / "Artifacts.toml", folder)
+            environment.update(TORCHART_CACHE_DIR=SHARED_CACHE, no_proxy="127.0.0.1")
+            done = torchart("build", *arguments, "--json", cwd=folder, **environment)
+            (folder / "done.json").write_text(json.dumps(asdict(done)))
+            (folder / "unpacked").mkdir()
+            run("tar", "-xzf", done.json["tarball"], "-C", folder / "unpacked")
 
-    @property
-    def prefix(self):
-        unpacked = self.folder / "unpacked"
-        if not unpacked.exists():
-            unpacked.mkdir()
-            run("tar", "-xzf", self.tarball, "-C", unpacked)
-        return unpacked
+        require("c++")
+        own = tmp_path_factory.getbasetemp()
+        shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+        self.folder = made_once(shared / name, make)
+        self.done = Done(**json.loads((self.folder / "done.json").read_text()))
+        self.tarball, self.prefix = Path(self.done.json["tarball"]), self.folder / "unpacked"
 
 
 @pytest.fixture(scope="session")
@@ -40,12 +45,8 @@ def mirror():
 @pytest.fixture(scope="session")
 def build(mirror, tmp_path_factory):
     """The main job, from an official zip."""
-    require("c++")
-    folder = tmp_path_factory.mktemp("main")
-    (folder / "Artifacts.toml").write_bytes((REPOSITORY / "Artifacts.toml").read_bytes())
-    arguments = ("build", "--variant", "cpu", "--triple", TRIPLE, "--json")
-    environment = {"TORCHART_MIRROR": mirror.url, "TORCHART_CACHE_DIR": SHARED_CACHE}
-    return Build(folder, torchart(*arguments, cwd=folder, no_proxy="127.0.0.1", **environment))
+    arguments = ("--variant", "cpu", "--triple", TRIPLE)
+    return Build(tmp_path_factory, "main", *arguments, TORCHART_MIRROR=mirror.url)
 
 
 def given_wrapper(config, api):
@@ -66,11 +67,8 @@ def doeye(request):
 def c_api(request, tmp_path_factory):
     if given := given_wrapper(request.config, "torch_c_api"):
         return given
-    require("c++")
-    folder = tmp_path_factory.mktemp("c_api")
-    arguments = ("build", "--api", "torch_c_api", "--libtorch", wheel(), "--json")
-    done = torchart(*arguments, cwd=folder, TORCHART_CACHE_DIR=SHARED_CACHE)
-    return Client(Build(folder, done).prefix, "torch_c_api")
+    built = Build(tmp_path_factory, "c_api", "--api", "torch_c_api", "--libtorch", wheel())
+    return Client(built.prefix, "torch_c_api")
 
 
 @pytest.fixture(scope="session", params=["doeye", "c_api"])

@@ -42,7 +42,7 @@ def folder(build, tmp_path_factory):
 def cuda(folder):
     arguments = ("--variant", "cu130", "--triple", TRIPLE, "--libtorch", wheel("2.14.1", "cu130"))
     options = {"command": MEASURED, "cwd": folder, "TORCHART_CACHE_DIR": SHARED_CACHE}
-    return torchart("build", *arguments, "--json", **options)
+    return torchart("build", *arguments, "--json", LDFLAGS="-Wl,--as-needed", **options)
 
 
 @pytest.fixture(scope="module")

@@ -185,7 +185,7 @@ def test_a_library_that_must_be_opened_may_not_link_the_driver(torch, nvidia, co
 
 def test_staging_gives_each_package_an_artifact_or_leaves_it_out(torch, nvidia, context, tmp_path):
     libraries = resolve(torch, context, nvidia).libraries
-    staged = Stage(tmp_path / "bundle", "Torch", context).add_libraries(libraries, True, True, [])
+    staged = Stage(tmp_path / "bundle", "Torch", context, stripped=True).add_libraries(libraries)
     assert {item.artifact for item in staged} == {
         "Torch",
         "Torch_cublas",
@@ -197,7 +197,9 @@ def test_staging_gives_each_package_an_artifact_or_leaves_it_out(torch, nvidia, 
     assert (tmp_path / "bundle/Torch_cublas/share/licenses/Torch_cublas/NOTICE").exists()
     assert "No licence came with NVIDIA's cublas, cudnn" in context.progress.warnings[-1]
 
-    staged = Stage(tmp_path / "system", "Torch", context).add_libraries(libraries, False, False, [])
+    staged = Stage(tmp_path / "system", "Torch", context, bundle_cuda=False).add_libraries(
+        libraries
+    )
     assert [path.name for path in (tmp_path / "system").iterdir()] == ["Torch"]
     assert [item.artifact for item in staged[:3]] == [None, None, "Torch"]
 
@@ -207,7 +209,7 @@ def test_a_library_with_a_hashed_name_stays_beside_its_users(torch, nvidia, cont
     compile_library(torch / "lib/libtorch.so", "", hashed)
     compile_library(hashed, "", "-Wl,-soname,libcudart.so.99", soname=False)
     staged = Stage(tmp_path / "stage", "Torch", context).add_libraries(
-        resolve(torch, context).libraries, True, False, []
+        resolve(torch, context).libraries
     )
     assert [(item.artifact, item.is_pinned) for item in staged] == [("Torch", True)] * 2
 
@@ -221,7 +223,7 @@ class TestSizeLimit:
             libraries.append(Library(name, path, "", ""))
         stage.add_licenses({"LICENSE": b"terms"})
         packer = Packer(stage, tmp_path, "{}.tar.gz", limit)
-        staged = packer.distribute(stage.add_libraries(libraries, True, False, []))
+        staged = packer.distribute(stage.add_libraries(libraries))
         return staged, {"Torch": packer.join_main({}), **packer.join_companions()}
 
     def test_artifacts_are_split_by_file(self, tmp_path, context):

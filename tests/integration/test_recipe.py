@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,10 @@ from support.miniature import compile_library, miniature_libtorch, zip_of
 from support.tools import REPOSITORY, conda_environment, julia, require, run
 from torchart.audit.load import load_test
 from torchart.binary.floors import version_floors
+from torchart.libtorch.catalogue import load_catalogue
+from torchart.release.config import Config
+from torchart.release.recipe import make_recipe
+from torchart.release.targets import one_target
 from torchart.toolchain.cmake import cmake_program, ninja_program
 from torchart.toolchain.compiler import find_compiler
 from torchart.wrapper.schemas import SCHEMA_HEADER
@@ -125,6 +130,16 @@ def test_replacing_a_recipe_shows_the_diff_first_and_lists_the_operator_changes(
     assert "Since 2.13.0: 1 operators added, 1 removed" in body
     assert "no longer work: `atg_abs`." in body
     assert evaluate()[0]["sources"][0]["kind"] == "file"
+
+
+def test_an_official_zip_goes_in_under_its_own_url(server, context, monkeypatch):
+    official = replace(load_catalogue(), base_url=server.url)
+    monkeypatch.setattr("torchart.libtorch.sources.load_catalogue", lambda: official)
+    monkeypatch.delenv("TORCHART_MIRROR")
+    url = server.add(ZIP_PATH, small_zip("cpu"))
+    target = one_target(Config(), {"triple": TRIPLE, "source": "zip", "license": "LICENSE"})
+    text = make_recipe([target], Path(), None, context).files["build_tarballs.jl"].decode()
+    assert f'ArchiveSource("{url}",' in text
 
 
 def test_a_recipe_needs_a_licence():

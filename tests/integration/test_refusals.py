@@ -100,7 +100,7 @@ def test_too_old_compiler(tmp_path):
     message = refusal(
         "--libtorch", official_zip(), expect=4, CXX=old, TORCHART_CACHE_DIR=SHARED_CACHE
     )
-    assert "libtorch 2.13.0+cpu needs C++20, so GCC 10 or later" in message
+    assert "libtorch 2.13.0+cpu needs C++20, so GCC 11 or later" in message
     assert "is GCC 8." in message
 
 

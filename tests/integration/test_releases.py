@@ -67,13 +67,10 @@ def test_release(cache, tmp_path, version, variant, abi, api):
     )
 
     # The runtime's own tests, less those whose wording or operators are the default release's.
-    tests = [
-        REPOSITORY / "tests/integration" / f"test_runtime_{part}.py"
-        for part in ("tensors", "training")
-    ]
-    selection = {"doeye_caml": "doeye", "torch_c_api": "c_api"}[
-        api
-    ] + " and not module and not callback"
+    names = ("runtime_tensors", "runtime_training", "operators")
+    tests = [REPOSITORY / f"tests/integration/test_{name}.py" for name in names]
+    selection = {"doeye_caml": "not c_api", "torch_c_api": "c_api"}[api]
+    selection += " and not module and not callback and not no_operator"
     run(
         *(sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", selection, *tests),
         *(

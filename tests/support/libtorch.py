@@ -8,12 +8,14 @@ from functools import cache
 from pathlib import Path
 from unittest import mock
 
-from support.tools import TOOLS, missing, run
+from support.tools import TOOLS, made_once, missing, run
 from torchart.cache import Cache
 from torchart.context import Context
 from torchart.errors import DownloadError
+from torchart.libtorch.catalogue import load_catalogue
 from torchart.libtorch.request import Request
 from torchart.libtorch.sources import fetch
+from torchart.libtorch.wheels import WheelQuery, fetch_wheel
 
 ZIP_PATH = "/cpu/libtorch-shared-with-deps-2.13.0%2Bcpu.zip"
 TRIPLE = "x86_64-linux-gnu-cxx11"
@@ -34,12 +36,12 @@ def wheel(version="2.13.0", variant="cpu", triple=TRIPLE):
 @cache
 def official_zip():
     """The wheel repacked as PyTorch repacks it: no Python, no licence, no folder entries."""
-    path = TOOLS / f"{wheel().parent.name}.zip"
-    if not path.exists():
-        draft = path.with_suffix(".new")
+
+    def repack(folder):
+        folder.mkdir()
         with (
             zipfile.ZipFile(wheel()) as source,
-            zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
+            zipfile.ZipFile(folder / "libtorch.zip", "w", zipfile.ZIP_DEFLATED, True, 1) as target,
         ):
             for name in source.namelist():
                 is_kept = name.startswith(("torch/lib/", "torch/include/", "torch/share/"))
@@ -47,20 +49,25 @@ def official_zip():
                     with source.open(name) as member, target.open(f"lib{name}", "w") as copy:
                         shutil.copyfileobj(member, copy, 1 << 20)
             target.writestr("libtorch/build-version", "2.13.0+cpu\n")
-        draft.replace(path)
-    return path
+
+    return made_once(TOOLS / f"zip-{wheel().parent.name}", repack) / "libtorch.zip"
 
 
 @cache
 def pytorch_site():
     """A site-packages with PyTorch, kept out of torchart's own environment."""
-    site = TOOLS / f"pytorch-{sys.implementation.cache_tag}"
-    if not (site / ".complete").exists():
-        shutil.rmtree(site, ignore_errors=True)
+
+    def install(site):
+        python = f"{sys.version_info.major}.{sys.version_info.minor}"
+        release = Request.parse(TRIPLE).release()
+        index = load_catalogue().wheel_index.format(variant="cpu")
+        query = WheelQuery(("torch===2.13.0+cpu",), release.platform.wheel_tags, (python,), index)
+        own = fetch_wheel(query, Context(Cache(TOOLS / f"cache-{python}"))).path
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", site]
-        run(*pip, "--find-links", wheel().parent, "torch==2.13.0+cpu", "expecttest")
-        (site / ".complete").touch()
-    return site
+        run(*pip, own, "expecttest")
+        shutil.rmtree(TOOLS / f"cache-{python}")
+
+    return made_once(TOOLS / f"pytorch-{sys.implementation.cache_tag}", install)
 
 
 def run_pytorch(script, *arguments):

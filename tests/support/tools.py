@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 REPOSITORY = Path(__file__).parents[2]
 # Downloads that are worth keeping from one run to the next.
@@ -30,15 +31,25 @@ def run(*command, **options):
     return done.stdout
 
 
+def made_once(folder, make):
+    """Test processes that run side by side share the folder, and the first to ask makes it."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not (folder / ".complete").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            make(folder)
+            (folder / ".complete").touch()
+    return folder
+
+
 def conda_environment(name, *packages):
-    prefix = TOOLS / name
-    if not (prefix / ".complete").exists():
+    def create(prefix):
         if not shutil.which("micromamba"):
             missing(f"{packages[0]} is not installed, nor is micromamba to get it with")
-        shutil.rmtree(prefix, ignore_errors=True)
-        run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages)
-        (prefix / ".complete").touch()
-    return prefix
+        with FileLock(TOOLS / "micromamba.lock"):
+            run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages)
+
+    return made_once(TOOLS / name, create)
 
 
 @cache

@@ -64,9 +64,8 @@ def test_what_does_not_fit_is_unavailable_with_the_reason(schemas, reason):
 
 
 def test_an_adapter_is_used_only_where_what_it_needs_exists():
-    symbol = "atg_cudnn_convolution_backward_input"
-    assert binding(symbol).status == "unavailable"
-    assert binding(symbol, "convolution_backward() -> ()").status == "adapted"
+    assert binding("atg_lstsq").status == "unavailable"
+    assert binding("atg_lstsq", "linalg_solve_triangular() -> ()").status == "adapted"
 
 
 @pytest.mark.parametrize("api", artifact_names())

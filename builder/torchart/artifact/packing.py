@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
+from torchart.artifact import manifest
 from torchart.artifact.stage import Stage, Staged
+from torchart.binary.gpu_inventory import take_inventory
+from torchart.cuda.survey import Survey
 from torchart.errors import InputError
 from torchart.files import files_below, megabytes
 from torchart.julia.tarball import END_OF_ARCHIVE, Piece, Tarball, compress, join
@@ -20,6 +24,41 @@ class _Bin:
     @property
     def size(self) -> int:
         return sum(piece.size for piece in self.pieces) + len(END_OF_ARCHIVE)
+
+
+@dataclass(frozen=True)
+class Packed:
+    """The first tarball is the main artifact's. `sizes` are before and after compressing."""
+
+    tarballs: dict[str, Tarball]
+    manifest: dict[str, Any]
+    libraries: list[Staged]
+    sizes: dict[str, tuple[int, int | None]]
+    survey: Survey
+
+
+def pack(
+    stage: Stage,
+    staged: Sequence[Staged],
+    from_host: Sequence[str],
+    made: dict[str, Any],
+    limit: int,
+) -> Packed:
+    """`made` is the manifest so far: how the artifact was built."""
+    folder = stage.root.parent
+    with_gpu_code = staged if made["variant"] != "cpu" else []
+    survey = Survey.of(take_inventory(item.library.path) for item in with_gpu_code)
+    packer = Packer(stage, folder, f"{{}}.v{made['torch_version']}.{made['triple']}.tar.gz", limit)
+    placed = packer.distribute(staged)
+    companions = packer.join_companions()
+    described = made | manifest.describe_contents(placed, from_host, companions, survey)
+    (folder / "manifest").write_bytes(manifest.encode(described))
+    main = packer.join_main({manifest.MANIFEST: folder / "manifest"})
+    sizes = {
+        library.name: (library.path.stat().st_size, packer.compressed_sizes.get(library.name))
+        for library in (item.library for item in placed)
+    }
+    return Packed({stage.name: main, **companions}, described, placed, sizes, survey)
 
 
 class Packer:

@@ -34,22 +34,18 @@ class Stage:
     root: Path
     name: str
     context: Context
+    bundle_cuda: bool = True
+    stripped: bool = False
 
-    def add_libraries(
-        self,
-        libraries: Sequence[Library],
-        bundle_cuda: bool,
-        stripped: bool,
-        gpus: Sequence[int],
-    ) -> list[Staged]:
+    def add_libraries(self, libraries: Sequence[Library], gpus: Sequence[int] = ()) -> list[Staged]:
         pinned = _pinned(libraries)
         staged = []
         for library in libraries:
             artifact: str | None = self.name
             if library.package and library.name not in pinned:
-                artifact = f"{self.name}_{library.package.name}" if bundle_cuda else None
+                artifact = f"{self.name}_{library.package.name}" if self.bundle_cuda else None
             if artifact:
-                library = replace(library, path=self._place(library, artifact, stripped))
+                library = replace(library, path=self._place(library, artifact))
             staged.append(Staged(library, artifact, library.name in pinned))
         self._add_nvidias_licenses(staged)
         if gpus:
@@ -74,12 +70,12 @@ class Stage:
     def add_development_files(self, tree: Tree) -> None:
         self.add_files(tree.below("include") | tree.below("share/cmake"))
 
-    def _place(self, library: Library, artifact: str, stripped: bool) -> Path:
+    def _place(self, library: Library, artifact: str) -> Path:
         target = self.root / artifact / "lib" / library.name
         target.parent.mkdir(parents=True, exist_ok=True)
         if library.package:
             target.symlink_to(library.path)
-        elif stripped:
+        elif self.stripped:
             strip(library.path, target)
         else:
             shutil.copyfile(library.path, target)

@@ -64,7 +64,7 @@ def diff(
     verbose: options.Verbose = False,
     offline: options.Offline = False,
 ) -> None:
-    """Show the operators that differ between two releases, and the symbols that they touch.
+    """Show what changes between two releases or paths.
 
     Example: torchart api diff 2.7.1 2.13.0
     """

@@ -30,7 +30,9 @@ def command(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show the GPU architectures in a library, folder, zip or wheel, or how two differ.
+    """Show the GPU architectures in a libtorch.
+
+    PATH is a library, a folder, a zip or a wheel. With two, it shows how they differ.
 
     Example: torchart archs libtorch --gpu 8.9
     """

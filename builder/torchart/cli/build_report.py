@@ -25,9 +25,13 @@ PRUNING_CAVEAT = (
 
 
 def notices(builds: Sequence[Built]) -> Iterator[str]:
-    if any(item.artifact and item.library.package for built in builds for item in built.libraries):
+    if any(
+        item.artifact and item.library.package
+        for built in builds
+        for item in built.packed.libraries
+    ):
         yield NVIDIA_TERMS
-    if any(built.manifest["options"]["cuda_arch"] for built in builds):
+    if any(built.packed.manifest["options"]["cuda_arch"] for built in builds):
         yield PRUNING_CAVEAT
 
 
@@ -60,30 +64,30 @@ def document(built: Built, destination: Destination) -> dict[str, object]:
         "libraries": [
             {
                 "name": item.library.name,
-                "size": built.sizes[item.library.name][0],
-                "compressed_size": built.sizes[item.library.name][1],
+                "size": built.packed.sizes[item.library.name][0],
+                "compressed_size": built.packed.sizes[item.library.name][1],
                 "from": item.library.where,
                 "path": None if item.artifact else str(item.library.path),
             }
-            for item in built.libraries
+            for item in built.packed.libraries
         ],
-        "gpu_code": {str(code): size for code, size in built.survey.sizes.items()},
+        "gpu_code": {str(code): size for code, size in built.packed.survey.sizes.items()},
         "cuda_arch_would_save": _savings(built),
-        "manifest": built.manifest,
+        "manifest": built.packed.manifest,
     }
 
 
 def summary(built: Built, destination: Destination) -> list[str]:
-    floors, entry = built.manifest["floors"], built.entries[0]
+    floors, entry = built.packed.manifest["floors"], built.entries[0]
     needs = [f"glibc {floors['glibc']}", f"GLIBCXX {floors['glibcxx']}"]
     others = f" and {len(built.entries) - 1} more" if built.entries[1:] else ""
     rows = [("Built", f"{path} ({megabytes(path.stat().st_size)})") for path in built.tarballs]
     rows += [
         ("Bound", f"{entry.name}{others} for {entry.triple} in {destination.artifacts_toml}"),
-        ("Needs", ", ".join([*needs, *built.manifest["host_libraries"]])),
+        ("Needs", ", ".join([*needs, *built.packed.manifest["host_libraries"]])),
         ("Next", _verify_command(destination)),
     ]
-    return [*(_where_the_bytes_are(built) if built.survey.libraries else ()), *table(rows)]
+    return [*(_where_the_bytes_are(built) if built.packed.survey.libraries else ()), *table(rows)]
 
 
 def _described(entry: Entry, tarball: Path) -> dict[str, object]:
@@ -99,18 +103,19 @@ def _described(entry: Entry, tarball: Path) -> dict[str, object]:
 
 def _libraries(built: Built) -> list[tuple[str, int, int | None, str]]:
     rows = [
-        (i.library.name, *built.sizes[i.library.name], i.library.where) for i in built.libraries
+        (i.library.name, *built.packed.sizes[i.library.name], i.library.where)
+        for i in built.packed.libraries
     ]
     return sorted(rows, key=lambda row: -row[1])
 
 
 def _savings(built: Built) -> dict[str, int]:
     """By keeping one GPU's code. Only PyTorch's libraries may be pruned."""
-    own = {item.library.name for item in built.libraries if not item.library.package}
-    prunable = [library for library in built.survey.libraries if library.name in own]
+    own = {item.library.name for item in built.packed.libraries if not item.library.package}
+    prunable = [library for library in built.packed.survey.libraries if library.name in own]
     return {
         capability(gpu): sum(library.bytes_useless_on([gpu]) for library in prunable)
-        for gpu in built.survey.built_for.gpus
+        for gpu in built.packed.survey.built_for.gpus
     }
 
 
@@ -119,7 +124,7 @@ def _where_the_bytes_are(built: Built) -> list[str]:
         (name, megabytes(size), "not shipped" if packed is None else megabytes(packed), where)
         for name, size, packed, where in _libraries(built)
     ]
-    code = [(str(code), megabytes(size)) for code, size in built.survey.sizes.items()]
+    code = [(str(code), megabytes(size)) for code, size in built.packed.survey.sizes.items()]
     savings = [(f"--cuda-arch {gpu}", megabytes(size)) for gpu, size in _savings(built).items()]
     return [
         *table([("Library", "Size", "Compressed", "From"), *libraries]),

@@ -18,7 +18,7 @@ def command(
     as_json: options.Json = False,
     offline: options.Offline = False,
 ) -> None:
-    """Write or update the JLL package for the entries of Artifacts.toml.
+    """Write or update the JLL package.
 
     Example: torchart jll --out Torch_jll
     """

@@ -14,7 +14,7 @@ def command(
     force: Annotated[bool, Option("--force", help="Replace --out if it exists.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Copy a linked library, keeping only the code that some GPUs can run.
+    """Copy a library with only the code for some GPUs.
 
     Example: torchart prune libtorch_cuda.so --cuda-arch 9.0 --out small.so
     """

@@ -22,7 +22,9 @@ def command(
     config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
-    """Upload the tarballs to a GitHub release, and point Artifacts.toml at them.
+    """Upload the tarballs to a GitHub release.
+
+    Artifacts.toml then points at them.
 
     Example: GITHUB_TOKEN=... torchart publish --repo OWNER/Torch_jll.jl
     """

@@ -37,7 +37,9 @@ def command(
     verbose: options.Verbose = False,
     offline: options.Offline = False,
 ) -> None:
-    """Write a Yggdrasil recipe and its pull request, for the targets of torchart.yaml or for one.
+    """Write a Yggdrasil recipe and its pull request.
+
+    It is for the targets of torchart.yaml, or with none for the one that the options give.
 
     Example: torchart recipe --out Yggdrasil
     """

@@ -19,7 +19,7 @@ def command(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Write a GitHub Actions workflow that builds and publishes the targets of torchart.yaml.
+    """Write a GitHub Actions workflow for torchart.yaml.
 
     Example: torchart workflow --install ./torchart
     """

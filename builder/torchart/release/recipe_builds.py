@@ -32,6 +32,7 @@ class RecipeBuild:
     folder: str
     libraries: list[str]
     jlls: list[str]
+    from_jlls: list[str]
     gaps: list[str]
     source_size: int
     libraries_size: int
@@ -69,6 +70,7 @@ def recipe_build(project: Project, source_url: str | None) -> RecipeBuild:
         folder=libtorch.tree.top.rstrip("/") or ".",
         libraries=[os.path.relpath(path, libtorch.tree.root) for path in shipped.values()],
         jlls=sorted({jll for jll in map(_jll_of, wanted) if jll} - {_BROUGHT_BY_HELPER}),
+        from_jlls=[name for name in wanted if _jll_of(name)],
         gaps=_gaps(str(libtorch.variant), shipped, wanted),
         source_size=source.path.stat().st_size,
         libraries_size=sum(path.stat().st_size for path in shipped.values()),
@@ -93,6 +95,7 @@ def _gaps(variant: str, shipped: Mapping[str, Path], wanted: list[str]) -> list[
             f"The {variant} build ships NVIDIA's {', '.join(bundled)} from its archive, "
             "as no JLL has a library of that name. Check NVIDIA's licences."
         )
+    # Each goes into a comment of one line, whatever a file is called.
     return [" ".join(gap.split()) for gap in gaps]
 
 

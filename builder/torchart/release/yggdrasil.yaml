@@ -1,7 +1,7 @@
 # What Yggdrasil offers a recipe.
 format: 1
 
-# By C++ standard: the oldest GCC that compiles libtorch's headers, and the oldest Julia whose libstdc++ suits it.
+# By C++ standard: the GCC to ask for, and a Julia whose libstdc++ suits it. Julia 1.6 allows GCC 10 at most.
 compilers:
   11: {gcc: 7, julia: "1.6"}
   14: {gcc: 8, julia: "1.6"}

@@ -15,9 +15,9 @@ from torchart.processes import run
 from torchart.triples import Triple
 
 _USUAL_NAMES = ("c++", "g++", "clang++")
-# The first release of each compiler that has what libtorch's headers use of a C++ standard.
+# The first release of each compiler that libtorch's headers accept for a C++ standard.
 _OLDEST = {
-    "GCC": {11: 5, 14: 5, 17: 9, 20: 10},
+    "GCC": {11: 5, 14: 5, 17: 9, 20: 11},
     "Clang": {11: 4, 14: 4, 17: 9, 20: 11},
 }
 _ARCH_MACROS = {"__x86_64__": "x86_64", "__aarch64__": "aarch64", "__i386__": "i686"}

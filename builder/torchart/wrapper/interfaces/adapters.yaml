@@ -29,15 +29,15 @@ common:
   miopen_convolution_backward_bias: &conv_bias {function: convolution_backward_bias}
   ? cudnn_convolution_backward_input miopen_convolution_backward_input
     miopen_depthwise_convolution_backward_input mkldnn_convolution_backward_input
-  : &conv_input {function: convolution_backward_input, needs: [convolution_backward]}
+  : &conv_input {function: convolution_backward_input}
   ? cudnn_convolution_backward_weight miopen_convolution_backward_weight
     miopen_depthwise_convolution_backward_weight
-  : &conv_weight {function: convolution_backward_weight, needs: [convolution_backward]}
-  mkldnn_convolution_backward_weights: {function: convolution_backward_weight_and_bias, needs: [convolution_backward]}
+  : &conv_weight {function: convolution_backward_weight}
+  mkldnn_convolution_backward_weights: {function: convolution_backward_weight_and_bias}
   ? cudnn_convolution_transpose_backward_input miopen_convolution_transpose_backward_input
   : {function: convolution_transpose_backward_input}
   ? cudnn_convolution_transpose_backward_weight miopen_convolution_transpose_backward_weight
-  : {function: convolution_transpose_backward_weight, needs: [convolution_backward]}
+  : {function: convolution_transpose_backward_weight}
 
   solve: &solve {function: solve, needs: [linalg_lu_factor, linalg_lu_solve]}
   eig: {function: eig}
@@ -122,8 +122,8 @@ torch_c_api:
   _convolution_nogroup: {function: convolution_nogroup}
   _nnpack_spatial_convolution_backward_input: *conv_input
   _nnpack_spatial_convolution_backward_weight: *conv_weight
-  _slow_conv2d_backward: {function: convolution_backward, needs: [convolution_backward]}
-  _conv_depthwise2d_backward conv_depthwise3d_backward: {function: depthwise_convolution_backward, needs: [convolution_backward]}
+  _slow_conv2d_backward: {function: convolution_backward}
+  _conv_depthwise2d_backward conv_depthwise3d_backward: {function: depthwise_convolution_backward}
 
   solve_solution _solve_helper: *solve
   eig_e: {function: eig}

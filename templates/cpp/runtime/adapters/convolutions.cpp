@@ -1,5 +1,7 @@
 // Each backend's convolutions and their gradients, served by the general ones. So they work on
 // every device.
+#include <torch/csrc/autograd/autograd.h>
+
 #include "adapters.h"
 
 namespace torchart {
@@ -28,11 +30,23 @@ enum Operand { kInput, kWeight };
 
 at::Tensor gradient(const Arguments& a, Operand wanted, const at::Tensor& grad_output,
                     const at::Tensor& input, const at::Tensor& weight, int64_t groups) {
+#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR < 111
+  // There is no general gradient operator yet, so autograd has to find the backend's.
+  at::AutoGradMode recording(true);
+  const std::vector<at::Tensor> operands{input.detach(), weight.detach()};
+  operands[wanted].set_requires_grad(true);
+  const at::Tensor output =
+      invoke("convolution", {operands[kInput], operands[kWeight], c10::IValue(),
+                             setting(a, "stride", 1), a["padding"], setting(a, "dilation", 1),
+                             false, setting(a, "output_padding", 0), groups})[0];
+  return torch::autograd::grad({output}, {operands[wanted]}, {grad_output})[0];
+#else
   const c10::List<bool> mask({wanted == kInput, wanted == kWeight, false});
   return invoke("convolution_backward",
                 {grad_output, input, weight, c10::IValue(), setting(a, "stride", 1), a["padding"],
                  setting(a, "dilation", 1), false, setting(a, "output_padding", 0), groups,
                  mask})[wanted];
+#endif
 }
 
 Results all_gradients(const Arguments& a, int64_t groups) {

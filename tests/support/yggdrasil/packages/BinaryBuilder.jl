@@ -6,7 +6,7 @@ using Base.BinaryPlatforms: Platform, triplet
 using TOML
 
 export Platform, triplet, ArchiveSource, FileSource, DirectorySource, LibraryProduct, Dependency,
-       BuildDependency, HostBuildDependency, build_tarballs
+       BuildDependency, build_tarballs
 
 demand(holds, rule) = holds || error("BinaryBuilder would refuse this: $rule")
 
@@ -52,7 +52,7 @@ function Dependency(name::String)
     return AnyDependency(name)
 end
 
-const BuildDependency, HostBuildDependency = Dependency, Dependency
+const BuildDependency = Dependency
 
 # Unlike the real one, it takes no keyword that it does not know.
 function build_tarballs(flags::Vector{String}, name::String, version::VersionNumber, sources::Vector{Source},
