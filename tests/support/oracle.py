@@ -8,6 +8,7 @@ import json
 import pickle
 import random
 import re
+import resource
 import sys
 import warnings
 from collections import Counter, defaultdict
@@ -21,7 +22,8 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 from support.client import DTYPE_NUMBERS
 
-ALL_DTYPES = (torch.float32, torch.int64, torch.complex64, torch.bool, torch.float64)
+# Each operator gets the first two that it supports.
+DTYPES = (torch.float32, torch.int64, torch.complex64, torch.bool, torch.float64)
 LARGEST = 20_000
 ENUMS = {torch.strided: 0, torch.contiguous_format: 0, torch.preserve_format: 1}
 ENUMS |= {torch.channels_last: 2, torch.channels_last_3d: 3}
@@ -99,7 +101,7 @@ def record(operator, sample):
 
 def samples_of(operator, limit):
     supported = operator.supported_dtypes("cpu")
-    dtypes = [dtype for dtype in ALL_DTYPES if dtype in supported][: 2 if limit else None]
+    dtypes = [dtype for dtype in DTYPES if dtype in supported][:2]
     for dtype in dtypes:
         torch.manual_seed(0)
         wants_gradient = operator.supports_autograd and dtype.is_floating_point
@@ -144,7 +146,7 @@ class Oracle:
     def __init__(self, symbols, limit, stream):
         self.aten, self.limit, self.stream = set(symbols["aten"]), limit, stream
         self.successes, self.failures = Counter(), Counter()
-        self.atg = defaultdict(list)
+        self.atg, self.seen = defaultdict(list), set()
         for symbol in symbols["atg"]:
             self.atg[symbol["operator"]].append(symbol)
 
@@ -152,8 +154,8 @@ class Oracle:
         return not self.limit or self.successes[key] < self.limit
 
     def write(self, key, arguments, result, error):
-        # Such a call never got past Python's own argument parsing.
-        if re.search("Declaration:|match any schema", error or ""):
+        # Such a call never got past Python's argument parsing, or past the limit on memory.
+        if re.search("Declaration:|match any schema|can't allocate", error or ""):
             return
         counts = self.successes if error is None else self.failures
         if self.limit and counts[key] >= self.limit:
@@ -164,7 +166,14 @@ class Oracle:
             counts[key] += 1
 
     def take(self, name, named):
-        """One recorded call also serves the operator's other overloads, and its in-place twin."""
+        """One recorded call also serves the operator's other overloads, and its in-place twin.
+
+        A call that differs from an earlier one only in its tensors' values is left out.
+        """
+        likeness = (name, repr(tree_map(outline, named)))
+        if likeness in self.seen:
+            return
+        self.seen.add(likeness)
         base = name if name.endswith("__") else name.removesuffix("_")
         for relative in (base, f"{base}_", f"{base}_copy"):
             packet = getattr(torch.ops.aten, relative, None)
@@ -228,6 +237,10 @@ class Oracle:
         self.write(key, values, tuple(result) if isinstance(result, list) else result, error)
 
 
+def outline(value):
+    return (value.dtype, value.shape) if isinstance(value, torch.Tensor) else value
+
+
 def as_tensors(result):
     results = result if isinstance(result, tuple) else (result,)
     leaves = tree_leaves(results)
@@ -239,6 +252,8 @@ def as_tensors(result):
 
 def main(symbols, out, limit):
     warnings.simplefilter("ignore")
+    # An overload that ignores one argument, such as arange's start, can ask for gigabytes.
+    resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
     foreach = [name for name in dir(opinfo) if re.fullmatch(r"foreach_\w+_op_db", name)]
     operators = itertools.chain(opinfo.op_db, *(getattr(opinfo, name) for name in foreach))
     with Path(out).open("wb") as stream:
