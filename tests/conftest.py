@@ -18,8 +18,9 @@ def _isolated(monkeypatch, tmp_path):
     """No test reaches PyTorch's site, the user's cache or the checkout."""
     monkeypatch.setenv("TORCHART_MIRROR", f"http://127.0.0.1:{closed_port()}")
     monkeypatch.setenv("TORCHART_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("CCACHE_DISABLE", "1")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("torchart.download.FIRST_PAUSE", 0.01)
+    monkeypatch.setattr("torchart.transfer.FIRST_PAUSE", 0.01)
     monkeypatch.chdir(tmp_path)
 
 

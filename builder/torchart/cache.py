@@ -6,7 +6,8 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +15,12 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_cache_path
 
+from torchart import leases
 from torchart.errors import InputError
-from torchart.files import sha256_of, write_atomically
+from torchart.files import sha256_of, stamp_of, write_atomically
 
 LAYOUT = "v1"
+_SECONDS_TO_SETTLE = 2
 
 
 @dataclass(frozen=True)
@@ -66,18 +69,56 @@ class Cache:
                 return None
         if not re.fullmatch(r"[0-9a-f]{64}", sha256):
             return None
-        for path in sorted((self.folder("blobs") / sha256).glob("*")):
-            if sha256_of(path) == sha256:
+        for path in sorted(self.hold(self.folder("blobs") / sha256).glob("*")):
+            if self.checksum(path) == sha256:
                 return Blob(path, sha256)
         return None
 
     def store(self, key: str, source: Blob, name: str) -> Blob:
         """Move a file from inside the cache into the store. The caller holds the key's lock."""
-        path = self.folder("blobs") / source.sha256 / name
+        path = self.hold(self.folder("blobs") / source.sha256) / name
         path.parent.mkdir(exist_ok=True)
         source.path.replace(path)
         write_atomically(self.slot("index", key), json.dumps({"sha256": source.sha256}).encode())
         return Blob(path, source.sha256)
+
+    def checksum(self, path: Path) -> str:
+        """Of any file. One that has not been touched since it was last hashed is not read."""
+        note, stamp = self._note_on(path), stamp_of(path)
+        with suppress(OSError, ValueError, TypeError):
+            noted_stamp, sha256 = json.loads(note.read_bytes())
+            if stamp and noted_stamp == stamp:
+                return str(sha256)
+        # A second change within the file system's clock tick would leave the stamp as it is.
+        has_settled = time.time() - path.stat().st_ctime > _SECONDS_TO_SETTLE
+        sha256 = sha256_of(path)
+        if has_settled:
+            with suppress(OSError):
+                note.write_text(json.dumps([stamp, sha256]))
+        return sha256
+
+    def distrust(self, path: Path) -> None:
+        """Have `checksum` read the file again."""
+        self._note_on(path).unlink(missing_ok=True)
+
+    def hold(self, entry: Path) -> Path:
+        """Keep cleaning away from an entry, present or not yet, while this process runs."""
+        with self.lock("leases"):
+            leases.add(self.folder("leases"), entry)
+        return entry
+
+    def remove_unheld(self, entries: Iterable[Path]) -> list[Path]:
+        """Returns those that it removed."""
+        with self.workspace() as bin_, self.lock("leases"):
+            held = leases.held(self.folder("leases"))
+            free = [entry for entry in entries if leases.name_of(entry) not in held]
+            for position, entry in enumerate(free):
+                with suppress(FileNotFoundError):
+                    entry.rename(bin_ / str(position))
+        return free
+
+    def _note_on(self, path: Path) -> Path:
+        return self.slot("checksums", str(path.absolute()))
 
     @contextmanager
     def workspace(self) -> Iterator[Path]:

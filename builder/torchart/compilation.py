@@ -2,10 +2,11 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from torchart.binary.elf import read_linkage
+from torchart.binary.formats import read_linkage
 from torchart.binary.gpu_inventory import take_inventory
 from torchart.context import Context
 from torchart.cuda.architectures import Architectures
@@ -15,6 +16,7 @@ from torchart.cuda.survey import Survey
 from torchart.errors import ToolchainError
 from torchart.job import Job
 from torchart.project import Project
+from torchart.systems import system_of
 from torchart.toolchain.cmake import build_project
 from torchart.toolchain.compiler import Compiler
 from torchart.wrapper.cuda_leaks import explain_cuda_leak
@@ -32,11 +34,19 @@ class Compiled:
 
 
 def compile_wrapper(
-    job: Job, project: Project, found: Resolution, compiler: Compiler, work: Path, context: Context
+    job: Job,
+    project: Project,
+    found: Resolution,
+    compiler: Compiler,
+    work: Path,
+    context: Context,
+    meanwhile: Callable[[], None],
 ) -> Compiled:
     cuda, custom = project.libtorch.variant.cuda, project.custom
     options = {"CMAKE_BUILD_TYPE": "Release", "GPU": "ON" if cuda else "OFF"}
     locations: dict[str, str | Path] = {"TORCH_ROOT": project.libtorch.tree.root}
+    system = system_of(project.triple)
+    locations |= system.cmake_settings(compiler, [lib.path for lib in found.libraries])
     if cuda:
         locations |= cuda_locations(project.finder, found, cuda)
     if cuda and custom and custom.cuda:
@@ -45,11 +55,11 @@ def compile_wrapper(
         locations["CMAKE_CUDA_HOST_COMPILER"] = compiler.command[0]
     write_project(project.wrapper.files, work / "source")
     try:
-        prefix = build_project(work / "source", {**options, **locations}, compiler, context)
+        prefix = build_project(work, {**options, **locations}, compiler, context, meanwhile)
     except ToolchainError as failure:
         leak = explain_cuda_leak(custom, failure) if custom and not cuda else None
         raise leak or failure from None
-    path = prefix / "lib" / f"lib{job.api}.so"
+    path = prefix / system.library_folder / system.wrapper_library(job.api)
     library = Library(path.name, path, origin="this build", where="this build")
     return Compiled(prefix, library, read_linkage(path).needed, options)
 

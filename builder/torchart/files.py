@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -17,10 +17,24 @@ def chunks(stream: IO[bytes]) -> Iterator[bytes]:
         yield chunk
 
 
-def copy_range(source: IO[bytes], target: IO[bytes], offset: int, size: int) -> None:
+def read_range(source: IO[bytes], offset: int, size: int) -> Iterator[bytes]:
     source.seek(offset)
     while size > 0 and (chunk := source.read(min(CHUNK_SIZE, size))):
-        size -= target.write(chunk)
+        size -= len(chunk)
+        yield chunk
+
+
+def copy_range(source: IO[bytes], target: IO[bytes], offset: int, size: int) -> None:
+    target.writelines(read_range(source, offset, size))
+
+
+def stamp_of(path: str | Path) -> list[int] | None:
+    """What changes whenever the file does. None if there is no such file."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return None
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
 
 
 def sha256_of(path: Path) -> str:
@@ -35,12 +49,14 @@ def hidden_sibling(path: Path, suffix: str) -> Path:
     return path.with_name(f".{path.name}.{suffix}")
 
 
-def write_draft(path: Path, content: bytes) -> Path:
+def write_draft(path: Path, content: Iterable[bytes], suffix: str = "new") -> Path:
     """Write what is to replace `path` beside it. The caller holds the lock on `path`."""
-    draft = hidden_sibling(path, "new")
+    draft = hidden_sibling(path, suffix)
+    # One that a killed process left may be a link to a file in use.
+    draft.unlink(missing_ok=True)
     try:
         with draft.open("wb") as stream:
-            stream.write(content)
+            stream.writelines(content)
             stream.flush()
             os.fsync(stream.fileno())
         if path.exists():
@@ -53,11 +69,17 @@ def write_draft(path: Path, content: bytes) -> Path:
 
 def write_atomically(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_draft(path, content).replace(path)
+    write_draft(path, [content]).replace(path)
 
 
 def files_below(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def size_below(path: Path) -> int:
+    """Of a file or a folder, which another process may be changing."""
+    names = [f"{parent}/{name}" for parent, _, files in os.walk(path) for name in files]
+    return sum(stamp[0] for stamp in map(stamp_of, [path] if path.is_file() else names) if stamp)
 
 
 def nearest_existing(path: Path) -> Path:

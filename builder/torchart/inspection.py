@@ -12,7 +12,8 @@ from torchart.libtorch.sources import Source, fetch
 from torchart.libtorch.tree import open_tree
 from torchart.pins import Pins
 from torchart.wrapper.interface import load_interface
-from torchart.wrapper.plan import Plan, plan_wrapper, require_schemas_in
+from torchart.wrapper.plan import Plan, plan_wrapper
+from torchart.wrapper.schemas import require_schemas_in
 
 # Every release has a build for it, and the schemas are the same on every platform.
 _TRIPLE = "x86_64-linux-gnu"

@@ -1,27 +1,21 @@
 """The job, step by step."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from torchart.artifact.manifest import describe_build
-from torchart.artifact.packing import Packed, pack
-from torchart.artifact.stage import Stage, Staged
-from torchart.audit.findings import refuse_faults
-from torchart.audit.load import load_test
-from torchart.audit.static import Subject, audit
-from torchart.compilation import compile_wrapper
+from torchart.artifact.product import Product
+from torchart.artifact.store import find_product
 from torchart.context import Context
-from torchart.cuda.libraries import Resolution
-from torchart.errors import InputError
-from torchart.files import require_space
+from torchart.errors import ToolchainError
+from torchart.fingerprint import fingerprint
 from torchart.job import Job
 from torchart.julia.binding import Destination, bind
 from torchart.julia.entries import Entry
-from torchart.project import Project, prepare
-from torchart.toolchain.compiler import Compiler, find_compiler
+from torchart.libtorch.obtaining import fetch_step, probe_step
+from torchart.systems.tools import Tools
 from torchart.triples import Triple
-from torchart.wrapper.interface import load_interface
+from torchart.urls import is_url
+from torchart.wrapper.interface import artifact_names
 
 
 @dataclass(frozen=True)
@@ -30,75 +24,40 @@ class Built:
 
     entries: list[Entry]
     tarballs: list[Path]
-    packed: Packed
+    product: Product
+    is_cached: bool
 
 
 def build(job: Job, destination: Destination, context: Context) -> Built:
-    step, name = context.progress.step, load_interface(job.api).artifact
-    destination.check(name)
-    compiler = find_compiler(context)
-    if job.request.location is None:
-        job.request.release()
-        _require_buildable(job.request.triple, compiler)
+    destination.check(artifact_names()[job.api])
+    job.check(context)
+    tools = _find_tools(job, context)
+    source = fetch_step(job.request, context)
+    key = fingerprint(job, source, tools, context)
+    # Of several processes that want the same build, one makes it.
+    with context.cache.lock(f"build {key}"):
+        product, is_cached = find_product(context.cache, key), True
+        if product is None:
+            # Imported here, as its modules take longer to load than a cached build takes.
+            from torchart.assembly import assemble
 
-    project = prepare(job, context)
-    libtorch, triple = project.libtorch, project.triple
-    _require_buildable(triple, compiler)
-    compiler.require_standard(libtorch.cxx_standard, str(libtorch))
-    with step("Find the libraries"):
-        found = project.finder.resolve()
-        _require_room(job, found, destination, context)
-
-    with context.cache.workspace() as work:
-        stage = Stage(work / "stage", name, context, job.bundle_cuda, job.strip)
-        with step("Stage libtorch"):
-            staged = stage.add_libraries(
-                found.libraries, job.cuda_arch.gpus if job.cuda_arch else ()
-            )
-            stage.add_licenses(project.licenses)
-            if job.with_headers:
-                stage.add_development_files(libtorch.tree)
-        with step(f"Compile with {compiler}"):
-            compiled = compile_wrapper(job, project, found, compiler, work, context)
-            found, extra = project.finder.extend(found, compiled.needed)
-            staged += stage.add_libraries([*extra, compiled.library])
-            stage.add_installation(compiled.prefix)
-        with step("Check and load"):
-            _check(project, staged, compiler, work, context)
-        with step("Pack"):
-            made = describe_build(job, name, libtorch, triple, compiler, compiled.options)
-            packed = pack(stage, staged, found.from_host, made, job.max_asset_size)
-        with step(f"Bind in {destination.artifacts_toml}"):
-            entries = bind(packed.tarballs, triple, destination, context)
-    return Built(entries, [destination.out / t.path.name for t in packed.tarballs.values()], packed)
+            product, is_cached = assemble(job, source, tools, key, destination.out, context)
+        if is_cached:
+            context.progress.notice("Nothing has changed since an earlier build, which is taken.")
+            for warning in product.warnings:
+                context.progress.warn(warning)
+        with context.progress.step(f"Bind in {destination.artifacts_toml}"):
+            triple = Triple.parse(product.manifest["triple"])
+            entries = bind(product.tarballs, triple, destination, context)
+    tarballs = [destination.out / tarball.path.name for tarball in product.tarballs.values()]
+    return Built(entries, tarballs, product, is_cached)
 
 
-def _require_buildable(triple: Triple, compiler: Compiler) -> None:
-    if triple.os != "linux":
-        raise InputError(
-            f"`build` makes Linux artifacts only, and none for {triple}.",
-            "`torchart generate` writes a CMake project for any libtorch.",
-        )
-    compiler.require_target(triple)
-
-
-def _require_room(job: Job, found: Resolution, destination: Destination, context: Context) -> None:
-    """PyTorch's libraries are copied once, and all are compressed to at most their own size."""
-    sizes = [(library.package, library.path.stat().st_size) for library in found.libraries]
-    own = sum(size for package, size in sizes if not package)
-    shipped = sum(size for package, size in sizes if job.bundle_cuda or not package)
-    require_space(context.cache.root, own + shipped, "This build")
-    require_space(destination.out, shipped, "This build")
-
-
-def _check(
-    project: Project, staged: Sequence[Staged], compiler: Compiler, work: Path, context: Context
-) -> None:
-    paths = {item.library.name: item.library.path for item in staged}
-    plan = project.wrapper.plan
-    symbols = frozenset(plan.symbols) if plan else None
-    refuse_faults(audit(Subject(staged[-1].library.path, paths, project.triple, symbols)))
-    # A CPU wrapper has to load by itself; the JLL opens a CUDA build's libraries one by one.
-    opened = staged if project.libtorch.variant.cuda else staged[-1:]
-    order = [item.library.path for item in opened if item.library.can_open_alone]
-    refuse_faults(load_test(order, plan is not None, compiler, work, context))
+def _find_tools(job: Job, context: Context) -> Tools:
+    try:
+        return Tools.find(job.request.triple, job.toolchain, context)
+    except ToolchainError:
+        # A libtorch that contradicts the triple is the likelier mistake.
+        if job.request.location and not is_url(job.request.location):
+            probe_step(job.request, fetch_step(job.request, context), context)
+        raise

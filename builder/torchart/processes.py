@@ -7,16 +7,21 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Thread
 
 from torchart.context import Context
+from torchart.diagnosis import diagnose
 from torchart.errors import ToolchainError
+from torchart.urls import redact
+
+Command = Sequence[str | Path]
 
 _SECONDS_TO_STOP = 5
-_ERROR_LINE = re.compile(r"error:|undefined reference")
+_ERROR_LINE = re.compile(r"error:|undefined reference|error (C|LNK)\d+")
 
 
 @dataclass(frozen=True)
@@ -32,16 +37,70 @@ class Outcome:
 
 
 def run(
-    command: Sequence[str | Path],
+    command: Command,
     context: Context,
     environment: Mapping[str, str] | None = None,
     quiet: bool = False,
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> Outcome:
     """Run to the end, with stdout and stderr as one text. `quiet` hides it from --verbose."""
     words = [str(word) for word in command]
     context.progress.tool_output(f"$ {shlex.join(words)}")
+    lines: list[str] = []
+
+    def collect() -> None:
+        assert process.stdout
+        with process.stdout as stream:
+            for line in stream:
+                lines.append(line)
+                if not quiet:
+                    context.progress.tool_output(line.rstrip("\n"))
+
+    process = _start(words, environment)
     try:
-        process = subprocess.Popen(
+        reader = Thread(target=collect, daemon=True)
+        reader.start()
+        meanwhile()
+        reader.join()
+        return Outcome(process.wait(), "".join(lines))
+    except BaseException:
+        _stop(process)
+        raise
+
+
+def run_tool(
+    command: Command,
+    context: Context,
+    task: str,
+    environment: Mapping[str, str] | None = None,
+    meanwhile: Callable[[], None] = lambda: None,
+) -> str:
+    """Run a build tool. A failure shows the errors and keeps the whole output in a log."""
+    outcome = run(command, context, environment, meanwhile=meanwhile)
+    if outcome.status == 0:
+        return outcome.output
+    errors = [line for line in outcome.output.splitlines() if _ERROR_LINE.search(line)]
+    shown = "\n".join(errors[:5]) or outcome.tail()
+    raise ToolchainError(
+        redact(f"{task} failed:\n{shown}"), advise(command, outcome, context), outcome.output
+    )
+
+
+def advise(command: Command, outcome: Outcome, context: Context) -> str:
+    """What `doctor` makes of a failure, and where its log is."""
+    lines = [f"{found.cause} {found.remedy}" for found in diagnose(outcome.output)]
+    # A full disk may be the very cause.
+    with suppress(OSError):
+        descriptor, log = tempfile.mkstemp(suffix=".log", dir=context.cache.folder("logs"))
+        with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
+            stream.write(redact(f"$ {shlex.join(map(str, command))}\n{outcome.output}"))
+        lines.append(f"The whole output is in {log}")
+    return "\n".join(lines)
+
+
+def _start(words: list[str], environment: Mapping[str, str] | None) -> subprocess.Popen[str]:
+    try:
+        return subprocess.Popen(
             words,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -55,40 +114,14 @@ def run(
         raise ToolchainError(
             f"{words[0]} cannot be run: {error.strerror}.", "Check that it is installed."
         ) from error
-    lines = []
-    with process:
-        try:
-            for line in process.stdout or ():
-                lines.append(line)
-                if not quiet:
-                    context.progress.tool_output(line.rstrip("\n"))
-        except BaseException:
-            _stop(process)
-            raise
-    return Outcome(process.returncode, "".join(lines))
-
-
-def run_tool(command: Sequence[str | Path], context: Context, task: str) -> str:
-    """Run a build tool. A failure shows the errors and keeps the whole output in a log."""
-    outcome = run(command, context)
-    if outcome.status == 0:
-        return outcome.output
-    descriptor, log = tempfile.mkstemp(suffix=".log", dir=context.cache.folder("logs"))
-    with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
-        stream.write(f"$ {shlex.join(map(str, command))}\n{outcome.output}")
-    errors = [line for line in outcome.output.splitlines() if _ERROR_LINE.search(line)]
-    shown = "\n".join(errors[:5]) or outcome.tail()
-    raise ToolchainError(
-        f"{task} failed:\n{shown}", f"The whole output is in {log}", outcome.output
-    )
 
 
 def _stop(process: subprocess.Popen[str]) -> None:
     if sys.platform == "win32":
-        process.kill()
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
         return
     # Ninja's compilers have process groups of their own, which it stops when asked politely.
-    with suppress(ProcessLookupError):
+    with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGTERM)
         try:
             process.wait(_SECONDS_TO_STOP)

@@ -1,22 +1,20 @@
 """The first half of the job: all that can be known before a compiler runs."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from torchart.context import Context
 from torchart.cuda.libraries import LibraryFinder
 from torchart.errors import InputError
 from torchart.job import Job
 from torchart.libtorch.licenses import collect_licenses, read_license
-from torchart.libtorch.probe import Libtorch, confirm, probe
-from torchart.libtorch.request import Request
-from torchart.libtorch.sources import fetch
-from torchart.libtorch.tree import open_tree
+from torchart.libtorch.obtaining import fetch_step, probe_step
+from torchart.libtorch.probe import Libtorch
+from torchart.libtorch.sources import Source
+from torchart.systems import system_of
 from torchart.triples import Triple
 from torchart.wrapper.custom import CustomSources
 from torchart.wrapper.generate import Wrapper, generate
 from torchart.wrapper.interface import load_interface
-from torchart.wrapper.plan import require_schemas_in
 
 
 @dataclass(frozen=True)
@@ -29,34 +27,22 @@ class Project:
     finder: LibraryFinder
 
 
-def obtain(request: Request, context: Context) -> tuple[Libtorch, Triple]:
-    with context.progress.step("Fetch libtorch"):
-        source = fetch(request, context)
-    with context.progress.step(f"Probe {source.path.name}"):
-        libtorch = probe(source, open_tree(source, context.cache))
-        return libtorch, confirm(request, libtorch)
-
-
-def prepare(job: Job, context: Context) -> Project:
+def prepare(job: Job, context: Context, source: Source | None = None) -> Project:
+    if source is None:
+        job.check(context)
+        source = fetch_step(job.request, context)
     custom = None if job.wrapper is None else CustomSources.read(job.wrapper)
     given_license = None if job.license is None else read_license(job.license, context)
-    if job.request.version and not custom:
-        require_schemas_in(job.request.version.release)
-    libtorch, triple = obtain(job.request, context)
+    libtorch, triple = probe_step(job.request, source, context)
     if job.cuda_arch and not libtorch.variant.cuda:
         raise InputError(f"{libtorch} has no GPU code for --cuda-arch.", "Choose a CUDA --variant.")
     with context.progress.step(f"Generate the wrapper for {libtorch}"):
         finder = LibraryFinder(libtorch, context, job.cuda_paths)
         licenses = collect_licenses(libtorch, given_license, context)
         licenses |= custom.licenses if custom else {}
-        libraries = _own_libraries(libtorch, finder)
+        libraries = finder.in_archive()
         wrapper = generate(load_interface(job.api), libtorch, libraries, licenses, custom)
         libtorch.tree.below("include")
+        for name in filter(libtorch.tree.has, system_of(triple).files_to_link(libraries)):
+            libtorch.tree.path(name)
     return Project(libtorch, triple, wrapper, custom, licenses, finder)
-
-
-def _own_libraries(libtorch: Libtorch, finder: LibraryFinder) -> dict[str, Path]:
-    if libtorch.triple.os == "linux":
-        return finder.in_archive()
-    names = (n for n in libtorch.tree.library_names() if n.endswith((".dylib", ".dll", ".lib")))
-    return {name: libtorch.tree.library(name) for name in names if "python" not in name}

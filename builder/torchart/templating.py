@@ -1,21 +1,15 @@
-"""Access to templates/, which holds all the text that torchart generates."""
+"""Filling in templates/, which holds all the text that torchart generates."""
 
 import json
 import shlex
 from functools import cache
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
+from torchart.data import TEMPLATES
 from torchart.files import megabytes
 
-_PACKAGE = Path(__file__).parent
-# Inside the package when installed from a wheel; at the top of a checkout otherwise.
-TEMPLATES = (
-    _PACKAGE / "templates"
-    if (_PACKAGE / "templates").is_dir()
-    else _PACKAGE.parents[1] / "templates"
-)
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 
 def _c_string(text: str) -> str:
@@ -32,7 +26,10 @@ def _actions_string(text: str) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> "Environment":
+    # Slow to import, and a build that comes from the cache generates nothing.
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
         undefined=StrictUndefined,

@@ -9,7 +9,7 @@ from torchart.errors import InputError
 
 _URL_START = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
-_QUERY = re.compile(r"(?<=\S)\?[^\s'\"]+")
+_QUERY = re.compile(r"(/[^\s'\"?/]*)\?[^\s'\"]+")
 
 
 def is_url(text: str) -> bool:
@@ -18,7 +18,7 @@ def is_url(text: str) -> bool:
 
 def redact(text: str) -> str:
     """Drop user names, passwords and query strings from every URL in `text`."""
-    return _QUERY.sub("", _USER_INFO.sub("", text))
+    return _QUERY.sub(r"\1", _USER_INFO.sub("", text))
 
 
 def _split(url: str) -> SplitResult:

@@ -1,27 +1,76 @@
 // load_test open|compute LIBRARY...
 // Opens each library in turn, as a JLL does, and with `compute` multiplies two matrices through
 // the last. Prints the product, then the path of each library in the process.
+// It uses nothing of the C++ library, so that it brings none into the process.
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if defined(_WIN32)
+#include <windows.h>
+// After windows.h, which it needs.
+#include <psapi.h>
+#elif defined(__APPLE__)
+#include <dlfcn.h>
+#include <mach-o/dyld.h>
+#else
 #include <dlfcn.h>
 #include <link.h>
-
-#include <cstdint>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
+#endif
 
 namespace {
 
 void* library;
 
 void stop(const char* reason) {
-  std::printf("%s\n", reason);
-  std::exit(1);
+  printf("%s\n", reason);
+  exit(1);
+}
+
+#if defined(_WIN32)
+void* checked(void* found, const char* name) {
+  if (found == nullptr) printf("%s: Windows error %lu\n", name, GetLastError());
+  if (found == nullptr) exit(1);
+  return found;
+}
+
+void* open_library(const char* path) {
+  return checked(LoadLibraryExA(path, nullptr, LOAD_WITH_ALTERED_SEARCH_PATH), path);
 }
 
 void* find(const char* symbol) {
-  void* address = dlsym(library, symbol);
-  if (address == nullptr) stop(dlerror());
-  return address;
+  return checked(reinterpret_cast<void*>(GetProcAddress(HMODULE(library), symbol)), symbol);
+}
+#else
+void* checked(void* found) {
+  if (found == nullptr) stop(dlerror());
+  return found;
+}
+
+void* open_library(const char* path) { return checked(dlopen(path, RTLD_NOW)); }
+
+void* find(const char* symbol) { return checked(dlsym(library, symbol)); }
+#endif
+
+void print_libraries() {
+#if defined(_WIN32)
+  HMODULE loaded[1024] = {};
+  DWORD size = 0;
+  EnumProcessModules(GetCurrentProcess(), loaded, sizeof loaded, &size);
+  for (HMODULE each : loaded) {
+    char path[4096];
+    if (each && GetModuleFileNameA(each, path, sizeof path)) printf("loaded %s\n", path);
+  }
+#elif defined(__APPLE__)
+  for (uint32_t i = 0; i < _dyld_image_count(); ++i) printf("loaded %s\n", _dyld_get_image_name(i));
+#else
+  const auto print = [](dl_phdr_info* info, size_t, void*) {
+    printf("loaded %s\n", info->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(print, nullptr);
+#endif
 }
 
 template <class... Parameters>
@@ -42,18 +91,13 @@ void* matrix(const double* values, int64_t rows, int64_t columns) {
   return result;
 }
 
-int print_library(dl_phdr_info* info, size_t, void*) {
-  std::printf("loaded %s\n", info->dlpi_name);
-  return 0;
-}
-
 void compute() {
   const double left[] = {1, 2, 3, 4, 5, 6}, right[] = {7, 8, 9, 10, 11, 12};
   void* product = nullptr;
   call("atg_matmul", &product, matrix(left, 2, 3), matrix(right, 3, 2));
   double values[4];
   call("at_copy_data", product, values, int64_t{4}, 8);
-  std::printf("product %g %g %g %g\n", values[0], values[1], values[2], values[3]);
+  printf("product %g %g %g %g\n", values[0], values[1], values[2], values[3]);
 
   // An exception has to get from libtorch into the wrapper, and no further.
   if (status_of("atg_matmul", &product, matrix(left, 2, 3), matrix(left, 2, 3)) != 1) {
@@ -64,11 +108,8 @@ void compute() {
 }  // namespace
 
 int main(int count, char** arguments) {
-  for (int i = 2; i < count; ++i) {
-    library = dlopen(arguments[i], RTLD_NOW);
-    if (library == nullptr) stop(dlerror());
-  }
-  if (count > 2 && std::strcmp(arguments[1], "compute") == 0) compute();
-  dl_iterate_phdr(print_library, nullptr);
+  for (int i = 2; i < count; ++i) library = open_library(arguments[i]);
+  if (count > 2 && strcmp(arguments[1], "compute") == 0) compute();
+  print_libraries();
   return 0;
 }

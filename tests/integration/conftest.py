@@ -1,38 +1,14 @@
 import ctypes
-import json
 import os
-import shutil
-from dataclasses import asdict
-from pathlib import Path
 
 import pytest
 
-from support.cli import Done, torchart
+from support.builds import Build
 from support.client import Client
-from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, official_zip, run_pytorch, wheel
+from support.libtorch import TRIPLE, ZIP_PATH, official_zip, run_pytorch, wheel
+from support.miniature import tiny_project
 from support.server import Server
-from support.tools import REPOSITORY, made_once, require, run
-
-
-class Build:
-    """One `torchart build`, made once for all test processes, and its tarball unpacked."""
-
-    def __init__(self, tmp_path_factory, name, *arguments, **environment):
-        def make(folder):
-            folder.mkdir()
-            shutil.copy(REPOSITORY / "Artifacts.toml", folder)
-            environment.update(TORCHART_CACHE_DIR=SHARED_CACHE, no_proxy="127.0.0.1")
-            done = torchart("build", *arguments, "--json", cwd=folder, **environment)
-            (folder / "done.json").write_text(json.dumps(asdict(done)))
-            (folder / "unpacked").mkdir()
-            run("tar", "-xzf", done.json["tarball"], "-C", folder / "unpacked")
-
-        require("c++")
-        own = tmp_path_factory.getbasetemp()
-        shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
-        self.folder = made_once(shared / name, make)
-        self.done = Done(**json.loads((self.folder / "done.json").read_text()))
-        self.tarball, self.prefix = Path(self.done.json["tarball"]), self.folder / "unpacked"
+from support.tools import REPOSITORY
 
 
 @pytest.fixture(scope="session")
@@ -81,6 +57,12 @@ def modules(tmp_path_factory):
     folder = tmp_path_factory.mktemp("modules")
     run_pytorch(REPOSITORY / "tests/support/make_modules.py", folder)
     return folder
+
+
+@pytest.fixture
+def tiny():
+    """The arguments of a build that takes a second or two: a tiny libtorch, a tiny wrapper."""
+    return tiny_project()
 
 
 @pytest.fixture

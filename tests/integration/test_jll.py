@@ -11,26 +11,12 @@ import pytest
 
 from support.artifacts import bind_artifact
 from support.cli import torchart
+from support.gpu_libraries import STAND_IN_DRIVER
 from support.miniature import compile_library
 from support.tools import REPOSITORY, julia
 from torchart.release.jll import jll_uuid
 
 USE = REPOSITORY / "tests/support/use_jll.jl"
-DRIVER = """
-#include <cstdlib>
-#include <cstring>
-static const char* gpus() { return std::getenv("GPUS"); }  // Three digits each.
-extern "C" {
-int cuInit(unsigned) { return *gpus() ? 0 : 100; }
-int cuDriverGetVersion(int* version) { *version = std::atoi(std::getenv("DRIVER")); return 0; }
-int cuDeviceGetCount(int* count) { *count = (std::strlen(gpus()) + 1) / 4; return 0; }
-int cuDeviceGet(int* device, int index) { *device = index; return 0; }
-int cuDeviceGetAttribute(int* value, int attribute, int device) {
-  const int gpu = std::atoi(gpus() + 4 * device);
-  *value = attribute == 75 ? gpu / 10 : gpu % 10;
-  return 0;
-}
-}"""
 # Torch.jl 0.1.2 does this while it precompiles, and again when it is used.
 DEPENDENT = """
 module Dependent
@@ -115,7 +101,7 @@ class TestSelection:
         """Each CUDA build needs a library of another artifact, and has one that nothing links."""
         blas = compile_library(tmp_path / "nvidia/libcublas.so.99")
         late = compile_library(tmp_path / "nvidia/libcudnn_ops.so.99", "", blas)
-        compile_library(tmp_path / "driver/libcuda.so.1", DRIVER)
+        compile_library(tmp_path / "driver/libcuda.so.1", STAND_IN_DRIVER)
 
         def bind(variant, home="Torch_cublas", **described):
             needs = [] if variant == "cpu" else [blas]

@@ -26,6 +26,24 @@ def cuobjdump():
     )
 
 
+# Answers as the variables DRIVER and GPUS say.
+STAND_IN_DRIVER = """
+#include <cstdlib>
+#include <cstring>
+static const char* gpus() { return std::getenv("GPUS"); }  // Three digits each.
+extern "C" {
+int cuInit(unsigned) { return *gpus() ? 0 : 100; }
+int cuDriverGetVersion(int* version) { *version = std::atoi(std::getenv("DRIVER")); return 0; }
+int cuDeviceGetCount(int* count) { *count = (std::strlen(gpus()) + 1) / 4; return 0; }
+int cuDeviceGet(int* device, int index) { *device = index; return 0; }
+int cuDeviceGetAttribute(int* value, int attribute, int device) {
+  const int gpu = std::atoi(gpus() + 4 * device);
+  *value = attribute == 75 ? gpu / 10 : gpu % 10;
+  return 0;
+}
+}"""
+
+
 def compile_gpu_library(path, sources, *flags, extra=""):
     """`sources` maps a name to its nvcc targets, and each becomes one container."""
     objects = []

@@ -1,18 +1,54 @@
 """Tiny libraries, really compiled, for the faults that no real libtorch has."""
 
+import sys
 import zipfile
+from pathlib import Path
 
 from support.tools import require, run
 from torchart.files import files_below
 from torchart.julia.tarball import compress, join
 
+ZIG = (sys.executable, "-m", "ziglang")
 
-def compile_library(path, source="", *flags, soname=True):
+ORIGIN = "-Wl,-rpath,$ORIGIN"
+
+
+def compile_library(path, source="", *flags, soname=True, compiler="c++"):
     path.parent.mkdir(parents=True, exist_ok=True)
     named = [f"-Wl,-soname,{path.name}"] if soname else []
-    command = [require("c++"), "-shared", "-fPIC", "-xc++", "-", "-xnone", "-Wl,--no-as-needed"]
+    command = [require(compiler), "-shared", "-fPIC", "-xc++", "-", "-xnone", "-Wl,--no-as-needed"]
     run(*command, *named, *flags, "-o", path, input=source)
     return path
+
+
+def zig_library(path, source, target, *flags):
+    """A dylib or a DLL, from C."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Path("zig.c").write_text(source)
+    named = ["-install_name", f"@rpath/{path.name}"] if "macos" in target else []
+    command = [*ZIG, "cc", f"--target={target}", "-O2", "-s", "-shared", "zig.c"]
+    run(*command, *named, *flags, "-o", path)
+    return path
+
+
+def tiny_project(compiler="c++", *core_flags):
+    lib = Path("libtorch/lib")
+    source = """namespace std { inline namespace __cxx11 { struct text {}; } }
+        namespace c10 { void use(std::text) {} int answer() { return 42; } }"""
+    user = compile_library(lib / "libc10.so", source, *core_flags, compiler=compiler)
+    for name in ("libtorch_cpu.so", "libtorch.so"):
+        user = compile_library(lib / name, "", user, ORIGIN, compiler=compiler)
+    files = {
+        "libtorch/include/ATen/ATen.h": "namespace c10 { int answer(); }",
+        "libtorch/build-version": "2.13.0+cpu",
+        "libtorch/LICENSE": "terms",
+        "mine/a.cpp": '#include <ATen/ATen.h>\nextern "C" int ask() { return c10::answer(); }\n',
+    }
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    archive = zip_of(Path("libtorch"), Path.cwd() / "libtorch.zip")
+    return ["build", "--libtorch", archive, "--wrapper", Path.cwd() / "mine", "--json"]
 
 
 def miniature_libtorch(root, version="2.13.0+cpu", string_abi=1, extra_libraries=()):

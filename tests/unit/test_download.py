@@ -9,9 +9,10 @@ import pytest
 import trustme
 
 from support.server import Server, answer, closed_port, serve
-from torchart.download import ATTEMPTS, download
+from torchart.download import download
 from torchart.errors import ChecksumError, DownloadError, InputError, UnavailableError
 from torchart.libtorch.archives import zip_fault
+from torchart.transfer import ATTEMPTS
 
 PIECE = 1 << 16
 CONTENT = random.Random(0).randbytes(10 * PIECE)
@@ -76,14 +77,14 @@ def test_a_file_that_changes_between_tries_is_not_spliced(server, url, context):
 
 
 def test_a_stall_is_tried_again(server, url, context, monkeypatch):
-    monkeypatch.setattr("torchart.download.TIMEOUTS", (1, 0.1))
+    monkeypatch.setattr("torchart.transfer.TIMEOUTS", (1, 0.1))
     server.script.append(lambda handler: time.sleep(0.5))
     assert download(url, context).sha256 == CHECKSUM
 
 
 def test_pauses_double_unless_the_server_asks_for_more(server, url, context, monkeypatch):
     pauses = []
-    monkeypatch.setattr("torchart.download.time.sleep", pauses.append)
+    monkeypatch.setattr("torchart.transfer.time.sleep", pauses.append)
     server.script += [answer(503), answer(502), answer(500), answer(429, Retry_After="7")]
     assert download(url, context).sha256 == CHECKSUM
     assert pauses == [0.01, 0.02, 0.04, 7]

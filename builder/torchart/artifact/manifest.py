@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from torchart import __version__
+from torchart.artifact.product import MANIFEST_FORMAT
 from torchart.artifact.stage import Staged
 from torchart.binary.floors import version_floors
 from torchart.cuda.survey import Survey
@@ -14,9 +15,7 @@ from torchart.julia.tarball import Tarball
 from torchart.libtorch.probe import Libtorch
 from torchart.toolchain.compiler import Compiler
 from torchart.triples import Triple
-
-MANIFEST = "share/torchart/manifest.json"
-MANIFEST_FORMAT = 1
+from torchart.urls import redact
 
 
 def describe_build(
@@ -28,7 +27,9 @@ def describe_build(
     cmake: Mapping[str, str],
 ) -> dict[str, Any]:
     source = libtorch.source
-    flags = {name: os.environ[name] for name in ("CXXFLAGS", "LDFLAGS") if os.environ.get(name)}
+    flags = {
+        name: redact(os.environ[name]) for name in ("CXXFLAGS", "LDFLAGS") if os.environ.get(name)
+    }
     return {
         "format": MANIFEST_FORMAT,
         "torchart": __version__,

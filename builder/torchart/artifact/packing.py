@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from torchart.artifact import manifest
+from torchart.artifact.manifest import describe_contents, encode
+from torchart.artifact.product import MANIFEST, Product, Used
 from torchart.artifact.stage import Stage, Staged
 from torchart.binary.gpu_inventory import take_inventory
 from torchart.cuda.survey import Survey
 from torchart.errors import InputError
 from torchart.files import files_below, megabytes
-from torchart.julia.tarball import END_OF_ARCHIVE, Piece, Tarball, compress, join
+from torchart.julia.tarball import END_OF_ARCHIVE, Piece, Tarball, adopt, compress, join
 
 # The manifest is written last, as it names the other artifacts' hashes.
 _ROOM_FOR_MANIFEST = 1 << 13
@@ -26,52 +27,51 @@ class _Bin:
         return sum(piece.size for piece in self.pieces) + len(END_OF_ARCHIVE)
 
 
-@dataclass(frozen=True)
-class Packed:
-    """The first tarball is the main artifact's. `sizes` are before and after compressing."""
-
-    tarballs: dict[str, Tarball]
-    manifest: dict[str, Any]
-    libraries: list[Staged]
-    sizes: dict[str, tuple[int, int | None]]
-    survey: Survey
-
-
-def pack(
-    stage: Stage,
-    staged: Sequence[Staged],
-    from_host: Sequence[str],
-    made: dict[str, Any],
-    limit: int,
-) -> Packed:
-    """`made` is the manifest so far: how the artifact was built."""
-    folder = stage.root.parent
-    with_gpu_code = staged if made["variant"] != "cpu" else []
-    survey = Survey.of(take_inventory(item.library.path) for item in with_gpu_code)
-    packer = Packer(stage, folder, f"{{}}.v{made['torch_version']}.{made['triple']}.tar.gz", limit)
-    placed = packer.distribute(staged)
-    companions = packer.join_companions()
-    described = made | manifest.describe_contents(placed, from_host, companions, survey)
-    (folder / "manifest").write_bytes(manifest.encode(described))
-    main = packer.join_main({manifest.MANIFEST: folder / "manifest"})
-    sizes = {
-        library.name: (library.path.stat().st_size, packer.compressed_sizes.get(library.name))
-        for library in (item.library for item in placed)
-    }
-    return Packed({stage.name: main, **companions}, described, placed, sizes, survey)
-
-
 class Packer:
     """`file_name` has a {} for the artifact's name."""
 
     def __init__(self, stage: Stage, folder: Path, file_name: str, limit: int) -> None:
         self._stage, self._folder, self._file_name, self._limit = stage, folder, file_name, limit
         self._bins: dict[str, _Bin] = {}
+        self._libraries: dict[str, Piece] = {}
         self._pieces_made = 0
-        self.compressed_sizes: dict[str, int] = {}
+
+    def compress_libraries(self, staged: Sequence[Staged]) -> None:
+        """Most of the work, which can be done before the wrapper is there."""
+        for library in (item.library for item in staged if item.artifact):
+            name = f"{library.path.parent.name}/{library.name}"
+            if library.name not in self._libraries:
+                self._libraries[library.name] = (
+                    adopt(name, library.path, library.deflated)
+                    if library.deflated
+                    else self._compress({name: library.path})
+                )
+
+    def pack(
+        self, staged: Sequence[Staged], from_host: Sequence[str], made: dict[str, Any], loaded: str
+    ) -> Product:
+        """`made` is the manifest so far: how the artifact was built."""
+        with_gpu_code = staged if made["variant"] != "cpu" else []
+        survey = Survey.of(take_inventory(item.library.path) for item in with_gpu_code)
+        placed = self.distribute(staged)
+        companions = self.join_companions()
+        manifest = made | describe_contents(placed, from_host, companions, survey)
+        (self._folder / "manifest").write_bytes(encode(manifest))
+        main = self.join_main({MANIFEST: self._folder / "manifest"})
+        own = {item.library.name for item in placed if not item.library.package}
+        return Product(
+            tarballs={self._stage.name: main, **companions},
+            manifest=manifest,
+            libraries=[self._used(item) for item in placed],
+            gpu_code={str(code): size for code, size in survey.sizes.items()},
+            savings=survey.savings(prunable=own),
+            load_test=loaded,
+            warnings=[],
+        )
 
     def distribute(self, staged: Sequence[Staged]) -> list[Staged]:
         """Compress everything. Returns the libraries with the artifacts that they end up in."""
+        self.compress_libraries(staged)
         homes: dict[str, str] = {}
         for artifact in dict.fromkeys(
             [self._stage.name, *filter(None, (s.artifact for s in staged))]
@@ -89,18 +89,15 @@ class Packer:
     def _fill(self, artifact: str, libraries: Sequence[Staged]) -> dict[str, str]:
         root = self._stage.root / artifact
         others = {path.relative_to(root).as_posix(): path for path in files_below(root)}
-        pieces = {}
         for item in libraries:
-            name = f"lib/{item.library.name}"
-            pieces[item.library.name] = self._compress({name: others.pop(name)})
-            self.compressed_sizes[item.library.name] = pieces[item.library.name].size
+            del others[item.library.path.relative_to(root).as_posix()]
         self._bins[artifact] = _Bin([self._compress(others)])
         parts = [artifact]
         homes: dict[str, str] = {}
         # The wrapper is last in load order, and has to be in the main artifact.
         *others_in_order, last = libraries
         for item in (last, *sorted(others_in_order, key=lambda item: not item.is_pinned)):
-            name, piece = item.library.name, pieces[item.library.name]
+            name, piece = item.library.name, self._libraries[item.library.name]
             home = next((part for part in parts if self._fits(part, piece)), None)
             if home is None:
                 home = f"{artifact}_{len(parts) + 1}"
@@ -137,8 +134,19 @@ class Packer:
         pieces = self._bins[artifact].pieces
         tarball = join(pieces, self._folder / self._file_name.format(artifact))
         for piece in pieces:
-            piece.path.unlink()
+            piece.discard()
         return tarball
+
+    def _used(self, item: Staged) -> Used:
+        library, piece = item.library, self._libraries.get(item.library.name)
+        return Used(
+            name=library.name,
+            size=library.path.stat().st_size,
+            compressed_size=piece.size if piece else None,
+            where=library.where,
+            path=None if item.artifact else str(library.path),
+            is_nvidias=library.package is not None,
+        )
 
     def _too_large(self, item: Staged, piece: Piece, must_stay: bool) -> InputError:
         remedy = "Keep fewer GPU architectures with --cuda-arch, or raise --max-asset-size."

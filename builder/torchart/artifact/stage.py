@@ -1,19 +1,19 @@
 """Laying out the files of the artifact, and of the artifacts that hold NVIDIA's libraries."""
 
-import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from torchart.binary.elf import read_linkage
+from torchart.binary.formats import read_linkage
 from torchart.binary.gpu_inventory import take_inventory
+from torchart.binary.machine import platform_of
 from torchart.binary.prune import NoCodeLeftError, prune
-from torchart.binary.strip import strip
 from torchart.context import Context
 from torchart.cuda.libraries import Library
 from torchart.cuda.survey import Survey
 from torchart.files import files_below
 from torchart.libtorch.tree import Tree
+from torchart.systems import system_of
 from torchart.templating import render
 
 
@@ -65,20 +65,20 @@ class Stage:
     def add_installation(self, prefix: Path) -> None:
         """What CMake installed beside the wrapper."""
         files = {path.relative_to(prefix).as_posix(): path for path in files_below(prefix)}
-        self.add_files({name: path for name, path in files.items() if not name.startswith("lib/")})
+        self.add_files({n: path for n, path in files.items() if not n.startswith(("lib/", "bin/"))})
 
     def add_development_files(self, tree: Tree) -> None:
         self.add_files(tree.below("include") | tree.below("share/cmake"))
 
     def _place(self, library: Library, artifact: str) -> Path:
-        target = self.root / artifact / "lib" / library.name
+        system = system_of(platform_of(library.path))
+        target = self.root / artifact / system.library_folder / library.name
         target.parent.mkdir(parents=True, exist_ok=True)
         if library.package:
             target.symlink_to(library.path)
-        elif self.stripped:
-            strip(library.path, target)
-        else:
-            shutil.copyfile(library.path, target)
+            return target
+        for change in system.place(library.path, target, self.stripped):
+            self.context.progress.notice(f"{library.name} {change}.")
         return target
 
     def _add_nvidias_licenses(self, staged: Iterable[Staged]) -> None:

@@ -1,21 +1,12 @@
 """Following needed lists: which libraries a library brings with it."""
 
-import re
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from torchart.binary.elf import read_linkage
-
-# glibc and GCC's C++ runtime, which every Julia process has loaded already.
-_SYSTEM_LIBRARY = re.compile(
-    r"(ld-linux[\w-]*|lib(c|m|dl|rt|pthread|util|resolv|gcc_s|stdc\+\+))\.so\.\d+"
-)
-
-
-def is_system_library(name: str) -> bool:
-    return _SYSTEM_LIBRARY.fullmatch(name) is not None
+from torchart.binary.formats import read_linkage
+from torchart.binary.provided import is_system_library
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from torchart.binary.elf import is_elf, open_elf
+from torchart.binary.elf import is_elf, open_elf, sections
 from torchart.binary.fatbin import Container, FatbinError, find_containers, read_containers
 from torchart.binary.gpu_code import Code, best_for
 from torchart.errors import InputError
@@ -80,8 +80,8 @@ def _containers(path: Path, stream: BinaryIO) -> Iterator[Container]:
         yield from find_containers(stream, 0, path.stat().st_size)
         return
     with open_elf(path) as elf:
-        sections = list(elf.iter_sections("SHT_PROGBITS"))
-    for section in sections:
+        with_content = list(sections(elf, "SHT_PROGBITS"))
+    for section in with_content:
         start, end = section["sh_offset"], section["sh_offset"] + section["sh_size"]
         if section.name in (FATBIN_SECTION, _RELOCATABLE_SECTION):
             yield from read_containers(stream, start, end)

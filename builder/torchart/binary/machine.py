@@ -14,6 +14,8 @@ _PE_MACHINES = {0x14C: "i686", 0x8664: "x86_64", 0xAA64: "aarch64"}
 def platform_of(path: Path) -> Triple:
     with path.open("rb") as stream:
         header = stream.read(4096)
+    if header.startswith(b"\xca\xfe\xba\xbe"):
+        raise InputError(f"{path} is a universal library.", "Take one machine's with `lipo -thin`.")
     try:
         if header.startswith(b"\x7fELF"):
             return _triple("linux", _ELF_MACHINES, struct.unpack_from("<H", header, 18)[0])

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from torchart.binary.elf import open_elf
+from torchart.binary.elf import open_elf, segment_headers
 from torchart.files import copy_range
 
 _SHF_ALLOC = 2
@@ -18,7 +18,7 @@ _SYMBOL_SECTIONS = ("SHT_SYMTAB", "SHT_SYMTAB_SHNDX", "SHT_STRTAB", "SHT_REL", "
 def strip(source: Path, target: Path) -> None:
     with open_elf(source) as elf, target.open("wb") as output:
         header, structs = elf.header, elf.structs
-        segments = [segment.header for segment in elf.iter_segments()]
+        segments = segment_headers(elf)
         sections = list(elf.iter_sections())
         page = max(0x1000, *(s.p_align for s in segments if s.p_type == "PT_LOAD"))
 

@@ -9,7 +9,10 @@ from torchart import __version__
 from torchart.cli import (
     api,
     archs,
+    audit,
     build,
+    cache,
+    doctor,
     fetch,
     generate,
     init,
@@ -31,20 +34,29 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command("build")(build.command)
-app.command("fetch")(fetch.command)
-app.command("generate")(generate.command)
-app.command("list")(listing.command)
-app.command("verify")(verify.command)
-app.command("archs")(archs.command)
-app.command("prune")(prune.command)
-app.command("init")(init.command)
-app.command("jll")(jll.command)
-app.command("recipe")(recipe.command)
-app.command("workflow")(workflow.command)
-app.command("merge")(merge.command)
-app.command("publish")(publish.command)
-app.add_typer(api.app, name="api")
+_COMMANDS = {
+    "Building": {
+        "build": build,
+        "fetch": fetch,
+        "generate": generate,
+        "list": listing,
+        "init": init,
+        "cache": cache,
+    },
+    "Checking": {"verify": verify, "audit": audit, "doctor": doctor},
+    "CUDA": {"archs": archs, "prune": prune},
+    "Releasing": {
+        "jll": jll,
+        "recipe": recipe,
+        "workflow": workflow,
+        "merge": merge,
+        "publish": publish,
+    },
+}
+for _group, _modules in _COMMANDS.items():
+    for _name, _module in _modules.items():
+        app.command(_name, rich_help_panel=_group)(_module.command)
+app.add_typer(api.app, name="api", rich_help_panel="Checking")
 
 
 def _show_version(wanted: bool) -> None:

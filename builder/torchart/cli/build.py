@@ -20,6 +20,7 @@ def command(
     api: options.ApiChoice = None,
     wrapper: options.Wrapper = None,
     license: options.License = None,
+    toolchain: options.Toolchain = None,
     strip: Annotated[
         bool | None, Option("--strip/--no-strip", help="Remove symbol tables.  [default: strip]")
     ] = None,
@@ -36,10 +37,7 @@ def command(
         Option(metavar="DIR", help="Look here first for NVIDIA's libraries. May be repeated."),
     ] = None,
     cuda_arch: options.CudaArch = None,
-    max_asset_size: Annotated[
-        str | None,
-        Option(metavar="SIZE", help="Split artifacts so that each is smaller.  [default: 2GiB]"),
-    ] = None,
+    max_asset_size: options.MaxAssetSize = None,
     out: options.Tarballs = None,
     artifacts_toml: options.ArtifactsToml = None,
     url_base: options.UrlBase = None,

@@ -4,11 +4,12 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from torchart.binary.gpu_code import capability
+from torchart.artifact.product import Product
 from torchart.cli.invocation import table
 from torchart.files import megabytes
 from torchart.julia.binding import Destination
 from torchart.julia.entries import Entry
+from torchart.needs import describe_floors, oldest_julia
 from torchart.pipeline import Built
 from torchart.release.matrix import Attempt
 
@@ -22,16 +23,18 @@ PRUNING_CAVEAT = (
     "Kernels from a pruned library have not been run on a GPU by torchart's own tests. "
     "Run `torchart verify --gpu` on the GPU that it is for."
 )
+_TESTED = {
+    "run": "audited and loaded",
+    "emulated": "audited, and loaded under emulation",
+    "not run": "audited only: the load test did not run",
+}
 
 
 def notices(builds: Sequence[Built]) -> Iterator[str]:
-    if any(
-        item.artifact and item.library.package
-        for built in builds
-        for item in built.packed.libraries
-    ):
+    libraries = (library for built in builds for library in built.product.libraries)
+    if any(library.is_nvidias and library.path is None for library in libraries):
         yield NVIDIA_TERMS
-    if any(built.packed.manifest["options"]["cuda_arch"] for built in builds):
+    if any(built.product.manifest["options"]["cuda_arch"] for built in builds):
         yield PRUNING_CAVEAT
 
 
@@ -55,6 +58,7 @@ def matrix(attempts: Sequence[Attempt]) -> tuple[dict[str, object], list[str]]:
 
 
 def document(built: Built, destination: Destination) -> dict[str, object]:
+    product = built.product
     main, *companions = map(_described, built.entries, built.tarballs)
     return {
         **main,
@@ -63,31 +67,35 @@ def document(built: Built, destination: Destination) -> dict[str, object]:
         "companions": companions,
         "libraries": [
             {
-                "name": item.library.name,
-                "size": built.packed.sizes[item.library.name][0],
-                "compressed_size": built.packed.sizes[item.library.name][1],
-                "from": item.library.where,
-                "path": None if item.artifact else str(item.library.path),
+                "name": library.name,
+                "size": library.size,
+                "compressed_size": library.compressed_size,
+                "from": library.where,
+                "path": library.path,
             }
-            for item in built.packed.libraries
+            for library in product.libraries
         ],
-        "gpu_code": {str(code): size for code, size in built.packed.survey.sizes.items()},
-        "cuda_arch_would_save": _savings(built),
-        "manifest": built.packed.manifest,
+        "gpu_code": product.gpu_code,
+        "cuda_arch_would_save": product.savings,
+        "load_test": product.load_test,
+        "oldest_julia": oldest_julia(product.manifest["floors"]),
+        "cached": built.is_cached,
+        "manifest": product.manifest,
     }
 
 
 def summary(built: Built, destination: Destination) -> list[str]:
-    floors, entry = built.packed.manifest["floors"], built.entries[0]
-    needs = [f"glibc {floors['glibc']}", f"GLIBCXX {floors['glibcxx']}"]
+    product, entry = built.product, built.entries[0]
+    needs = [*describe_floors(product.manifest["floors"]), *product.manifest["host_libraries"]]
     others = f" and {len(built.entries) - 1} more" if built.entries[1:] else ""
     rows = [("Built", f"{path} ({megabytes(path.stat().st_size)})") for path in built.tarballs]
     rows += [
         ("Bound", f"{entry.name}{others} for {entry.triple} in {destination.artifacts_toml}"),
-        ("Needs", ", ".join([*needs, *built.packed.manifest["host_libraries"]])),
-        ("Next", _verify_command(destination)),
+        ("Tested", _TESTED[product.load_test]),
+        ("Needs", ", ".join(needs)),
+        ("Next", _verify_command(destination, product.load_test == "run")),
     ]
-    return [*(_where_the_bytes_are(built) if built.packed.survey.libraries else ()), *table(rows)]
+    return [*(_where_the_bytes_are(product) if product.gpu_code else ()), *table(rows)]
 
 
 def _described(entry: Entry, tarball: Path) -> dict[str, object]:
@@ -101,31 +109,18 @@ def _described(entry: Entry, tarball: Path) -> dict[str, object]:
     }
 
 
-def _libraries(built: Built) -> list[tuple[str, int, int | None, str]]:
-    rows = [
-        (i.library.name, *built.packed.sizes[i.library.name], i.library.where)
-        for i in built.packed.libraries
-    ]
-    return sorted(rows, key=lambda row: -row[1])
-
-
-def _savings(built: Built) -> dict[str, int]:
-    """By keeping one GPU's code. Only PyTorch's libraries may be pruned."""
-    own = {item.library.name for item in built.packed.libraries if not item.library.package}
-    prunable = [library for library in built.packed.survey.libraries if library.name in own]
-    return {
-        capability(gpu): sum(library.bytes_useless_on([gpu]) for library in prunable)
-        for gpu in built.packed.survey.built_for.gpus
-    }
-
-
-def _where_the_bytes_are(built: Built) -> list[str]:
+def _where_the_bytes_are(product: Product) -> list[str]:
     libraries = [
-        (name, megabytes(size), "not shipped" if packed is None else megabytes(packed), where)
-        for name, size, packed, where in _libraries(built)
+        (
+            library.name,
+            megabytes(library.size),
+            megabytes(library.compressed_size) if library.compressed_size else "not shipped",
+            library.where,
+        )
+        for library in sorted(product.libraries, key=lambda library: -library.size)
     ]
-    code = [(str(code), megabytes(size)) for code, size in built.packed.survey.sizes.items()]
-    savings = [(f"--cuda-arch {gpu}", megabytes(size)) for gpu, size in _savings(built).items()]
+    code = [(code, megabytes(size)) for code, size in product.gpu_code.items()]
+    savings = [(f"--cuda-arch {gpu}", megabytes(size)) for gpu, size in product.savings.items()]
     return [
         *table([("Library", "Size", "Compressed", "From"), *libraries]),
         "",
@@ -136,8 +131,8 @@ def _where_the_bytes_are(built: Built) -> list[str]:
     ]
 
 
-def _verify_command(destination: Destination) -> str:
-    words = ["torchart", "verify", "--julia"]
+def _verify_command(destination: Destination, runs_here: bool) -> str:
+    words = ["torchart", "verify", *["--julia"] * runs_here]
     if destination.artifacts_toml != Path("Artifacts.toml"):
         words += ["--artifacts-toml", str(destination.artifacts_toml)]
     if destination.out != Path("artifacts"):

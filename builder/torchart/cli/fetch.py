@@ -28,8 +28,8 @@ def command(
     arguments = dict(locals())
     from torchart.cli.invocation import invoke
     from torchart.errors import InputError
+    from torchart.libtorch.obtaining import fetch_step, probe_step
     from torchart.libtorch.sources import zip_url
-    from torchart.project import obtain
     from torchart.release.config import Config, settings_among
     from torchart.release.targets import one_target
     from torchart.urls import redact
@@ -46,7 +46,8 @@ def command(
             url = redact(zip_url(request.release()))
             invocation.result({"url": url}, [url])
             return
-        found, target = obtain(request, invocation.pinned(settings.lock_path, update_lock))
+        context = invocation.pinned(settings.lock_path, update_lock)
+        found, target = probe_step(request, fetch_step(request, context), context)
         document = {
             "path": str(found.source.path),
             "kind": found.source.kind,

@@ -25,6 +25,7 @@ def command(as_json: options.Json = False) -> None:
                 "triple": str(platform.triple),
                 "releases": str(platform.releases) or "all",
                 "sources": ["zip", "wheel"] if platform.zips else ["wheel"],
+                "shown": platform.shown,
             }
             for platform in catalogue.platforms
         ]
@@ -33,7 +34,8 @@ def command(as_json: options.Json = False) -> None:
             for s in catalogue.series
         ]
         triple_rows = [
-            (str(row["triple"]), str(row["releases"]), ", ".join(row["sources"])) for row in triples
+            (str(row["triple"]), str(row["releases"]), ", ".join(row["sources"]), str(row["shown"]))
+            for row in triples
         ]
         default = str(catalogue.default_version)
         invocation.result(
@@ -42,6 +44,6 @@ def command(as_json: options.Json = False) -> None:
                 *table([("Releases", "Standard", "Variants"), *release_rows]),
                 f"The default is {default}. A newer release follows the rules of the last row.",
                 "",
-                *table([("Triple", "Releases", "Sources"), *triple_rows]),
+                *table([("Triple", "Releases", "Sources", "In torchart's tests"), *triple_rows]),
             ],
         )

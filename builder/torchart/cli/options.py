@@ -77,6 +77,13 @@ License = Annotated[
 CudaArch = Annotated[
     str | None, _text("--cuda-arch", "LIST", 'Keep only code for these GPUs, as in "8.6;9.0".')
 ]
+MaxAssetSize = Annotated[
+    str | None, _text("--max-asset-size", "SIZE", "What each tarball stays under.  [default: 2GiB]")
+]
+Toolchain = Annotated[
+    str | None,
+    _text("--toolchain", "FILE|PREFIX", "A CMake toolchain file, or a compiler's prefix."),
+]
 Tarballs = Annotated[
     Path | None, _text("--out", "DIR", "The folder of the tarballs.  [default: artifacts]")
 ]

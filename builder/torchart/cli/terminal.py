@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich import progress as bars
 from rich.console import Console
 from rich.text import Text
 
@@ -39,6 +38,8 @@ class TerminalProgress(Progress):
             self.say("", "", f"Downloading {name}{size}{resumed} ...")
             yield lambda size: None
             return
+        from rich import progress as bars
+
         columns = (bars.BarColumn(), bars.DownloadColumn(), bars.TransferSpeedColumn())
         with bars.Progress(
             *columns, bars.TimeRemainingColumn(), console=self._console, transient=True

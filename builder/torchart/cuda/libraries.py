@@ -5,17 +5,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from torchart.binary.closure import Closure, closure_of, is_system_library
-from torchart.binary.elf import is_elf, read_linkage, read_symbols
+from torchart.binary.closure import Closure, closure_of
+from torchart.binary.elf import is_elf
+from torchart.binary.formats import read_linkage, read_symbols
 from torchart.binary.machine import platform_of
+from torchart.binary.provided import is_left_to_host, is_system_library
 from torchart.context import Context
 from torchart.cuda import rules
 from torchart.cuda.places import ArchivePlace, Package, Place, local_places
 from torchart.cuda.wheels import RequiredWheels
 from torchart.errors import DownloadError, InputError
 from torchart.libtorch.probe import Libtorch
-
-ROOT_LIBRARY = "libtorch.so"
+from torchart.systems import system_of
+from torchart.zips import Deflated
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Library:
     links_driver: bool = False
     # It uses a library that it does not link, so it loads only together with its user.
     is_underlinked: bool = False
+    deflated: Deflated | None = None
 
     @property
     def can_open_alone(self) -> bool:
@@ -49,6 +52,9 @@ class LibraryFinder:
         self, libtorch: Libtorch, context: Context, cuda_paths: Sequence[Path] = ()
     ) -> None:
         self._libtorch = libtorch
+        # On Windows libtorch itself links nothing, and until 1.5 it was all there was.
+        names = map(system_of(libtorch.triple).torch_library, ("torch", "torch_cpu"))
+        self._roots = [next(names), *(n for n in names if n in libtorch.tree.library_names())]
         self._place_of: dict[str, Place] = {}
         self._passed_over: dict[str, list[str]] = {}
         self.places: list[Place] = [ArchivePlace(libtorch.tree)]
@@ -67,10 +73,10 @@ class LibraryFinder:
             for opened in self._rules_for(name):
                 yield from _matching(archive, opened.pattern)
 
-        return dict(closure_of([ROOT_LIBRARY], find, opened_by).libraries)
+        return dict(closure_of(self._roots, find, opened_by).libraries)
 
     def resolve(self, more_roots: Iterable[str] = ()) -> Resolution:
-        roots = [ROOT_LIBRARY, *more_roots]
+        roots = [*self._roots, *more_roots]
         linked = closure_of(roots, self._find)
         self._require_complete(linked, may_link_driver=False)
         closure = closure_of(roots, self._find, self._opened_by)
@@ -85,10 +91,17 @@ class LibraryFinder:
             )
             package = place.package(name) if rules.is_nvidias(name) else None
             libraries[name] = Library(
-                name, path, place.origin, place.where, package, links_driver, name in underlinked
+                name,
+                path,
+                place.origin,
+                place.where,
+                package,
+                links_driver,
+                name in underlinked,
+                place.deflated(name) if package else None,
             )
         return Resolution(
-            tuple(libraries.values()), tuple(filter(rules.is_left_to_host, closure.missing))
+            tuple(libraries.values()), tuple(filter(is_left_to_host, closure.missing))
         )
 
     def extend(self, found: Resolution, needed: Iterable[str]) -> tuple[Resolution, list[Library]]:
@@ -96,7 +109,9 @@ class LibraryFinder:
         known = {library.name for library in found.libraries}
         # The linker records a bundled library's SONAME, not the hashed name of its file.
         sonames = {read_linkage(library.path).soname for library in found.libraries}
-        more = [name for name in needed if name not in sonames and not is_system_library(name)]
+        more = [
+            name for name in needed if name not in known | sonames and not is_system_library(name)
+        ]
         extended = self.resolve(more) if more else found
         return extended, [library for library in extended.libraries if library.name not in known]
 
@@ -154,7 +169,7 @@ class LibraryFinder:
                     break
 
     def _require_complete(self, closure: Closure, may_link_driver: bool) -> None:
-        missing = [name for name in closure.missing if not rules.is_left_to_host(name)]
+        missing = [name for name in closure.missing if not is_left_to_host(name)]
         drivers = [name for name in missing if rules.is_driver(name)]
         if drivers and not may_link_driver:
             raise InputError(

@@ -13,6 +13,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from torchart.libtorch.tree import LICENSE_NAME, Tree
+from torchart.zips import Deflated
 
 SYSTEM_ROOTS = ("/usr/local/cuda", "/opt/cuda", "/usr/local", "/usr")
 
@@ -56,6 +57,10 @@ class Place(ABC):
         """Folders that have an include/ to go with these libraries."""
         return []
 
+    def deflated(self, name: str) -> Deflated | None:
+        """Where the library lies compressed already."""
+        return None
+
 
 class ArchivePlace(Place):
     origin = where = "the libtorch archive"
@@ -72,6 +77,9 @@ class ArchivePlace(Place):
 
     def package(self, name: str) -> Package:
         return Package.of_library(name, ())
+
+    def deflated(self, name: str) -> Deflated | None:
+        return self._tree.deflated(name)
 
 
 class FolderPlace(Place):

@@ -36,10 +36,6 @@ def is_driver(name: str) -> bool:
     return re.fullmatch(_rules()["driver"], name) is not None
 
 
-def is_left_to_host(name: str) -> bool:
-    return re.fullmatch(_rules()["host"], name) is not None
-
-
 def opened_by(name: str, cuda: tuple[int, int]) -> Iterator[Opened]:
     for rule in _rules()["opened_at_run_time"]:
         if match := re.fullmatch(rule["by"], name):

@@ -2,11 +2,9 @@
 format: 1
 
 # NVIDIA's own libraries, which may be passed on only unchanged.
-nvidia: 'lib(cu(?!rl|ps)|nv(?!fuser)|nccl).*'
+nvidia: 'lib(cu(?!rl|ps|stom)|nv(?!fuser)|nccl).*|(cu(?!rl|stom)|nv(?!fuser)).*\.dll'
 # The driver belongs to the machine, and a machine without a GPU has none.
-driver: 'lib(cuda|nvidia-[\w-]+)\.so.*'
-# Left to the machine, beside glibc and libstdc++. Julia brings its own.
-host: 'libz\.so\.\d+'
+driver: 'lib(cuda|nvidia-[\w-]+)\.so.*|nvcuda\.dll'
 
 # Libraries that no needed list names. `opens` is looked for beside the library that opens it or,
 # given a `package` to prefer, everywhere. <cuda> is the CUDA major version and <1> the first group of `by`.

@@ -1,12 +1,12 @@
 """The GPU code in a library, a folder, a zip or a wheel."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from torchart.binary.gpu_code import Code
+from torchart.binary.formats import LIBRARY_NAME
+from torchart.binary.gpu_code import Code, capability
 from torchart.binary.gpu_inventory import Inventory, take_inventory
 from torchart.cache import Blob
 from torchart.context import Context
@@ -14,11 +14,10 @@ from torchart.cuda.architectures import Architectures
 from torchart.cuda.rules import is_nvidias
 from torchart.errors import InputError
 from torchart.files import files_below
-from torchart.libtorch.archives import ZipArchive, zip_fault
+from torchart.libtorch.archives import ZipArchive
 from torchart.libtorch.probe import stated_variant
 from torchart.variants import Variant
-
-_LIBRARY = re.compile(r".*\.(so(\.\d+)*|dll|pyd)")
+from torchart.zips import zip_fault
 
 
 @dataclass(frozen=True)
@@ -52,12 +51,20 @@ class Survey:
     def entries(self) -> Counter[Code]:
         return sum((library.entries for library in self.libraries), Counter())
 
+    def savings(self, prunable: Collection[str]) -> dict[str, int]:
+        """For each GPU, the bytes of these libraries that it has no use for."""
+        libraries = [library for library in self.libraries if library.name in prunable]
+        return {
+            capability(gpu): sum(library.bytes_useless_on([gpu]) for library in libraries)
+            for gpu in self.built_for.gpus
+        }
+
 
 def survey(path: Path, context: Context) -> Survey:
     if path.is_dir():
         # A library's other names are links to it.
         files = {
-            file.resolve(): file for file in files_below(path) if _LIBRARY.fullmatch(file.name)
+            file.resolve(): file for file in files_below(path) if LIBRARY_NAME.fullmatch(file.name)
         }
         found = [take_inventory(file, file.relative_to(path).as_posix()) for file in files.values()]
         tops = (path, path.parent, path / "libtorch", path / "torch")
@@ -83,7 +90,7 @@ def _survey_zip(path: Path, context: Context) -> Survey:
         def one_at_a_time() -> Iterator[Inventory]:
             # Windows zips hold each DLL twice, in lib/ and in bin/.
             members = {PurePosixPath(name).name: name for name in sorted(archive.names)}
-            for name in filter(_LIBRARY.fullmatch, members.values()):
+            for name in filter(LIBRARY_NAME.fullmatch, members.values()):
                 yield take_inventory(archive.path(name), name)
                 archive.path(name).unlink()
 

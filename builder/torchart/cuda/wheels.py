@@ -20,6 +20,7 @@ from torchart.libtorch.sources import fetch_release_wheel
 from torchart.libtorch.tree import LICENSE_NAME, open_tree
 from torchart.libtorch.wheels import WheelQuery, fetch_wheel
 from torchart.pins import Pin
+from torchart.zips import Deflated
 
 _NVIDIA_WHEEL = re.compile(r"nvidia-.*")
 # It holds no files; its extras pin the others.
@@ -46,6 +47,9 @@ class WheelPlace(Place):
 
     def library(self, name: str) -> Path:
         return self._archive.path(self._libraries[name])
+
+    def deflated(self, name: str) -> Deflated | None:
+        return self._archive.deflated(self._libraries[name])
 
     def package(self, name: str) -> Package:
         licenses = (n for n in self._archive.names if LICENSE_NAME.fullmatch(PurePosixPath(n).name))

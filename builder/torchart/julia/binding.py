@@ -1,11 +1,7 @@
 """Putting a tarball and its Artifacts.toml entry in place together, or not at all."""
 
 import os
-import shutil
-import signal
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -15,9 +11,10 @@ from filelock import FileLock
 
 from torchart.context import Context
 from torchart.errors import InputError
-from torchart.files import hidden_sibling, nearest_existing, write_atomically, write_draft
+from torchart.files import hidden_sibling, nearest_existing, write_atomically
 from torchart.julia.artifacts_toml import ArtifactsToml
 from torchart.julia.entries import Download, Entry
+from torchart.julia.swapping import Replacement, remove_leftovers, swap
 from torchart.julia.tarball import Tarball
 from torchart.progress import Progress
 from torchart.triples import Triple
@@ -42,30 +39,33 @@ class Destination:
 def bind(
     tarballs: Mapping[str, Tarball], triple: Triple, destination: Destination, context: Context
 ) -> list[Entry]:
-    """Move each tarball into the output folder, and bind it under its name."""
+    """Copy each tarball into the output folder, and bind it under its name."""
     # Through a link, to the file that it points at.
-    toml_path = destination.artifacts_toml.resolve()
-    entries = [
-        Entry(name, triple, t.tree_hash, (Download(destination.url_of(t.path.name), t.sha256),))
-        for name, t in tarballs.items()
-    ]
-    for folder in (destination.out, toml_path.parent):
+    toml_path, out = destination.artifacts_toml.resolve(), destination.out
+
+    def entry(name: str, file_name: str) -> Entry:
+        download = Download(destination.url_of(file_name), tarballs[name].sha256)
+        return Entry(name, triple, tarballs[name].tree_hash, (download,))
+
+    entries = [entry(name, tarball.path.name) for name, tarball in tarballs.items()]
+    for folder in (out, toml_path.parent):
         folder.mkdir(parents=True, exist_ok=True)
-    with (
-        FileLock(hidden_sibling(toml_path, "lock")),
-        context.cache.lock(f"bind {destination.out.resolve()}"),
-        ExitStack() as clean_up,
-    ):
-        toml = reduce(ArtifactsToml.with_entry, entries, ArtifactsToml.read(toml_path))
-        finals = [destination.out / tarball.path.name for tarball in tarballs.values()]
-        for final in (*finals, toml_path):
-            clean_up.callback(hidden_sibling(final, "new").unlink, missing_ok=True)
-        write_draft(toml_path, toml.encode())
-        for tarball, final in zip(tarballs.values(), finals, strict=True):
-            shutil.move(tarball.path, hidden_sibling(final, "new"))
-        with _signals_deferred():
-            _swap(finals, toml_path)
-    _warn_of_company(toml, entries[0], context.progress)
+    with FileLock(hidden_sibling(toml_path, "lock")), context.cache.lock(f"bind {out.resolve()}"):
+        before = ArtifactsToml.read(toml_path)
+        after = reduce(ArtifactsToml.with_entry, entries, before)
+        changed = {
+            name: Replacement(tarball, out / tarball.path.name)
+            for name, tarball in tarballs.items()
+            if not (out / tarball.path.name).is_file()
+            or context.cache.checksum(out / tarball.path.name) != tarball.sha256
+        }
+        detours = [entry(name, new.interim.name) for name, new in changed.items() if new.is_update]
+        between = reduce(ArtifactsToml.with_entry, detours, after).encode() if detours else None
+        if changed or after.text != before.text:
+            swap(list(changed.values()), toml_path, between, after.encode())
+        for tarball in tarballs.values():
+            remove_leftovers(out / tarball.path.name)
+    _warn_of_company(after, entries[0], context.progress)
     return entries
 
 
@@ -85,45 +85,6 @@ def rebind(
             toml = toml.with_entry(entry)
         write_atomically(path, toml.encode())
     _warn_of_company(toml, entries[0], progress)
-
-
-def _swap(tarballs: Sequence[Path], toml: Path) -> None:
-    """Replace each file by its draft. If one fails, the old tarballs come back."""
-    with ExitStack() as backups, ExitStack() as undo:
-        for tarball in tarballs:
-            old = hidden_sibling(tarball, "old")
-            old.unlink(missing_ok=True)
-            backups.callback(old.unlink, missing_ok=True)
-            if not tarball.exists():
-                undo.callback(tarball.unlink, missing_ok=True)
-                continue
-            try:
-                old.hardlink_to(tarball)
-            except OSError:
-                tarball.replace(old)
-            undo.callback(old.replace, tarball)
-        for final in (*tarballs, toml):
-            hidden_sibling(final, "new").replace(final)
-        undo.pop_all()
-
-
-@contextmanager
-def _signals_deferred() -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    received: list[int] = []
-    handlers = {
-        number: signal.signal(number, lambda arrived, _frame: received.append(arrived))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    if received:
-        signal.raise_signal(received[0])
 
 
 def _require_writable(path: Path, option: str, is_folder: bool) -> None:

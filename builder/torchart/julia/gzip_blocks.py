@@ -7,10 +7,18 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from zlib_ng import zlib_ng
 
 BLOCK_SIZE = 4 << 20
-_LEVEL = 6
+# One more takes a fifth longer, and saves a quarter of a percent.
+_LEVEL = 5
 _GZIP_WRAPPER = 31
+_UNIX = b"\x03"
 # Deflating is slower than any disk only up to a point, and each thread holds two blocks.
 _MOST_THREADS = 8
+
+
+def member(data: bytes) -> bytes:
+    packed = zlib_ng.compress(data, _LEVEL, _GZIP_WRAPPER)
+    # The tenth byte names the system that torchart runs on.
+    return packed[:9] + _UNIX + packed[10:]
 
 
 def compress(data: Iterable[bytes], jobs: int) -> Iterator[bytes]:
@@ -19,7 +27,7 @@ def compress(data: Iterable[bytes], jobs: int) -> Iterator[bytes]:
     pending: deque[Future[bytes]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for block in _blocks(data):
-            pending.append(pool.submit(zlib_ng.compress, block, _LEVEL, _GZIP_WRAPPER))
+            pending.append(pool.submit(member, block))
             if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:

@@ -1,34 +1,17 @@
 """Zips, wheels and folders behind one interface. A zip is unpacked only as far as it is used."""
 
-import posixpath
-import re
-import stat
 import zipfile
-import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from zlib_ng import zlib_ng
 
+from torchart.archive_limits import follow_links
 from torchart.cache import Blob, Cache
 from torchart.errors import InputError
-from torchart.files import CHUNK_SIZE, chunks, hidden_sibling, require_space
-
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
-
-
-def zip_fault(path: Path) -> str | None:
-    """What is wrong with a file that should be a zip, as the end of a sentence."""
-    try:
-        zipfile.ZipFile(path).close()
-    except (*_ZIP_ERRORS, ValueError):
-        with path.open("rb") as stream:
-            start = stream.read(512)
-        if start.startswith(b"PK"):
-            return f"is a truncated or damaged zip ({path.stat().st_size} bytes)"
-        return "is an HTML page, not a zip" if b"<html" in start.lower() else "is not a zip"
-    return None
+from torchart.files import CHUNK_SIZE, chunks, require_space
+from torchart.zips import Deflated, Zip
 
 
 class Archive(ABC):
@@ -43,6 +26,9 @@ class Archive(ABC):
     def path(self, name: str) -> Path:
         self.provide([name])
         return self.root / name
+
+    def deflated(self, name: str) -> Deflated | None:
+        return None
 
 
 class FolderArchive(Archive):
@@ -61,64 +47,50 @@ class ZipArchive(Archive):
     """Unpacks into the cache. A file already there is checked, and unpacked again if damaged."""
 
     def __init__(self, blob: Blob, cache: Cache, root: Path | None = None) -> None:
-        self._path = blob.path
+        self._zip, self._cache = Zip(blob.path), cache
         self._lock = cache.lock(f"unpack {blob.sha256}")
         self._provided: set[str] = set()
-        self.root = root or cache.folder("unpacked") / blob.sha256
-        self._zip = zipfile.ZipFile(blob.path)
-        self._members: dict[str, zipfile.ZipInfo] = {}
-        for member in self._zip.infolist():
-            name = member.filename.replace("\\", "/")
-            if not name.endswith("/"):
-                self._members[self._safe(name)] = member
-        self.names = self._members.keys()
+        self.root = root or cache.hold(cache.folder("unpacked") / blob.sha256)
+        self.names = self._zip.members.keys()
+        # Links become copies of their targets, so nothing is ever written through one.
+        self._targets = {name: self._target_of(name) for name in self._zip.links}
 
     def provide(self, names: Iterable[str]) -> None:
+        if not (wanted := sorted(set(names) - self._provided)):
+            return
         with self._lock:
-            for name in sorted(set(names) - self._provided):
-                try:
-                    member = self._target_of(name)
-                    if not _is_copy_of(self.root / name, member):
-                        self._extract(member, self.root / name)
-                except _ZIP_ERRORS as error:
-                    raise self._refusal(f"{name} cannot be unpacked ({error})") from error
+            for folder in {name.rpartition("/")[0] for name in wanted}:
+                (self.root / folder).mkdir(parents=True, exist_ok=True)
+            for name in wanted:
+                source, path = self._targets.get(name, name), self.root / name
+                if not _is_copy_of(path, self._zip.members[source]):
+                    self._extract(source, path)
                 self._provided.add(name)
 
-    def _safe(self, name: str) -> str:
-        parts = [part for part in name.split("/") if part not in ("", ".")]
-        if re.match(r"/|[A-Za-z]:", name) or ".." in parts or not parts:
-            raise self._refusal(f"the name {name!r} leads out of the archive")
-        if "/".join(parts) in self._members:
-            raise self._refusal(f"it holds {name!r} twice")
-        return "/".join(parts)
+    def deflated(self, name: str) -> Deflated | None:
+        return self._zip.deflated(self._targets.get(name, name))
 
-    def _target_of(self, name: str) -> zipfile.ZipInfo:
-        """Links become copies of their targets, so nothing is ever written through one."""
-        seen = set()
-        while stat.S_ISLNK((member := self._members[name]).external_attr >> 16):
-            seen.add(name)
-            with self._zip.open(member) as link:
-                target = link.read(4096).decode(errors="replace")
-            resolved = posixpath.normpath(posixpath.join(posixpath.dirname(name), target))
-            if resolved not in self._members or resolved in seen:
-                raise self._refusal(f"the link {name} leads to {target!r}, which it does not hold")
-            name = resolved
-        return member
+    def _target_of(self, name: str) -> str:
+        target = follow_links(name, self._zip.links)
+        if target is None or target not in self.names:
+            raise self._zip.intake.refusal(
+                f"the link {name} leads to {self._zip.links[name]!r}, which is none of its files"
+            )
+        self._zip.intake.count(self._zip.members[target].file_size)
+        return target
 
-    def _extract(self, member: zipfile.ZipInfo, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if member.file_size > CHUNK_SIZE:
-            require_space(path.parent, member.file_size, f"Unpacking {path.name}")
-        draft = hidden_sibling(path, "new")
+    def _extract(self, name: str, path: Path) -> None:
+        """In place: a copy that was cut short fails the check at its next use."""
+        if (size := self._zip.members[name].file_size) > CHUNK_SIZE:
+            require_space(path.parent, size, f"Unpacking {path.name}")
         try:
-            with self._zip.open(member) as source, draft.open("wb") as target:
-                target.writelines(chunks(source))
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-
-    def _refusal(self, fault: str) -> InputError:
-        return InputError(f"{self._path} is damaged: {fault}.", "Get the archive again.")
+            with path.open("wb") as target:
+                target.writelines(self._zip.read(name))
+        except BaseException as error:
+            path.unlink(missing_ok=True)
+            if isinstance(error, InputError):
+                self._cache.distrust(self._zip.path)
+            raise
 
 
 def _is_copy_of(path: Path, member: zipfile.ZipInfo) -> bool:

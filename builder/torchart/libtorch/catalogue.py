@@ -38,6 +38,7 @@ class Platform:
     unsuffixed: Mapping[Variant, SpecifierSet]
     wheel_tags: tuple[str, ...]
     pypi_is_cpu: SpecifierSet | None
+    shown: str
 
     def variants(self, series: Series) -> list[Variant]:
         if not self.has_cuda:
@@ -173,4 +174,5 @@ def _platform(triple: str, row: dict[str, Any]) -> Platform:
         },
         wheel_tags=tuple(row["wheel_tags"]),
         pypi_is_cpu=SpecifierSet(row["pypi_is_cpu"]) if "pypi_is_cpu" in row else None,
+        shown=row["shown"],
     )

@@ -41,25 +41,29 @@ series:
 
 # A zip's URL is {base_url}/{variant}/{file}. {suffix} is %2B{variant}, except where `unsuffixed` says.
 # Releases are given as version specifiers; "" means all. `pypi_is_cpu` gives the releases whose
-# wheel with no +variant in its version is a CPU build.
+# wheel with no +variant in its version is a CPU build. `shown` is how far torchart's tests take the platform.
 platforms:
   x86_64-linux-gnu-cxx11:
+    shown: run
     zips:
       "<2.8": libtorch-cxx11-abi-shared-with-deps-{version}{suffix}.zip
       ">=2.8": libtorch-shared-with-deps-{version}{suffix}.zip
     unsuffixed: &linux_unsuffixed {cu101: "<1.5", cu102: ">=1.5,<=1.8.0"}
     wheel_tags: &linux_wheels [manylinux_2_28_x86_64, manylinux2014_x86_64, linux_x86_64]
   x86_64-linux-gnu-cxx03:
+    shown: run
     releases: "<2.7"
     zips:
       "": libtorch-shared-with-deps-{version}{suffix}.zip
     unsuffixed: *linux_unsuffixed
     wheel_tags: *linux_wheels
   aarch64-linux-gnu-cxx11:
+    shown: run under emulation
     releases: ">=1.8"
     wheel_tags: [manylinux_2_28_aarch64, manylinux2014_aarch64, linux_aarch64]
     pypi_is_cpu: "<2.11"
   x86_64-apple-darwin:
+    shown: checked statically
     releases: "<2.3"
     cuda: false
     zips:
@@ -68,6 +72,7 @@ platforms:
     wheel_tags: [macosx_14_0_x86_64]
     pypi_is_cpu: ""
   aarch64-apple-darwin:
+    shown: checked statically
     releases: ">=1.8"
     cuda: false
     zips:
@@ -75,6 +80,7 @@ platforms:
     wheel_tags: [macosx_26_0_arm64]
     pypi_is_cpu: ""
   x86_64-w64-mingw32:
+    shown: not built
     zips:
       "": libtorch-win-shared-with-deps-{version}{suffix}.zip
     unsuffixed: {cpu: "<1.6", cu92: "<1.6", cu100: "<1.6", cu101: "<1.6", cu102: "<=1.8.0"}

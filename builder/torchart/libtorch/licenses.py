@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from torchart.context import Context
+from torchart.data import TEMPLATES
 from torchart.download import download
 from torchart.errors import DownloadError, InputError
 from torchart.libtorch.catalogue import load_catalogue
 from torchart.libtorch.probe import Libtorch
-from torchart.templating import TEMPLATES, render
+from torchart.templating import render
 from torchart.urls import local_path
 
 

@@ -8,13 +8,12 @@ from torchart.cache import Blob
 from torchart.context import Context
 from torchart.download import download, require_checksum
 from torchart.errors import ChecksumError, InputError, UnavailableError
-from torchart.files import sha256_of
-from torchart.libtorch.archives import zip_fault
 from torchart.libtorch.catalogue import Release, load_catalogue
 from torchart.libtorch.request import Request, SourceKind
 from torchart.libtorch.wheels import WheelQuery, fetch_wheel
 from torchart.pins import Pin
 from torchart.urls import local_path, redact
+from torchart.zips import zip_fault
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ def _from_location(location: str, sha256: str | None, context: Context) -> Sourc
         )
     if fault := zip_fault(path):
         raise InputError(f"{path} {fault}.", "Download it again.")
-    blob = Blob(path, sha256_of(path))
+    blob = Blob(path, context.cache.checksum(path))
     require_checksum(str(path), blob, sha256)
     return Source(path, blob.sha256)
 

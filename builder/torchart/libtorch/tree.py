@@ -1,6 +1,7 @@
 """Where libtorch's parts are, whether it came as a zip, a wheel or a folder."""
 
 import glob
+import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from torchart.cache import Blob, Cache
 from torchart.errors import InputError
 from torchart.libtorch.archives import Archive, FolderArchive, ZipArchive
 from torchart.libtorch.sources import Source
+from torchart.zips import Deflated
 
 _CORE_LIBRARY = re.compile(r"(?P<top>(?:[^/]+/)*)lib/(?P<name>libc10\.(?:so|dylib)|c10\.dll)")
 LICENSE_NAME = re.compile(r"(LICEN[CS]E|NOTICE|COPYING|EULA)[^/]*", re.IGNORECASE)
@@ -29,6 +31,9 @@ class Tree:
     @property
     def root(self) -> Path:
         return self.archive.root / self.top
+
+    def relative(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.root)).as_posix()
 
     def has(self, name: str) -> bool:
         return self.top + name in self.archive.names
@@ -50,6 +55,9 @@ class Tree:
 
     def library(self, name: str) -> Path:
         return self.archive.path(self._libraries[name])
+
+    def deflated(self, library: str) -> Deflated | None:
+        return self.archive.deflated(self._libraries[library])
 
     @cached_property
     def _libraries(self) -> dict[str, str]:

@@ -30,6 +30,7 @@ _TEXTS = (
     "source_url",
     "url_base",
     "max_asset_size",
+    "toolchain",
 )
 _KEYS = tuple(dict.fromkeys((*_CHOICES, *_SWITCHES, *_PATHS, *_LISTS, *_TEXTS)))
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -125,6 +126,9 @@ class _Reader:
             raise self._fault(
                 node, f"{key} cannot be {text!r}", f"Use one of {', '.join(allowed)}."
             )
+        # A bare prefix is looked for on PATH.
+        if key == "toolchain" and ("/" in text or text.endswith(".cmake")):
+            return self._location(text)
         if key in _SWITCHES:
             return _TRUTHS[text.lower()]
         return self._location(text) if key in _PATHS else text.lower() if allowed else text

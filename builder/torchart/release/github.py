@@ -13,10 +13,10 @@ from urllib.parse import quote, urlsplit
 import requests
 
 from torchart import __version__
-from torchart.download import ATTEMPTS, TIMEOUTS, pause_before_retry, reason_of
 from torchart.errors import DownloadError
 from torchart.files import CHUNK_SIZE
 from torchart.progress import Progress
+from torchart.transfer import ATTEMPTS, TIMEOUTS, pause_before_retry, reason_of
 
 LONGEST_WAIT = 15 * 60
 _UPLOAD_TIMEOUTS = (TIMEOUTS[0], 300.0)

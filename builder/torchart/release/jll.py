@@ -10,11 +10,12 @@ from typing import Any
 
 import tomlkit
 
+from torchart.data import TEMPLATES
 from torchart.errors import InputError
 from torchart.files import write_atomically
 from torchart.julia.artifacts_toml import ArtifactsToml
 from torchart.progress import Progress
-from torchart.templating import TEMPLATES, render
+from torchart.templating import render
 from torchart.toml_files import TomlFile
 from torchart.verification.tarballs import Checked
 

@@ -9,12 +9,12 @@ from typing import Any
 
 from torchart.context import Context
 from torchart.cuda.rules import is_nvidias
-from torchart.download import ATTEMPTS, pause_before_retry
 from torchart.errors import InputError
 from torchart.job import ASSET_LIMIT
 from torchart.julia.binding import rebind
 from torchart.julia.entries import Download, Entry
 from torchart.release.github import Asset, GitHub, UploadCutError
+from torchart.transfer import ATTEMPTS, pause_before_retry
 from torchart.urls import file_name
 from torchart.verification.tarballs import Checked
 

@@ -1,6 +1,5 @@
 """One platform of a Yggdrasil recipe: its source, and where each of its libraries comes from."""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,9 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from torchart.binary.closure import is_system_library
 from torchart.binary.elf import read_linkage
-from torchart.cuda.rules import is_driver, is_left_to_host, is_nvidias
+from torchart.binary.provided import is_left_to_host, is_system_library
+from torchart.cuda.rules import is_driver, is_nvidias
 from torchart.data import load_yaml
 from torchart.errors import InputError
 from torchart.libtorch.sources import Source
@@ -68,7 +67,7 @@ def recipe_build(project: Project, source_url: str | None) -> RecipeBuild:
         url=_public_url(source, source_url),
         sha256=source.sha256,
         folder=libtorch.tree.top.rstrip("/") or ".",
-        libraries=[os.path.relpath(path, libtorch.tree.root) for path in shipped.values()],
+        libraries=[libtorch.tree.relative(path) for path in shipped.values()],
         jlls=sorted({jll for jll in map(_jll_of, wanted) if jll} - {_BROUGHT_BY_HELPER}),
         from_jlls=[name for name in wanted if _jll_of(name)],
         gaps=_gaps(str(libtorch.variant), shipped, wanted),

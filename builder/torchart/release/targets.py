@@ -116,6 +116,7 @@ def _target(from_file: Settings, flags: Settings, is_matrix: bool = False) -> Ta
         cuda_paths=tuple(map(Path, settings.get("cuda_path", ()))),
         cuda_arch=None if architectures is None else Architectures.parse(architectures),
         max_asset_size=ASSET_LIMIT if size is None else parse_size(size),
+        toolchain=settings.get("toolchain"),
     )
     # Architectures given for a whole matrix are for its CUDA targets.
     if request.variant == CPU and (is_matrix or "cuda_arch" not in flags):

@@ -1,89 +1,93 @@
-"""Finding the C++ compiler, and checking that it can build for a libtorch."""
+"""What a C++ compiler is, and whether it can build for a libtorch."""
 
-import os
 import re
 import shlex
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.version import Version
 
 from torchart.context import Context
+from torchart.data import TEMPLATES
 from torchart.errors import ToolchainError
 from torchart.processes import run
 from torchart.triples import Triple
 
-_USUAL_NAMES = ("c++", "g++", "clang++")
+INSTALL_ONE = "Install GCC or Clang (Debian and Ubuntu: apt install g++), or name one in CXX."
+
 # The first release of each compiler that libtorch's headers accept for a C++ standard.
 _OLDEST = {
-    "GCC": {11: 5, 14: 5, 17: 9, 20: 11},
-    "Clang": {11: 4, 14: 4, 17: 9, 20: 11},
+    "GCC": {11: "5", 14: "5", 17: "9", 20: "11"},
+    "Clang": {11: "4", 14: "4", 17: "9", 20: "11"},
+    "MSVC": {11: "19.10", 14: "19.10", 17: "19.20", 20: "19.30"},
 }
-_ARCH_MACROS = {"__x86_64__": "x86_64", "__aarch64__": "aarch64", "__i386__": "i686"}
-_OS_MACROS = {"__linux__": "linux", "__APPLE__": "macos", "_WIN32": "windows"}
-_INSTALL = "Install GCC or Clang (Debian and Ubuntu: apt install g++), or name one in CXX."
 
 
 @dataclass(frozen=True)
 class Compiler:
+    """`toolchain_file` is the CMake file that chose it, if one did."""
+
     command: tuple[str, ...]
     family: str
     version: Version
     target: Triple
+    has_msvc_abi: bool = False
+    toolchain_file: Path | None = None
 
     def __str__(self) -> str:
         return f"{self.family} {self.version}"
+
+    @property
+    def is_zig(self) -> bool:
+        return Path(self.command[0]).stem == "zig" or "ziglang" in self.command
+
+    @property
+    def is_cross(self) -> bool:
+        return not self.target.matches(Triple.host())
 
     def require_target(self, triple: Triple) -> None:
         if not self.target.matches(triple):
             raise ToolchainError(
                 f"The compiler {shlex.join(self.command)} builds for {self.target}, "
                 f"not for {triple}.",
-                f"Run torchart on {triple.arch} {triple.os}.",
+                f"Name one for {triple.arch} {triple.os} with --toolchain, or leave CXX unset.",
             )
 
+    def has_standard(self, standard: int) -> bool:
+        return self.version >= Version(self._oldest_with(standard))
+
     def require_standard(self, standard: int, needed_by: str) -> None:
-        oldest = _OLDEST[self.family].get(standard, max(_OLDEST[self.family].values()))
-        if self.version.major < oldest:
+        if not self.has_standard(standard):
             raise ToolchainError(
-                f"{needed_by} needs C++{standard}, so {self.family} {oldest} or later, "
-                f"but {shlex.join(self.command)} is {self}.",
+                f"{needed_by} needs C++{standard}, so {self.family} {self._oldest_with(standard)} "
+                f"or later, but {shlex.join(self.command)} is {self}.",
                 "Install a newer compiler and name it in CXX, or choose an older --torch-version.",
             )
 
+    def locate(self, kind: str, name: str, context: Context) -> Path | None:
+        """Where its own `file` or `prog` of this name is."""
+        if self.has_msvc_abi or self.is_zig:
+            return None
+        outcome = run([*self.command, f"-print-{kind}-name={name}"], context, quiet=True)
+        path = Path(outcome.tail(1))
+        return path.resolve() if path.is_absolute() and path.is_file() else None
 
-def find_compiler(context: Context) -> Compiler:
-    command = _command()
-    outcome = run([*command, "-x", "c++", "-E", "-dM", os.devnull], context, quiet=True)
-    macros = dict(re.findall(r"(?m)^#define (\w+) (.*)$", outcome.output))
-    if outcome.status != 0 or "__GNUC__" not in macros:
+    def _oldest_with(self, standard: int) -> str:
+        known = _OLDEST[self.family]
+        return known.get(standard, known[max(known)])
+
+
+def identify(command: tuple[str, ...], context: Context) -> Compiler:
+    outcome = run([*command, "-E", TEMPLATES / "cpp/identify.cpp"], context, quiet=True)
+    said = re.findall(r'(?m)^torchart_(\w+) "(\w+)"(.*)', outcome.output)
+    facts = {key: value for key, value, _ in said}
+    if outcome.status != 0 or "family" not in facts:
         raise ToolchainError(
             f"{shlex.join(command)} does not work as a C++ compiler.\n{outcome.tail(3)}".strip(),
-            _INSTALL,
+            INSTALL_ONE,
         )
-    if "__clang__" in macros:
-        family, names = "Clang", ("__clang_major__", "__clang_minor__", "__clang_patchlevel__")
-    else:
-        family, names = "GCC", ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
-    target = {
-        tag: next((value for macro, value in known.items() if macro in macros), "unknown")
-        for tag, known in (("arch", _ARCH_MACROS), ("os", _OS_MACROS))
-    }
-    version = Version(".".join(macros[name] for name in names))
-    return Compiler(command, family, version, Triple.from_tags(target))
-
-
-def _command() -> tuple[str, ...]:
-    chosen = os.environ.get("CXX", "").strip()
-    if not chosen:
-        if found := next(filter(None, map(shutil.which, _USUAL_NAMES)), None):
-            return (found,)
-        raise ToolchainError(f"No C++ compiler is on PATH ({', '.join(_USUAL_NAMES)}).", _INSTALL)
-    try:
-        program, *arguments = [chosen] if shutil.which(chosen) else shlex.split(chosen)
-    except ValueError as error:
-        raise ToolchainError(f"CXX={chosen} cannot be read: {error}.", _INSTALL) from error
-    if found := shutil.which(program):
-        return (str(Path(found).absolute()), *arguments)
-    raise ToolchainError(f"CXX names {program}, but there is no such program.", _INSTALL)
+    numbers = said[0][2].split()
+    if facts["family"] == "MSVC":
+        numbers = [numbers[0][:2], numbers[0][2:]]
+    target = Triple.from_tags({tag: facts.get(tag, "unknown") for tag in ("arch", "os")})
+    return Compiler(command, facts["family"], Version(".".join(numbers)), target, "abi" in facts)

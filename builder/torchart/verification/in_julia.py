@@ -8,9 +8,9 @@ from pathlib import Path
 import tomlkit
 
 from torchart.context import Context
+from torchart.data import TEMPLATES
 from torchart.errors import ToolchainError
 from torchart.processes import Outcome, run
-from torchart.templating import TEMPLATES
 from torchart.verification.tarballs import Checked
 
 

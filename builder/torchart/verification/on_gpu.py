@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from torchart.context import Context
+from torchart.data import TEMPLATES
 from torchart.files import chunks, require_space
-from torchart.julia.tarball import open_tarball
 from torchart.processes import Outcome, run
-from torchart.templating import TEMPLATES
+from torchart.tars import read_tar
 from torchart.verification.tarballs import Checked
 
 
@@ -28,10 +28,10 @@ def compute_on(device: str, parts: Sequence[Checked], api: str, context: Context
 
 def _unpack_libraries(tarball: Path, folder: Path) -> None:
     folder.mkdir()
-    with open_tarball(tarball) as archive:
-        for member in archive:
-            name = re.fullmatch(r"(?:\./)?lib/(lib[^/\\]+)", member.name)
-            if name and (stream := archive.extractfile(member)):
+    with read_tar(tarball) as members:
+        for member in members:
+            name = re.fullmatch(r"lib/(lib[^/\\]+)", member.name)
+            if name and member.link is None:
                 require_space(folder, member.size, f"Unpacking {name[1]}")
                 with (folder / name[1]).open("wb") as target:
-                    target.writelines(chunks(stream))
+                    target.writelines(chunks(member.open()))

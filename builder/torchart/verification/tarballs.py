@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from torchart.artifact.manifest import MANIFEST, MANIFEST_FORMAT
+from torchart.artifact.product import MANIFEST, MANIFEST_FORMAT
 from torchart.audit.findings import Finding
 from torchart.context import Context
 from torchart.download import download

@@ -1,19 +1,21 @@
 """A wrapper's sources and build files, as text."""
 
-import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from torchart.data import TEMPLATES
 from torchart.files import files_below
 from torchart.libtorch.probe import Libtorch
-from torchart.templating import TEMPLATES, render
+from torchart.templating import render
 from torchart.wrapper.custom import FOLDER, CustomSources
 from torchart.wrapper.interface import Interface
 from torchart.wrapper.julia_operators import operator_function
 from torchart.wrapper.julia_runtime_functions import runtime_function
 from torchart.wrapper.kinds import HANDLES
 from torchart.wrapper.plan import Plan, plan_wrapper
+from torchart.wrapper.schemas import Schema
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,6 @@ class Wrapper:
     interface: Interface
     plan: Plan | None
     files: Mapping[str, bytes]
-
-
-@dataclass(frozen=True)
-class _Part:
-    optimisation: str
-    sources: list[str]
 
 
 def generate(
@@ -49,7 +45,7 @@ def generate(
         "gpu": libtorch.variant.cuda is not None,
         # Until 1.5 libtorch.so held everything.
         "is_split": libtorch.version.release >= (1, 5),
-        "libraries": [os.path.relpath(path, libtorch.tree.root) for path in libraries.values()],
+        "libraries": [libtorch.tree.relative(path) for path in libraries.values()],
         "julia_module": julia_module(interface),
         "custom": custom,
     }
@@ -58,7 +54,7 @@ def generate(
         files = {f"{FOLDER}/{name}": content for name, content in custom.files.items()}
     elif plan:
         files = _runtime_sources(interface) | _generated_sources(plan, values)
-        values["parts"] = _parts(sorted(files))
+        values["runtime"] = _runtime_in_order(files)
     files |= {f"licenses/{name}": text for name, text in licenses.items()}
     files |= {path.name: path.read_bytes() for path in (TEMPLATES / "cmake").glob("*.cmake")}
     files["CMakeLists.txt"] = render("cmake/CMakeLists.txt.j2", **values)
@@ -87,6 +83,7 @@ def _generated_sources(plan: Plan, shared: Mapping[str, object]) -> dict[str, by
         "bindings": plan.bindings,
         "symbols": plan.symbols,
         "handles": HANDLES,
+        "direct_operators": [schema for schema in plan.schemas if _may_be_direct(schema)],
         "julia_functions": [
             *map(runtime_function, interface.runtime),
             *map(operator_function, plan.bindings),
@@ -97,17 +94,26 @@ def _generated_sources(plan: Plan, shared: Mapping[str, object]) -> dict[str, by
         f"julia/{julia_module(interface)}.jl": "julia/bindings.jl.j2",
         "generated/interface.h": "cpp/private_interface.h.j2",
         "generated/entry_points.cpp": "cpp/entry_points.cpp.j2",
+        "generated/direct_operators.cpp": "cpp/direct_operators.cpp.j2",
         "generated/exports.map": "cpp/exports.map.j2",
     }
     return {name: render(template, **values) for name, template in templates.items()}
 
 
-def _parts(files: list[str]) -> dict[str, _Part]:
-    def within(*folders: str) -> list[str]:
-        return [name for name in files if name.split("/")[1] in folders]
+def _may_be_direct(schema: Schema) -> bool:
+    """Going by its types. The compiler has the last word, as it sees the C++ signature."""
+    types = " ".join(value.type for value in (*schema.results, *schema.arguments))
+    is_in_place = any(argument.is_mutated for argument in schema.arguments)
+    is_simple = re.fullmatch(r"Tensor Tensor( Tensor)?( Scalar)?", types) is not None
+    return is_simple and len(schema.results) == 1 and not is_in_place
 
-    return {
-        "core": _Part("-O2", [*within("core"), "${gpu_source}"]),
-        "frontend": _Part("-O0", within("frontend", "interfaces", "adapters")),
-        "entry_points": _Part("-O0", ["generated/entry_points.cpp"]),
-    }
+
+def _runtime_in_order(files: Mapping[str, bytes]) -> list[str]:
+    """CMake chooses the one for the GPU."""
+    folders = ("core", "frontend", "interfaces", "adapters")
+    return [
+        name
+        for folder in folders
+        for name in sorted(files)
+        if name.startswith(f"runtime/{folder}/")
+    ]

@@ -51,6 +51,12 @@ class Interface:
     runtime: tuple[RuntimeFunction, ...]
     operators: tuple[OperatorSymbol, ...]
 
+    @property
+    def symbols_of_torch_jl(self) -> frozenset[str]:
+        """What any wrapper with this interface exports, whoever wrote it."""
+        runtime = (f.symbol for f in self.runtime if not f.symbol.startswith("torchart_"))
+        return frozenset({"myerr", *runtime, *(operator.symbol for operator in self.operators)})
+
 
 @cache
 def artifact_names() -> dict[str, str]:

@@ -9,9 +9,7 @@ from torchart.wrapper.aten import bind_schemas
 from torchart.wrapper.bindings import Binding
 from torchart.wrapper.interface import Interface
 from torchart.wrapper.matching import bind_interface
-from torchart.wrapper.schemas import SCHEMA_HEADER, Schema, read_schemas
-
-OLDEST_RELEASE = (1, 10)
+from torchart.wrapper.schemas import SCHEMA_HEADER, Schema, read_schemas, require_schemas_in
 
 
 @dataclass(frozen=True)
@@ -32,15 +30,6 @@ class Plan:
     def symbols(self) -> list[str]:
         runtime = [function.symbol for function in self.interface.runtime]
         return ["myerr", *runtime, *(binding.symbol for binding in self.bindings)]
-
-
-def require_schemas_in(version: tuple[int, ...]) -> None:
-    if version < OLDEST_RELEASE:
-        raise InputError(
-            f"No wrapper can be generated for libtorch {'.'.join(map(str, version))}: it is made "
-            "from the operator schemas that libtorch ships from 1.10 on.",
-            "Use libtorch 1.10 or later, or build wrapper sources of your own with --wrapper DIR.",
-        )
 
 
 def plan_wrapper(interface: Interface, libtorch: Libtorch) -> Plan:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from torchart.errors import InputError
 
+OLDEST_RELEASE = (1, 10)
 SCHEMA_HEADER = "include/ATen/RegistrationDeclarations.h"
 
 _SCHEMA = re.compile(
@@ -121,3 +122,12 @@ def _unreadable(text: str) -> InputError:
         f"{SCHEMA_HEADER} holds a schema that torchart cannot read: {text[:300]}",
         "If this libtorch is whole, it needs a newer torchart.",
     )
+
+
+def require_schemas_in(version: tuple[int, ...]) -> None:
+    if version < OLDEST_RELEASE:
+        raise InputError(
+            f"No wrapper can be generated for libtorch {'.'.join(map(str, version))}: it is made "
+            "from the operator schemas that libtorch ships from 1.10 on.",
+            "Use libtorch 1.10 or later, or build wrapper sources of your own with --wrapper DIR.",
+        )

@@ -13,6 +13,13 @@
 #include "errors.h"
 #include "interface.h"
 
+// For the few functions on the path of every call, as the rest is hardly optimised.
+#if defined(__GNUC__) && !defined(__clang__)
+#define TORCHART_HOT __attribute__((flatten, optimize("O2")))
+#else
+#define TORCHART_HOT
+#endif
+
 struct torchart_tensor {
   at::Tensor value;
 };

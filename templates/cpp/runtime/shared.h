@@ -5,6 +5,8 @@
 
 namespace torchart {
 
+// A row-major CPU tensor over memory that it does not own.
+at::Tensor view_of(const void* data, c10::IntArrayRef shape, c10::ScalarType dtype);
 // Checks them all before it writes any.
 void write_int32s(int* buffer, c10::IntArrayRef numbers, const char* what);
 // The index of the first flag that is set.

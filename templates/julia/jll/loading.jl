@@ -89,7 +89,8 @@ end
 function load(build::Build)
     shipped = filter(library -> !isempty(library.artifact), build.libraries)
     folders = Dict(name => install(name, build) for name in unique(library.artifact for library in shipped))
-    stem(library) = first(split(library.name, '.'))
+    # libtorch's own DLLs have no lib in their names.
+    stem(library) = "lib" * replace(first(split(library.name, '.')), r"^lib" => "")
     path(library) = something(preference("$(stem(library))_path"), joinpath(folders[library.artifact], LIBRARY_FOLDER, library.name))
     for library in shipped
         library.open && open_library(path(library), build)
@@ -97,6 +98,10 @@ function load(build::Build)
     # Before 1.5 there was no libtorch_cpu.
     paths = [join(path(l) for l in shipped if stem(l) == string(product)) for product in PRODUCTS]
     set_products(paths, [isempty(path) ? C_NULL : open_library(path, build) for path in paths])
+    # Where the loader does not know an open library by its bare name, Julia has to look for it.
+    if dlopen(string(first(PRODUCTS)), FLAGS; throw_error=false) === nothing
+        push!(DL_LOAD_PATH, dirname(first(paths)))
+    end
 
     append!(empty!(LIBPATH_list), unique(dirname.(path.(shipped))))
     LIBPATH[] = join([LIBPATH_list; joinpath(Sys.BINDIR, Base.PRIVATE_LIBDIR)], Sys.iswindows() ? ';' : ':')

@@ -1,7 +1,6 @@
 // Batch and layer normalization.
-#include <ATen/Functions.h>
-
 #include "adapters.h"
+#include "shared.h"
 
 namespace torchart {
 namespace {
@@ -59,7 +58,7 @@ Results batch_norm_gather_stats_with_counts(const Arguments& a) {
   const at::Tensor means = a.tensor("mean");
   Ints given = a.ints("counts");
   const int64_t groups = given.size();
-  const auto counts = at::from_blob(given.data(), {groups, 1}, at::kLong).to(means.options());
+  const auto counts = view_of(given.data(), {groups, 1}, at::kLong).to(means.options());
   const at::Tensor total = counts.sum();
   const at::Tensor mean = means.mul(counts).sum(0).div(total);
   const at::Tensor within = a.tensor("invstd").pow(-2).sub(a.number("eps"));

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "adapters.h"
+#include "shortcuts.h"
 
 namespace torchart {
 
@@ -19,6 +20,7 @@ struct Plan {
   std::vector<size_t> slots;
   int chunks_slot = -1;
   bool fills_leading_parameters = false;
+  std::unique_ptr<Shortcut> shortcut;
 };
 
 namespace {
@@ -79,6 +81,7 @@ std::unique_ptr<Plan> make_plan(const Operator& op) {
     plan->fills_leading_parameters = kind == "out_tensors";
     plan->writers.push_back(&result_writer(plan->fills_leading_parameters ? "tensors" : kind));
   }
+  if (plan->handle) plan->shortcut = Shortcut::find(op, plan->handle->schema(), plan->slots);
   return plan;
 }
 
@@ -126,7 +129,10 @@ void run(Operator& op, Cursor& cursor) {
 int call(Operator* op, ...) {
   Cursor cursor;
   va_start(cursor.list, op);
-  const int status = guarded(op->symbol, [&] { run(*op, cursor); });
+  const Plan* plan = op->plan.load(std::memory_order_acquire);
+  const int status = plan != nullptr && plan->shortcut
+                         ? plan->shortcut->run(op->symbol, cursor)
+                         : guarded(op->symbol, [&] { run(*op, cursor); });
   va_end(cursor.list);
   return status;
 }

@@ -28,11 +28,6 @@ c10::IntArrayRef shape_of(const int64_t* sizes, int rank, const void* data) {
   return shape;
 }
 
-// A row-major CPU tensor over the client's memory.
-at::Tensor view_of(const void* data, c10::IntArrayRef shape, c10::ScalarType dtype) {
-  return at::from_blob(const_cast<void*>(data), shape, at::TensorOptions(dtype));
-}
-
 template <class T>
 void give_vector(tensor* result, const T* values, int count, int dtype) {
   const int64_t length = checked_length(values, count, "values");
@@ -48,6 +43,10 @@ at::Tensor selection(tensor self, const int* indexes, int count) {
 
 }  // namespace
 
+at::Tensor torchart::view_of(const void* data, c10::IntArrayRef shape, c10::ScalarType dtype) {
+  return at::from_blob(const_cast<void*>(data), shape, at::TensorOptions(dtype));
+}
+
 void torchart::write_int32s(int* buffer, c10::IntArrayRef numbers, const char* what) {
   checked_length(buffer, numbers.size(), "buffer");
   for (int64_t number : numbers) int32_of(number, what);
@@ -58,8 +57,9 @@ int at_new_tensor(tensor* result) {
   return guarded(__func__, [&] { give(result, at::Tensor()); });
 }
 
-int at_free(tensor self) {
-  return guarded(__func__, [&] { delete self; });
+TORCHART_HOT int at_free(tensor self) {
+  delete self;
+  return kSuccess;
 }
 
 int at_tensor_of_data(tensor* result, const void* data, const int64_t* sizes, int rank,

@@ -1,5 +1,5 @@
-// Tensors in the archive format of the C++ torch::save.
-#include <torch/serialize.h>
+// Tensors in the format of the C++ torch::save: a TorchScript module that has them as parameters.
+#include <torch/csrc/jit/serialization/import.h>
 
 #include <cerrno>
 #include <cstring>
@@ -12,79 +12,75 @@ using namespace torchart;
 
 namespace {
 
-std::vector<std::string> names_of(const char* const* names, int count) {
-  std::vector<std::string> strings;
-  for (const char* name : array_of(names, count, "names")) {
-    strings.emplace_back(require(name, "a name"));
+// What torch::save calls its one tensor.
+const char* const kOnlyName = "0";
+
+// libtorch reports a failed write from a destructor, which ends the process. So it never sees one.
+struct UnfailingBuffer : std::streambuf {
+  std::ofstream file;
+
+  std::streamsize xsputn(const char* bytes, std::streamsize size) override {
+    if (bytes != nullptr) file.write(bytes, size);
+    return size;
   }
-  return strings;
+};
+
+void save_named(const std::vector<at::Tensor>& tensors, const char* const* names, const char* path) {
+  torch::jit::Module archive("__torch__.Module", std::make_shared<torch::jit::CompilationUnit>());
+  checked_length(names, tensors.size(), "names");
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    archive.register_parameter(require(names[i], "a name"), tensors[i], /*is_buffer=*/false);
+  }
+  UnfailingBuffer buffer;
+  buffer.file.open(require(path, "path"), std::ios::binary);
+  if (buffer.file) {
+    std::ostream stream(&buffer);
+    archive.save(stream);
+    buffer.file.close();
+  }
+  if (!buffer.file) fail(std::string("cannot write ") + path + ": " + std::strerror(errno));
 }
 
-// Given a path, libtorch reports a failed write from a destructor, which ends the process.
-void save_archive(torch::serialize::OutputArchive& archive, const char* path) {
-  std::ofstream file(require(path, "path"), std::ios::binary);
-  if (file) {
-    archive.save_to([&](const void* bytes, size_t size) {
-      if (bytes != nullptr) file.write(static_cast<const char*>(bytes), size);
-      return size;
-    });
-    file.close();
+std::vector<at::Tensor> load_named(const char* const* names, int count, const char* path,
+                                   bool onto_cpu = false) {
+  const auto keys = array_of(names, count, "names");
+  const std::string file = require(path, "path");
+  const auto archive = onto_cpu ? torch::jit::load(file, c10::Device(c10::kCPU)) : torch::jit::load(file);
+  std::vector<at::Tensor> tensors;
+  for (const char* name : keys) {
+    if (!archive.hasattr(require(name, "a name")) || !archive.attr(name).isTensor()) {
+      fail(file + " has no tensor named '" + name + "'");
+    }
+    tensors.push_back(archive.attr(name).toTensor());
   }
-  if (!file) fail(std::string("cannot write ") + path + ": " + std::strerror(errno));
-}
-
-std::vector<at::Tensor> read_named(torch::serialize::InputArchive& archive,
-                                   const std::vector<std::string>& names) {
-  std::vector<at::Tensor> tensors(names.size());
-  for (size_t i = 0; i < names.size(); ++i) archive.read(names[i], tensors[i]);
   return tensors;
 }
 
 }  // namespace
 
 void torchart::load_tensor(tensor* result, const char* path) {
-  at::Tensor loaded;
-  torch::load(loaded, std::string(require(path, "path")));
-  give(result, loaded);
+  give(result, load_named(&kOnlyName, 1, path)[0]);
 }
 
 int at_save(tensor self, const char* path) {
-  return guarded(__func__, [&] {
-    torch::serialize::OutputArchive archive(std::make_shared<torch::jit::CompilationUnit>());
-    torch::operator<<(archive, value_of(self, "self"));
-    save_archive(archive, path);
-  });
+  return guarded(__func__, [&] { save_named({value_of(self, "self")}, &kOnlyName, path); });
 }
 
 int at_save_multi(const tensor* tensors, const char* const* names, int count, const char* path) {
-  return guarded(__func__, [&] {
-    const auto values = tensors_of(tensors, count, "tensors");
-    const auto keys = names_of(names, count);
-    torch::serialize::OutputArchive archive;
-    for (int i = 0; i < count; ++i) archive.write(keys[i], values[i]);
-    save_archive(archive, path);
-  });
+  return guarded(__func__, [&] { save_named(tensors_of(tensors, count, "tensors"), names, path); });
 }
 
 int at_load_multi(tensor* results, const char* const* names, int count, const char* path) {
-  return guarded(__func__, [&] {
-    const auto keys = names_of(names, count);
-    torch::serialize::InputArchive archive;
-    archive.load_from(std::string(require(path, "path")));
-    give_all(results, read_named(archive, keys));
-  });
+  return guarded(__func__, [&] { give_all(results, load_named(names, count, path)); });
 }
 
 int at_load_multi_(const tensor* tensors, const char* const* names, int count, const char* path) {
   return guarded(__func__, [&] {
     const auto targets = tensors_of(tensors, count, "tensors");
-    const auto keys = names_of(names, count);
-    torch::serialize::InputArchive archive;
-    archive.load_from(std::string(require(path, "path")), c10::Device(c10::kCPU));
-    const auto loaded = read_named(archive, keys);
+    const auto loaded = load_named(names, count, path, /*onto_cpu=*/true);
     for (int i = 0; i < count; ++i) {
       if (!targets[i].defined() || targets[i].sizes() != loaded[i].sizes()) {
-        fail(c10::str(keys[i], " was saved with the shape ", loaded[i].sizes(), ", not ",
+        fail(c10::str(names[i], " was saved with the shape ", loaded[i].sizes(), ", not ",
                       targets[i].sizes()));
       }
     }

@@ -1,0 +1,39 @@
+"""Recognising failures in a tool's output, by the rules of diagnoses.yaml."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from torchart.data import load_yaml
+from torchart.urls import redact
+
+_COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+# Compilers print far longer lines, but say what is wrong at the start.
+_LONGEST_LINE = 2000
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    code: str
+    cause: str
+    remedy: str
+    line: int
+    evidence: str
+
+
+def diagnose(output: str) -> list[Diagnosis]:
+    """One per rule at most, in the order of the output."""
+    lines = [_COLOURS.sub("", line[:_LONGEST_LINE]).strip() for line in output.splitlines()]
+    found: list[Diagnosis] = []
+    for rule in load_yaml(Path(__file__).with_name("diagnoses.yaml"))["rules"]:
+        if rule.get("last_resort") and found:
+            continue
+        pattern = re.compile("|".join(rule["matches"]))
+        explained = {diagnosis.line for diagnosis in found}
+        for number, line in enumerate(lines, 1):
+            if number not in explained and (match := pattern.search(line)):
+                detail = next(filter(None, match.groups()), "")
+                cause, remedy = (rule[key].replace("<1>", detail) for key in ("cause", "remedy"))
+                found.append(Diagnosis(rule["code"], cause, remedy, number, redact(line)[:300]))
+                break
+    return sorted(found, key=lambda diagnosis: diagnosis.line)

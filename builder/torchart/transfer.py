@@ -1,0 +1,159 @@
+"""Getting one file over HTTP: resumed and retried."""
+
+import re
+import time
+
+import requests
+
+from torchart import __version__
+from torchart.context import Context
+from torchart.errors import DownloadError, InputError, UnavailableError
+from torchart.files import require_space
+from torchart.urls import file_name, redact
+
+ATTEMPTS = 5
+ATTEMPTS_TO_CONNECT = 2
+FIRST_PAUSE = 0.5
+LONGEST_PAUSE = 60.0
+TIMEOUTS = (10.0, 30.0)  # To connect; between two pieces.
+
+_PIECE_SIZE = 1 << 16
+# PyTorch's site has answered a wrong file name with 403 as well as with 404.
+_NO_SUCH_FILE = (403, 404, 410)
+_BAD_URL = (
+    requests.exceptions.InvalidURL,
+    requests.exceptions.InvalidSchema,
+    requests.exceptions.MissingSchema,
+)
+
+
+class _TryAgainError(Exception):
+    def __init__(self, reason: str, pause: float = 0.0) -> None:
+        super().__init__(reason)
+        self.pause = pause
+
+
+def pause_before_retry(failures: int) -> float:
+    return FIRST_PAUSE * 2.0 ** (failures - 1)
+
+
+class Transfer:
+    """One file on its way. What has arrived stays on disk, so a later run can go on from there."""
+
+    def __init__(self, url: str, context: Context) -> None:
+        self._url = url
+        self._progress = context.progress
+        self._answered = False
+        self.partial = context.cache.hold(context.cache.slot("partial", url))
+        self._validator = self.partial.with_suffix(".validator")
+
+    def discard(self) -> None:
+        self.partial.unlink(missing_ok=True)
+        self._validator.unlink(missing_ok=True)
+
+    def complete(self) -> None:
+        shown = redact(self._url)
+        failures = 0
+        furthest = self._resumable_size()
+        while True:
+            try:
+                return self._attempt()
+            except _BAD_URL as error:
+                raise InputError(
+                    f"{shown} is not a URL that can be downloaded.", "Use http:// or https://."
+                ) from error
+            except (requests.RequestException, _TryAgainError) as error:
+                # A try that got further than any before does not count against the limit.
+                size = self._resumable_size()
+                failures = 1 if size > furthest else failures + 1
+                furthest = max(size, furthest)
+                reason = reason_of(error)
+                if not self._answered and failures >= ATTEMPTS_TO_CONNECT:
+                    raise UnavailableError(
+                        f"{shown} cannot be reached: {reason}.",
+                        "Check the network, HTTPS_PROXY and REQUESTS_CA_BUNDLE.",
+                    ) from error
+                if failures >= ATTEMPTS:
+                    raise DownloadError(
+                        f"Downloading {shown} failed {failures} times: {reason}.",
+                        "Run the command again later; it goes on from where it stopped.",
+                    ) from error
+                asked = error.pause if isinstance(error, _TryAgainError) else 0.0
+                pause = min(max(pause_before_retry(failures), asked), LONGEST_PAUSE)
+                if self._answered:
+                    self._progress.notice(f"{shown}: {reason}; trying again in {pause:g} s.")
+                time.sleep(pause)
+
+    def _resumable_size(self) -> int:
+        resumable = self.partial.exists() and self._validator.exists()
+        return self.partial.stat().st_size if resumable else 0
+
+    def _attempt(self) -> None:
+        headers = {"User-Agent": f"torchart/{__version__}", "Accept-Encoding": "identity"}
+        if offset := self._resumable_size():
+            headers["Range"] = f"bytes={offset}-"
+            headers["If-Range"] = self._validator.read_text("latin-1")
+        with requests.get(self._url, headers=headers, stream=True, timeout=TIMEOUTS) as response:
+            self._answered = True
+            self._check_status(response)
+            if response.status_code == 206:
+                total: int | None = self._total_of_range(response, offset)
+            else:
+                offset, total = 0, _length(response)
+                self.discard()
+                if validator := _validator(response):
+                    self._validator.write_text(validator, "latin-1")
+            require_space(self.partial.parent, (total or 0) - offset, "The download")
+            with (
+                self.partial.open("ab") as stream,
+                self._progress.transfer(file_name(self._url), total, offset) as advance,
+            ):
+                for piece in response.iter_content(_PIECE_SIZE):
+                    stream.write(piece)
+                    advance(len(piece))
+        size = self.partial.stat().st_size
+        if total not in (None, size):
+            raise _TryAgainError(f"{size} of {total} bytes arrived")
+
+    def _check_status(self, response: requests.Response) -> None:
+        status = response.status_code
+        answer = f"{redact(self._url)} answered HTTP {status}"
+        if status in _NO_SUCH_FILE:
+            raise UnavailableError(f"{answer}: there is no such file.", "Check the URL.")
+        if status == 416:
+            self.discard()
+            raise _TryAgainError("the server refused to resume")
+        if status in (408, 429) or status >= 500:
+            wait = response.headers.get("Retry-After", "")
+            raise _TryAgainError(f"HTTP {status}", float(wait) if wait.isdecimal() else 0.0)
+        if status not in (200, 206):
+            raise DownloadError(f"{answer} {response.reason}.", "Check the URL and credentials.")
+
+    def _total_of_range(self, response: requests.Response, offset: int) -> int:
+        match = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", response.headers.get("Content-Range", ""))
+        same_file = _validator(response) in (None, response.request.headers.get("If-Range"))
+        if match is None or int(match[1]) != offset or not same_file:
+            self.discard()
+            raise _TryAgainError("the server sent a part that does not continue the file")
+        return int(match[2])
+
+
+def _length(response: requests.Response) -> int | None:
+    length = response.headers.get("Content-Length", "")
+    is_encoded = response.headers.get("Content-Encoding", "identity") != "identity"
+    return int(length) if length.isdecimal() and not is_encoded else None
+
+
+def _validator(response: requests.Response) -> str | None:
+    """What tells that a later answer is the same file. Without one, resuming is unsafe."""
+    tag = response.headers.get("ETag")
+    return tag if tag and not tag.startswith("W/") else response.headers.get("Last-Modified")
+
+
+def reason_of(error: BaseException) -> str:
+    """The innermost cause: requests wraps it in several layers of connection pool."""
+    if isinstance(error, requests.Timeout):
+        return "timed out"
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return redact(getattr(error, "strerror", None) or str(error))

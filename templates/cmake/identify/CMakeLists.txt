@@ -1,0 +1,15 @@
+# Writes the compiler command that a toolchain file comes to, one word to a line.
+cmake_minimum_required(VERSION 3.19)
+set(CMAKE_CXX_COMPILER_FORCED ON)
+project(identify LANGUAGES CXX)
+
+separate_arguments(words NATIVE_COMMAND "${CMAKE_CXX_COMPILER_ARG1} ${CMAKE_CXX_FLAGS}")
+list(PREPEND words "${CMAKE_CXX_COMPILER}")
+if(CMAKE_CXX_COMPILER_TARGET AND CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  list(APPEND words "--target=${CMAKE_CXX_COMPILER_TARGET}")
+endif()
+if(CMAKE_SYSROOT)
+  list(APPEND words "--sysroot=${CMAKE_SYSROOT}")
+endif()
+list(JOIN words "\n" lines)
+file(WRITE "${PROJECT_BINARY_DIR}/command.txt" "${lines}")

@@ -1,0 +1,164 @@
+"""`doctor` on this machine, and on what real tools print when they fail."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.cli import COMMAND, torchart
+from support.gpu_libraries import STAND_IN_DRIVER
+from support.miniature import ORIGIN, compile_library
+from support.tools import julia, require
+from torchart.data import PACKAGE, TEMPLATES, load_yaml
+from torchart.diagnosis import diagnose
+from torchart.toolchain.cmake import cmake_program
+
+DECLARATION = "#include <string>\nnamespace c10 { %s; }\n"
+# Messages that need a GPU, an older system or another one, in the form that they are reported in.
+REPORTED = {
+    "cudnn-missing": "Unable to load any of {libcudnn_ops.so.9.1.0, libcudnn_ops.so.9}",
+    "nvrtc-builtins-missing": "nvrtc: error: failed to open libnvrtc-builtins.so.12.1.",
+    "no-kernel-image": "CUDA error: no kernel image is available for execution on the device",
+    "nvtoolsext-missing": "CMake Error at cuda.cmake:70 (message):\n  Failed to find nvToolsExt",
+    "executable-stack": "libtorch_cpu.so: cannot enable executable stack as shared object requires",
+    "driver-too-old": "CUDA driver version is insufficient for CUDA runtime version",
+    "cuda-not-found": "Your installed Caffe2 version uses CUDA but I cannot find the CUDA",
+    "two-openmp-runtimes": "OMP: Error #15: Initializing libomp.dylib, but found libiomp5.dylib",
+    "wrong-machine-type": "mach-o file, but is an incompatible architecture (have 'x86_64')",
+    "disk-full": "fatal error: error writing to /tmp/cc.s: No space left on device",
+    "cxx-standard-too-old": "error: #error C++17 or later compatible compiler is required",
+}
+
+
+def codes(output):
+    return [diagnosis.code for diagnosis in diagnose(output)]
+
+
+def failure_of(*command, **options):
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True, **options)
+    assert done.returncode != 0
+    return done.stdout + done.stderr
+
+
+def loading(library):
+    return failure_of(sys.executable, "-c", f"import ctypes; ctypes.CDLL('./{library}')")
+
+
+@pytest.mark.parametrize(("code", "output"), REPORTED.items())
+def test_reported_messages(code, output):
+    assert codes(f"-- Configuring\n\x1b[31m{output}\x1b[0m\r\n") == [code]
+
+
+@pytest.mark.parametrize(
+    ("declaration", "call", "abi", "code"),
+    [
+        ("void use(std::string)", 'use("")', 1, "abi-cxx11-missing"),
+        ("std::string name()", "name()", 1, "abi-cxx11-missing"),
+        ("void use(const std::string&)", 'use("")', 0, "abi-cxx03-missing"),
+        ("void use(int, std::string)", 'use(1, "")', 0, "abi-cxx03-missing"),
+        ("void toSsa(int)", "toSsa(1)", 1, "libtorch-mismatch"),
+    ],
+)
+def test_missing_symbols_at_link_and_load_time(declaration, call, abi, code):
+    source = DECLARATION % declaration + f"int main() {{ c10::{call}; }}"
+    flag = f"-D_GLIBCXX_USE_CXX11_ABI={abi}"
+    assert codes(loading(compile_library(Path("libw.so"), source, flag))) == [code]
+    assert codes(failure_of(require("c++"), "-xc++", "-", flag, input=source)) == [code]
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("libcublas.so.77", "cuda-library-missing"),
+        ("libcudnn_ops.so.77", "cudnn-missing"),
+        ("libcuda.so.77", "driver-missing"),
+        ("libnvToolsExt.so.77", "nvtoolsext-missing"),
+        ("libnvrtc-builtins.so.77.0", "nvrtc-builtins-missing"),
+        ("libother.so.77", "library-missing"),
+    ],
+)
+def test_missing_libraries(name, code):
+    wrapper = compile_library(Path("libw.so"), "", compile_library(Path("gone", name)))
+    assert codes(loading(wrapper)) == [code]
+
+
+@pytest.mark.parametrize(
+    ("version", "code"), [("GLIBC_2.99", "glibc-too-old"), ("GLIBCXX_3.4.99", "glibcxx-too-old")]
+)
+def test_a_version_that_is_not_found(version, code):
+    def provider(name):
+        Path("versions").write_text(f"{name} {{ global: *; }};")
+        return compile_library(Path("libp.so"), "void f() {}", "-Wl,--version-script=versions")
+
+    wrapper = compile_library(Path("libw.so"), "void f(); auto g = f;", provider(version), ORIGIN)
+    provider("OLDER")
+    (diagnosis,) = diagnose(loading(wrapper))
+    assert (diagnosis.code, version in diagnosis.cause) == (code, True)
+
+
+def test_cmake_nvcc_the_compiler_and_julia():
+    Path("CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.18)\nproject(p NONE)\nfind_package(CUDNN REQUIRED)"
+    )
+    nowhere = ("-DCMAKE_FIND_ROOT_PATH=/none", "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY")
+    configure = (cmake_program(), ".", f"-DCMAKE_MODULE_PATH={TEMPLATES / 'cmake'}", *nowhere)
+    assert codes(failure_of(*configure)) == ["cudnn-not-found"]
+    Path("a.cu").touch()
+    assert codes(failure_of(require("nvcc"), "-arch=sm_20", "a.cu")) == [
+        "gpu-architecture-unsupported"
+    ]
+    source = "#include <optional>\nstd::optional<int> x;"
+    old = failure_of(require("c++"), "-std=c++14", "-xc++", "-c", "-", input=source)
+    assert codes(old) == ["cxx-standard-too-old"]
+    calling = "ccall((:at_dim, :libdoeye_caml), Cint, ())"
+    assert codes(failure_of(julia(), "--startup-file=no", "-e", calling)) == ["wrapper-not-loaded"]
+
+
+def test_a_failed_build_uses_the_same_rules_and_names_its_log(tiny, tmp_path):
+    Path("killer").write_text('#!/bin/sh\ncase "$*" in *a.cpp*) kill -9 $$;; esac\nexec "$@"')
+    Path("killer").chmod(0o755)
+    error = torchart(*tiny, expect=4, CXXFLAGS=f"-wrapper {tmp_path}/killer").json["error"]
+    assert "ran out of memory" in error["remedy"]
+    assert "--jobs 1" in error["remedy"]
+    log = error["remedy"].split(" is in ")[1]
+    (diagnosis,) = torchart("doctor", log, "--json").json["diagnoses"]
+    assert diagnosis["code"] == "compiler-out-of-memory"
+    assert Path(log).read_text().splitlines()[diagnosis["line"] - 1] == diagnosis["evidence"]
+
+
+def test_every_rule_is_tested():
+    text = Path(__file__).read_text()
+    rules = load_yaml(PACKAGE / "diagnoses.yaml")["rules"]
+    assert [rule["code"] for rule in rules if f'"{rule["code"]}"' not in text] == []
+
+
+def test_standard_input_other_encodings_and_unknown_output():
+    message = REPORTED["no-kernel-image"]
+    piped = subprocess.run([*COMMAND, "doctor", "-"], input=message, capture_output=True, text=True)
+    assert (piped.returncode, "Remedy: Ask `torchart archs" in piped.stdout) == (0, True)
+    Path("log").write_text(message, "utf-16")
+    assert "[no-kernel-image]" in torchart("doctor", "log").out
+    Path("log").write_bytes(b"-- Found CUDNN: /usr/lib/libcudnn.so\n\xff all is well")
+    assert "knows no failure" in torchart("doctor", "log", expect=1).out
+    assert "No such file" in torchart("doctor", "absent", expect=2).err
+
+
+def test_the_machine(tmp_path):
+    compile_library(tmp_path / "driver/libcuda.so.1", STAND_IN_DRIVER)
+    driver = {"LD_LIBRARY_PATH": tmp_path / "driver", "DRIVER": 12080, "GPUS": "086 120"}
+    report = torchart("doctor", "--json", JULIA=julia(), **driver).json
+    checks = {check["name"]: check for check in report["checks"]}
+    assert list(checks) == ["compiler", "cmake", "julia", "cuda", "driver", "disk", "cache"]
+    assert checks["driver"]["detail"] == "up to CUDA 12.8; GPUs: 8.6, 12.0"
+    assert checks["julia"]["detail"].startswith("julia version 1.")
+    can_build = {row["triple"]: row["can_build"] for row in report["triples"]}
+    assert can_build["aarch64-linux-gnu-cxx11"] == bool(shutil.which("aarch64-linux-gnu-g++"))
+    assert (can_build["x86_64-linux-gnu-cxx11"], can_build["x86_64-w64-mingw32"]) == (True, False)
+
+    Path("file").touch()
+    bare = torchart("doctor", expect=1, PATH=tmp_path, JULIA=None, TORCHART_CACHE_DIR="file/below")
+    states = dict(line.split()[:2] for line in bare.out.splitlines()[:7])
+    assert [states[name] for name in ("compiler", "julia", "cache")] == ["fault", "absent", "fault"]

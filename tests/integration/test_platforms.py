@@ -1,0 +1,188 @@
+"""Real builds for other platforms, and for older Linux."""
+
+import os
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from support.builds import Build
+from support.cli import torchart
+from support.libtorch import SHARED_CACHE, wheel
+from support.miniature import ZIG, tiny_project, zig_library
+from support.tools import TOOLS, conda_environment, require, run
+from torchart.artifact.packing import Packer
+from torchart.artifact.stage import Stage
+from torchart.binary.formats import read_linkage, read_symbols
+from torchart.binary.macho import LIBCXX
+from torchart.cache import Cache
+from torchart.context import Context
+from torchart.cuda.libraries import LibraryFinder
+from torchart.data import TEMPLATES
+from torchart.libtorch.obtaining import fetch_step, probe_step
+from torchart.libtorch.request import Request
+
+ARM, MAC, WINDOWS = "aarch64-linux-gnu-cxx11", "aarch64-apple-darwin", "x86_64-w64-mingw32"
+
+
+def built_for(tmp_path_factory, triple, version):
+    arguments = ("--triple", triple, "--libtorch", wheel(version, "cpu", triple))
+    return Build(tmp_path_factory, triple, *arguments)
+
+
+def findings(path, *options):
+    report = torchart("audit", path, *options, "--json").json
+    return {finding["code"] for finding in report["findings"]} - {"floors"}, report["load_test"]
+
+
+def test_aarch64_is_self_contained_and_computes_under_emulation(tmp_path_factory):
+    require("aarch64-linux-gnu-g++")
+    require("qemu-aarch64")
+    built = built_for(tmp_path_factory, ARM, "2.9.1")
+    assert built.done.json["load_test"] == "emulated"
+    assert built.done.json["manifest"]["host_libraries"] == ["libz.so.1"]
+    stems = {path.name.split("-")[0].split(".")[0] for path in (built.prefix / "lib").iterdir()}
+    assert stems > {"libopenblasp", "libarm_compute", "libgomp", "libgfortran", "libdoeye_caml"}
+    assert "AArch64" in run(require("readelf"), "-h", built.prefix / "lib/libdoeye_caml.so")
+    # From another folder, with nothing of the wheel near it.
+    codes, load_test = findings(built.prefix, "--load")
+    assert (codes - {"floor-raised"}, load_test) == (set(), "emulated")
+
+
+def test_without_an_emulator_the_build_says_that_nothing_ran(tmp_path):
+    compiler = require("aarch64-linux-gnu-g++")
+    arguments = [*tiny_project(compiler), "--triple", ARM]
+    (tmp_path / "bin").mkdir()
+    done = torchart(*arguments, "--toolchain", compiler.removesuffix("g++"), PATH=tmp_path / "bin")
+    assert done.json["load_test"] == "not run"
+    assert "the load test did not run: there is no qemu-aarch64" in done.err
+    assert "g++-aarch64-linux-gnu" in torchart(*arguments, expect=4, PATH=tmp_path / "bin").err
+
+    Path("arm.cmake").write_text(
+        "set(CMAKE_SYSTEM_NAME Linux)\nset(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)\n"
+    )
+    for choice, variables in [
+        (["--toolchain", "arm.cmake"], {}),
+        ([], {"CC": compiler[:-2] + "cc"}),
+    ]:
+        assert torchart(*arguments, *choice, **variables).json["load_test"] == "emulated"
+    assert "builds for x86_64-linux-gnu, not" in torchart(*arguments, expect=4, CXX="c++").err
+    assert "names no compiler" in torchart(*arguments, "--toolchain", "absent-", expect=4).err
+    assert "does not exist" in torchart(*arguments, "--toolchain", "no.cmake", expect=2).err
+
+
+@pytest.mark.parametrize(
+    ("triple", "version", "openmp", "oldest"),
+    [
+        (MAC, "2.13.0", "libomp.dylib", "14.0"),
+        pytest.param(
+            "x86_64-apple-darwin", "2.2.2", "libiomp5.dylib", "10.13", marks=pytest.mark.sweep
+        ),
+    ],
+)
+def test_macos_from_linux(tmp_path_factory, triple, version, openmp, oldest):
+    built = built_for(tmp_path_factory, triple, version)
+    assert built.tarball.name == f"Torch.v{version}.{triple}.tar.gz"
+    assert (built.done.json["load_test"], "did not run" in built.done.err) == ("not run", True)
+    assert built.done.json["manifest"]["floors"]["macos"] == oldest
+    names = ["libc10.dylib", "libdoeye_caml.dylib", openmp, "libtorch.dylib", "libtorch_cpu.dylib"]
+    assert sorted(os.listdir(built.prefix / "lib")) == names
+    # Intel's OpenMP has a run path that its signature does not let anyone change.
+    assert findings(built.tarball)[0] == ({"run-path-foreign"} if "iomp" in openmp else set())
+
+    wrapper = built.prefix / "lib/libdoeye_caml.dylib"
+    linkage, symbols = read_linkage(wrapper), read_symbols(wrapper)
+    assert (linkage.soname, linkage.run_path) == ("@rpath/libdoeye_caml.dylib", ("$ORIGIN",))
+    assert linkage.required_versions == {f"MACOS_{oldest}"}
+    assert symbols.imported_from[LIBCXX] > {"__cxa_throw", "__gxx_personality_v0"}
+    assert "_ZTIN3c105ErrorE" in symbols.imported_from["libc10.dylib"]
+    # The stub that it was linked with promised nothing that a real libc++ lacks.
+    platform = "osx-arm64" if triple == MAC else "osx-64"
+    real = conda_environment(f"libcxx-{platform}", "libcxx=16", "--no-deps", "--platform", platform)
+    assert symbols.imported_from[LIBCXX] <= read_symbols(real / "lib/libc++.1.dylib").exported
+
+
+@pytest.mark.parametrize("target", ["aarch64-macos", "x86_64-windows-gnu"])
+def test_the_load_test_compiles_for(target):
+    run(
+        *ZIG,
+        "cc",
+        f"--target={target}",
+        "-xc++",
+        "-c",
+        TEMPLATES / "cpp/load_test.cpp",
+        "-o",
+        "a.o",
+    )
+    assert b"at_tensor_of_data" in Path("a.o").read_bytes()
+
+
+class TestWindows:
+    @pytest.fixture
+    def given(self, monkeypatch):
+        monkeypatch.setenv("TORCHART_CACHE_DIR", str(SHARED_CACHE))
+        return ("--triple", WINDOWS, "--libtorch", wheel("2.13.0", "cpu", WINDOWS))
+
+    def test_build_points_to_the_workflow(self):
+        error = torchart("build", "--triple", WINDOWS, expect=4).err
+        assert ("needs a Windows machine" in error, "torchart workflow" in error) == (True, True)
+
+    def test_the_closure_comes_from_the_import_tables(self, given):
+        request, context = (
+            Request.parse(WINDOWS, location=str(given[3])),
+            Context(Cache(SHARED_CACHE)),
+        )
+        libtorch, _ = probe_step(request, fetch_step(request, context), context)
+        found = LibraryFinder(libtorch, context).resolve()
+        order = [library.name for library in found.libraries]
+        assert order == ["torch.dll", "libiomp5md.dll", "uv.dll", "c10.dll", "torch_cpu.dll"]
+        assert set(found.from_host) == {"msvcp140.dll", "vcruntime140.dll", "vcruntime140_1.dll"}
+
+        stage = Stage(Path("stage"), "Torch", context)
+        staged = stage.add_libraries([found.libraries[0]])
+        packer = Packer(stage, Path(), "{}.tar.gz", 1 << 30)
+        packer.distribute(staged)
+        with tarfile.open(packer.join_main({}).path) as archive:
+            assert [(member.name, member.mode) for member in archive] == [("bin/torch.dll", 0o755)]
+
+    def test_the_other_commands_work_here(self, given):
+        assert torchart("fetch", *given, "--json").json["triple"] == WINDOWS
+        assert findings(given[3], "--triple", WINDOWS)[0] <= {"library-missing", "run-path-missing"}
+        assert torchart("archs", given[3], "--json").json["libraries"] == []
+        root = Path(torchart("generate", *given, "--out", "gen", "--json").json["torch_root"])
+        assert all((root / f"lib/{name}.lib").is_file() for name in ("torch", "torch_cpu", "c10"))
+        assert "lib/torch_cpu.dll" in Path("gen/build.sh").read_text()
+
+        source = (
+            '#include "doeye_caml.h"\nconst char* myerr = ""; int flush_error(void) { return 0; }'
+        )
+        flags = ("-DTORCHART_BUILDING", "-Igen/include")
+        dll = zig_library(Path("w.dll"), source, "x86_64-windows-gnu", *flags)
+        assert read_symbols(dll).exported == {"myerr", "flush_error"}
+
+
+def test_a_newer_glibc_is_noticed_and_a_sysroot_brings_it_down(build, tmp_path_factory):
+    floors = build.done.json["manifest"]["floors"]
+    assert ("[floor-raised]" in build.done.err) == (floors["glibc"] != "2.28")
+    tools = conda_environment("gcc-11-glibc-2.28", "gxx_impl_linux-64=11", "sysroot_linux-64=2.28")
+    prefix = tools / "bin/x86_64-conda-linux-gnu-"
+    older = Build(tmp_path_factory, "sysroot", "--libtorch", wheel(), "--toolchain", prefix)
+    assert older.done.json["manifest"]["floors"]["glibc"] == "2.28"
+    assert older.done.json["manifest"]["compiler"]["version"].startswith("11.")
+    assert (older.done.json["load_test"], older.done.json["oldest_julia"]) == ("run", "1.10")
+    assert "glibc" not in older.done.err
+    assert str(TOOLS).encode() not in (older.prefix / "lib/libdoeye_caml.so").read_bytes()
+
+
+def test_a_build_clears_an_executable_stack_and_says_so():
+    done = torchart(*tiny_project("c++", "-Wl,-z,execstack"))
+    assert "libc10.so no longer asks for an executable stack" in done.err
+    assert "executable-stack" not in findings(done.json["tarball"])[0]
+
+
+@pytest.mark.parametrize(
+    "triple", ["x86_64-linux-musl", "i686-linux-gnu", "x86_64-unknown-freebsd"]
+)
+def test_a_platform_with_no_libtorch_gets_the_list(triple):
+    error = torchart("build", "--triple", triple, expect=2).err
+    assert all(known in error for known in ("There is no libtorch", ARM, MAC, WINDOWS))

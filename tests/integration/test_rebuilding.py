@@ -1,0 +1,117 @@
+"""A build is taken from the cache if, and only if, nothing that shapes it has changed."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.cli import torchart
+from support.miniature import zip_of
+from support.tools import REPOSITORY, require, run
+from torchart.artifact import store
+from torchart.artifact.product import Product
+from torchart.julia.tarball import Tarball
+
+
+def append(path, text):
+    with Path(path).open("a") as stream:
+        stream.write(text)
+
+
+def checkout(folder):
+    for part in ("builder", "templates"):
+        ignored = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(REPOSITORY / part, Path(folder, part), ignore=ignored)
+    return {"PYTHONPATH": Path(folder, "builder").absolute()}
+
+
+def test_other_places_need_no_compiling_and_no_compressing(tiny):
+    first = torchart(*tiny)
+    untouched = [Path("Artifacts.toml"), Path(first.json["tarball"])]
+    times = [path.stat().st_mtime_ns for path in untouched]
+    assert torchart(*tiny, "--jobs", "1").json == first.json | {"cached": True}
+    assert [path.stat().st_mtime_ns for path in untouched] == times
+
+    shutil.copytree("mine", "moved/sources")
+    moved = ("--libtorch", shutil.copy("libtorch.zip", "moved"), "--wrapper", "moved/sources")
+    elsewhere = ("--out", "out", "--url-base", "https://example.invalid", *moved)
+    again = torchart(*tiny, *elsewhere, "--verbose", **checkout("other"))
+    assert (again.json["cached"], again.json["sha256"]) == (True, first.json["sha256"])
+    assert Path(again.json["tarball"]).read_bytes() == untouched[1].read_bytes()
+    assert ("ninja" in again.err, "lacks interface symbols" in again.err) == (False, True)
+
+
+def test_each_input_that_changes_makes_it_build_again(tiny, tmp_path):
+    def script(name, program):
+        Path(name).write_text(f'#!/bin/sh\nexec {require(program)} "$@"\n')
+        Path(name).chmod(0o755)
+
+    for folder in ("system", "bin"):
+        Path(folder).mkdir()
+    Path("system/setting.h").write_text("int setting = 1;")
+    append("mine/a.cpp", "#include <setting.h>\n")
+    script("compiler", "c++")
+    Path("terms").write_text("other terms")
+    Path("tools.cmake").write_text("include(${CMAKE_CURRENT_LIST_DIR}/flags.cmake)")
+    Path("flags.cmake").touch()
+    variables = checkout("own") | {"CPATH": tmp_path / "system", "CXX": tmp_path / "compiler"}
+    variables["PATH"] = f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"
+
+    def repack():
+        append("libtorch/LICENSE", "more")
+        zip_of(Path("libtorch"), Path("libtorch.zip"))
+
+    changes = {
+        "nothing, at first": lambda: None,
+        "a source": lambda: append("mine/a.cpp", "int more;\n"),
+        "a system header": lambda: append("system/setting.h", "int more_settings;"),
+        "a template": lambda: append("own/templates/cmake/CMakeLists.txt.j2", "# more\n"),
+        "torchart": lambda: append("own/builder/torchart/assembly.py", "# more\n"),
+        "the compiler": lambda: append("compiler", "# more\n"),
+        "the linker": lambda: script("bin/ld", "ld"),
+        "CXXFLAGS": lambda: variables.update(CXXFLAGS="-O1"),
+        "LDFLAGS": lambda: variables.update(LDFLAGS="-Wl,-O1"),
+        "the archive": repack,
+        "an option": lambda: tiny.append("--no-strip"),
+        "a licence": lambda: tiny.extend(["--license", "terms"]),
+        "its text": lambda: append("terms", "more"),
+        "a folder": lambda: tiny.extend(["--libtorch", "libtorch"]),
+        "a file in it": lambda: append("libtorch/include/ATen/ATen.h", "\n"),
+        "a toolchain": lambda: tiny.extend(["--toolchain", "tools.cmake"]),
+        "a file that it reads": lambda: append("flags.cmake", "add_compile_definitions(MORE)"),
+    }
+    for what, change in changes.items():
+        change()
+        assert not torchart(*tiny, **variables).json["cached"], what
+        assert torchart(*tiny, **variables).json["cached"], what
+
+
+def test_ccache_is_used_and_changes_no_byte(tiny, tmp_path):
+    ccache = require("ccache")
+    append("mine/a.cpp", "const char* where = __FILE__;\n")
+    variables = {"CCACHE_DISABLE": None, "CCACHE_DIR": tmp_path / "ccache"}
+    sums = set()
+    for _ in range(2):
+        sums.add(torchart(*tiny, **variables).json["sha256"])
+        shutil.rmtree("cache/v1/builds")
+    counts = run(ccache, "--dir", tmp_path / "ccache", "--print-stats").splitlines()
+    assert sum(int(line.split()[1]) for line in counts if "_cache_hit" in line) == 1
+
+    Path("bin").mkdir()
+    for name in ("c++", "as", "ld"):
+        Path("bin", name).symlink_to(require(name))
+    assert sums == {torchart(*tiny, PATH=tmp_path / "bin").json["sha256"]}
+
+
+@pytest.mark.parametrize(("room", "left"), [(10**6, {"old", "new"}), (1500, {"new"})])
+def test_the_builds_used_longest_ago_make_room(context, monkeypatch, room, left):
+    old = context.cache.folder("builds") / "old"
+    old.mkdir()
+    (old / "a.tar.gz").write_bytes(bytes(1000))
+    os.utime(old, (0, 0))
+    Path("b.tar.gz").write_bytes(bytes(1000))
+    monkeypatch.setattr(store, "MOST_BYTES", room)
+    product = Product({"Torch": Tarball(Path("b.tar.gz"), "", "")}, {}, [], {}, {}, "run", [])
+    store.keep_product(context.cache, "new", product, [])
+    assert set(os.listdir(old.parent)) == left
