@@ -1,5 +1,6 @@
 // calls WRAPPER: prints what the wrapper adds to loading libtorch, in seconds, and the nanoseconds
 // of adding two tensors of four elements: directly, through atg_add and through aten_add_Tensor.
+// Then those of a cumulative sum, whose signature has no shortcut: directly, and through the wrapper.
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/ones.h>
 #include <dlfcn.h>
@@ -39,6 +40,7 @@ int main(int, char** arguments) {
   FIND(at_free);
   FIND(atg_add);
   FIND(aten_add_Tensor);
+  FIND(aten_cumsum);
 
   const double values[] = {1, 1, 1, 1};
   const at::Tensor ones = at::ones({4});
@@ -47,7 +49,7 @@ int main(int, char** arguments) {
   require(at_float_vec(&handle, values, 4, 6) == 0 && ats_int(&one, 1) == 0);
 
   // They take turns, and the best round of each counts, as other work can only slow one down.
-  double direct = 1, atg = 1, aten = 1;
+  double direct = 1, atg = 1, aten = 1, direct_sum = 1, boxed = 1;
   for (int round = 0; round < kRounds; ++round) {
     direct = std::min(direct, seconds(kCalls, [&] { ones.add(ones); }));
     atg = std::min(atg, seconds(kCalls, [&] {
@@ -58,6 +60,12 @@ int main(int, char** arguments) {
       require(aten_add_Tensor(&sum, handle, handle, one) == 0);
       at_free(sum);
     }));
+    direct_sum = std::min(direct_sum, seconds(kCalls, [&] { ones.cumsum(0); }));
+    boxed = std::min(boxed, seconds(kCalls, [&] {
+      require(aten_cumsum(&sum, handle, 0, nullptr) == 0);
+      at_free(sum);
+    }));
   }
-  std::printf("%g %g %g %g\n", load, direct * 1e9, atg * 1e9, aten * 1e9);
+  std::printf("%g", load);
+  for (double time : {direct, atg, aten, direct_sum, boxed}) std::printf(" %g", time * 1e9);
 }

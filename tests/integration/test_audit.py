@@ -13,7 +13,7 @@ import pytest
 
 from support.cli import torchart
 from support.libtorch import official_zip, wheel
-from support.miniature import ORIGIN, compile_library, zig_library, zip_of
+from support.miniature import ORIGIN, compile_dll, compile_dylib, compile_library, zip_of
 from torchart.audit.opening import open_subject
 from torchart.audit.static import audit
 from torchart.systems import system_of
@@ -25,7 +25,6 @@ SYMBOLS = sorted(load_interface("doeye_caml").symbols_of_torch_jl)
 # As data, which compiles at once.
 INTERFACE = "".join(f"char {name} = 1;" for name in SYMBOLS)
 USES_STRINGS = "#include <string>\nnamespace c10 { void use(std::string&); }\n"
-MAC, WINDOWS = "aarch64-macos.12.0", "x86_64-windows-gnu"
 
 
 @pytest.fixture(autouse=True)
@@ -118,7 +117,7 @@ def test_machine_type():
     wrapper()
     assert list(found(triple="aarch64-linux-gnu")) == ["machine-type"]
     compile_library(LIB / "libone.so")
-    zig_library(LIB / "libstray.dylib", "", MAC)
+    compile_dylib(LIB / "libstray.dylib", "")
     assert "built for aarch64-apple-darwin, not for x86_64-linux" in found()["machine-type"]
 
 
@@ -204,7 +203,7 @@ def test_interface_symbols():
 
 def test_a_library_that_is_cut_short_or_is_none():
     assert list(found()) == ["no-libraries"]
-    for whole in (wrapper(), zig_library(LIB / "a.dylib", "", MAC)):
+    for whole in (wrapper(), compile_dylib(LIB / "a.dylib", "")):
         whole.write_bytes(whole.read_bytes()[:3000])
     (LIB / "libtorch.so").write_text("version https://example.invalid/large-file-pointer")
     (LIB / "libc.so").write_text("GROUP ( libc.so.6 )")
@@ -214,10 +213,10 @@ def test_a_library_that_is_cut_short_or_is_none():
 class TestMachO:
     DYLIB = LIB / "libdoeye_caml.dylib"
 
-    def build(self, source="", *flags, target=MAC):
-        core = zig_library(LIB / "libc10.dylib", "int answer(void) { return 1; }", MAC)
+    def build(self, source="", *flags, **options):
+        core = compile_dylib(LIB / "libc10.dylib", "int answer(void) { return 1; }")
         source += INTERFACE + "int answer(void); int ask(void) { return answer(); }"
-        return zig_library(self.DYLIB, source, target, core, *flags)
+        return compile_dylib(self.DYLIB, source, core, *flags, **options)
 
     def test_sound_then_changed_after_signing(self):
         self.build("", "-Wl,-rpath,@loader_path")
@@ -234,20 +233,20 @@ class TestMachO:
 
     def test_a_symbol_and_then_its_library_are_gone(self):
         self.build("", "-Wl,-rpath,@loader_path")
-        zig_library(LIB / "libc10.dylib", "int other;", MAC)
+        compile_dylib(LIB / "libc10.dylib", "int other;")
         assert "answer, which libc10.dylib should have" in found()["symbol-undefined"]
         (LIB / "libc10.dylib").unlink()
         assert list(found()) == ["library-missing"]
 
     def test_cxx_without_the_systems_libcxx(self):
-        core = zig_library(LIB / "libtorch.dylib", "void _ZN2at3addEv(void) {}", MAC)
+        core = compile_dylib(LIB / "libtorch.dylib", "void _ZN2at3addEv(void) {}")
         source = "void _ZN2at3addEv(void); void f(void) { _ZN2at3addEv(); }"
         self.build(source, core, "-Wl,-rpath,@loader_path")
         assert list(found()) == ["libcxx-private"]
 
     def test_staging_points_a_dylib_beside_itself_and_renews_its_signature(self):
         far = ("-install_name", "@loader_path/../../far/libomp.dylib")
-        openmp = zig_library(LIB / "libomp.dylib", "int omp;", MAC, *far)
+        openmp = compile_dylib(LIB / "libomp.dylib", "int omp;", *far)
         flags = (openmp, "-Wl,-rpath,/build", "-Wl,-rpath,@loader_path")
         original = self.build("extern int omp; int* use = &omp;", *flags)
         assert found().keys() == {"run-path-foreign", "run-path-missing"}
@@ -257,8 +256,8 @@ class TestMachO:
 
 
 def test_a_dll_with_a_symbol_and_then_a_library_gone():
-    def dll(name, source, *flags):
-        return zig_library(Path("art/bin", name), source, WINDOWS, *flags)
+    def dll(name, source, *libraries):
+        return compile_dll(Path("art/bin", name), source, libraries=libraries)
 
     export = "__declspec(dllexport) "
     dll("c10.dll", export + "int answer(void) { return 1; }")

@@ -163,6 +163,14 @@ class TestSelection:
         assert 'none for the variant preference "cu118"' in refused.stderr
         assert "cu126: x86_64-linux-gnu-cxx11-cuda+12.6" in refused.stderr
 
+    def test_the_bare_name_works_where_the_loader_does_not_know_it(self, context):
+        """As on macOS, which goes by an install name with a folder in it."""
+        source = 'extern "C" int at_dim() { return 7; }'
+        wrapper = compile_library(Path("own/libdoeye_caml.so"), source, soname=False)
+        bind_artifact(context, libraries={wrapper: "Torch"})
+        script = "using Torch_jll; print(ccall((:at_dim, :libdoeye_caml), Cint, ()))"
+        assert self.environment("1.6").run(script).stdout == "7"
+
     def test_libraries_left_to_the_host_are_searched_for_and_named(self, bind, server, tmp_path):
         bind("cpu")
         bind("cu130", home=None, gpu_architectures=["sm_90"])

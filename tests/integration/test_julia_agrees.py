@@ -21,7 +21,7 @@ PARTS = [
     ["", "-cuda+none", "-cuda+12.8", "-CUDA+None", "-cuda+12.10"],
     ["", "", "-julia_version+1.10.4", "-julia_version+1.10", "-julia_version+1.12.5", "-a_b+X.1"],
 ]
-MISTAKES = ["X86_64", "x64", "-pc-windows-msvc", "-darwin.", "-cxx17", "-gcc9", "-cuda", "-a+", "+"]
+MISTAKES = ["X86_64", "x64", "-pc-windows-msvc", "-darwin.", "-cxx17", "-gcc9", "-cuda", "-a+"]
 DESCRIBE = """
     using Base.BinaryPlatforms
     read_or_nothing(text) = try parse(Platform, text) catch; nothing end

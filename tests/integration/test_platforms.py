@@ -9,7 +9,7 @@ import pytest
 from support.builds import Build
 from support.cli import torchart
 from support.libtorch import SHARED_CACHE, wheel
-from support.miniature import ZIG, tiny_project, zig_library
+from support.miniature import ZIG, compile_dll, tiny_project
 from support.tools import TOOLS, conda_environment, require, run
 from torchart.artifact.packing import Packer
 from torchart.artifact.stage import Stage
@@ -157,7 +157,7 @@ class TestWindows:
             '#include "doeye_caml.h"\nconst char* myerr = ""; int flush_error(void) { return 0; }'
         )
         flags = ("-DTORCHART_BUILDING", "-Igen/include")
-        dll = zig_library(Path("w.dll"), source, "x86_64-windows-gnu", *flags)
+        dll = compile_dll(Path("w.dll"), source, *flags)
         assert read_symbols(dll).exported == {"myerr", "flush_error"}
 
 
@@ -169,7 +169,7 @@ def test_a_newer_glibc_is_noticed_and_a_sysroot_brings_it_down(build, tmp_path_f
     older = Build(tmp_path_factory, "sysroot", "--libtorch", wheel(), "--toolchain", prefix)
     assert older.done.json["manifest"]["floors"]["glibc"] == "2.28"
     assert older.done.json["manifest"]["compiler"]["version"].startswith("11.")
-    assert (older.done.json["load_test"], older.done.json["oldest_julia"]) == ("run", "1.10")
+    assert (older.done.json["load_test"], older.done.json["oldest_julia"]) == ("run", "1.6")
     assert "glibc" not in older.done.err
     assert str(TOOLS).encode() not in (older.prefix / "lib/libdoeye_caml.so").read_bytes()
 

@@ -14,14 +14,15 @@ from support.cli import torchart
 from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, official_zip, wheel
 from support.miniature import compile_library, miniature_libtorch, zip_of
 from support.tools import REPOSITORY, conda_environment, julia, require, run
-from torchart.audit.load import load_test
+from torchart.audit.load import Trial, load_test
 from torchart.binary.floors import version_floors
 from torchart.libtorch.catalogue import load_catalogue
 from torchart.release.config import Config
 from torchart.release.recipe import make_recipe
 from torchart.release.targets import one_target
+from torchart.systems.tools import Tools
 from torchart.toolchain.cmake import cmake_program, ninja_program
-from torchart.toolchain.compiler import find_compiler
+from torchart.triples import Triple
 from torchart.wrapper.schemas import SCHEMA_HEADER
 
 RECIPE = Path("Yggdrasil/T/Torch")
@@ -197,4 +198,5 @@ def test_the_script_builds_with_the_gcc_it_asks_for_and_glibc_2_17(tmp_path, con
     products = [prefix / "lib" / f"{name}.so" for name in call["products"]]
     assert all(path.exists() for path in products)
     assert [*map(int, version_floors(products[:1])["glibc"].split("."))] <= [2, 17]
-    assert load_test(products[:1], True, find_compiler(context), tmp_path, context) == []
+    tools = Tools.find(Triple.host(), None, context)
+    assert load_test(products[:1], True, (), tools, tmp_path, context) == Trial("run", [])

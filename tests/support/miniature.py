@@ -21,13 +21,22 @@ def compile_library(path, source="", *flags, soname=True, compiler="c++"):
     return path
 
 
-def zig_library(path, source, target, *flags):
-    """A dylib or a DLL, from C."""
+def compile_dylib(path, source, *flags, target="aarch64-macos.12.0"):
     path.parent.mkdir(parents=True, exist_ok=True)
     Path("zig.c").write_text(source)
-    named = ["-install_name", f"@rpath/{path.name}"] if "macos" in target else []
-    command = [*ZIG, "cc", f"--target={target}", "-O2", "-s", "-shared", "zig.c"]
-    run(*command, *named, *flags, "-o", path)
+    command = [*ZIG, "cc", f"--target={target}", "-O2", "-s", "-shared", "zig.c", "-o", path]
+    run(*command, "-install_name", f"@rpath/{path.name}", *flags)
+    return path
+
+
+def compile_dll(path, source, *flags, libraries=()):
+    """With no C runtime, which zig would take a minute to compile."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Path("zig.c").write_text(source)
+    run(*ZIG, "cc", "--target=x86_64-windows-gnu", "-O2", *flags, "-c", "zig.c", "-o", "zig.obj")
+    run(
+        *ZIG, "lld-link", "-dll", "-noentry", "-nodefaultlib", f"-out:{path}", "zig.obj", *libraries
+    )
     return path
 
 

@@ -4,17 +4,21 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from torchart.cli import options
+from torchart.cli.help import Command
 
 if TYPE_CHECKING:
     from torchart.wrapper.bindings import Binding
 
-app = Typer(help="Show what the wrapper offers on a libtorch.", no_args_is_help=True)
+app = Typer(
+    help="Show what the wrapper offers on a libtorch.\n\nExample: torchart api report",
+    no_args_is_help=True,
+)
 
 _STATUSES = ("direct", "adapted", "unavailable")
 _Side = Annotated[str, Argument(metavar="RELEASE|PATH", show_default=False)]
 
 
-@app.command()
+@app.command(cls=Command)
 def report(
     torch_version: options.TorchVersion = None,
     libtorch: options.Libtorch = None,
@@ -55,7 +59,7 @@ def report(
         invocation.result(document, [*table([("Symbol", "Status", "Detail"), *rows]), "", summary])
 
 
-@app.command()
+@app.command(cls=Command)
 def diff(
     before: _Side,
     after: _Side,

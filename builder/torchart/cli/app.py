@@ -25,38 +25,35 @@ from torchart.cli import (
     verify,
     workflow,
 )
+from torchart.cli.help import Command, Group
 
 app = typer.Typer(
-    help="Turn a libtorch release into Julia artifacts.",
+    cls=Group,
+    help="Turn a libtorch release into Julia artifacts.\n\n"
+    "Example: torchart build --variant cpu --triple x86_64-linux-gnu-cxx11",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-_COMMANDS = {
-    "Building": {
-        "build": build,
-        "fetch": fetch,
-        "generate": generate,
-        "list": listing,
-        "init": init,
-        "cache": cache,
-    },
-    "Checking": {"verify": verify, "audit": audit, "doctor": doctor},
-    "CUDA": {"archs": archs, "prune": prune},
-    "Releasing": {
-        "jll": jll,
-        "recipe": recipe,
-        "workflow": workflow,
-        "merge": merge,
-        "publish": publish,
-    },
-}
-for _group, _modules in _COMMANDS.items():
-    for _name, _module in _modules.items():
-        app.command(_name, rich_help_panel=_group)(_module.command)
-app.add_typer(api.app, name="api", rich_help_panel="Checking")
+app.command("build", cls=Command)(build.command)
+app.command("fetch", cls=Command)(fetch.command)
+app.command("generate", cls=Command)(generate.command)
+app.command("list", cls=Command)(listing.command)
+app.command("init", cls=Command)(init.command)
+app.command("cache", cls=Command)(cache.command)
+app.command("verify", cls=Command)(verify.command)
+app.command("audit", cls=Command)(audit.command)
+app.command("doctor", cls=Command)(doctor.command)
+app.command("archs", cls=Command)(archs.command)
+app.command("prune", cls=Command)(prune.command)
+app.command("jll", cls=Command)(jll.command)
+app.command("recipe", cls=Command)(recipe.command)
+app.command("workflow", cls=Command)(workflow.command)
+app.command("merge", cls=Command)(merge.command)
+app.command("publish", cls=Command)(publish.command)
+app.add_typer(api.app, name="api")
 
 
 def _show_version(wanted: bool) -> None:

@@ -63,8 +63,7 @@ def bind(
         between = reduce(ArtifactsToml.with_entry, detours, after).encode() if detours else None
         if changed or after.text != before.text:
             swap(list(changed.values()), toml_path, between, after.encode())
-        for tarball in tarballs.values():
-            remove_leftovers(out / tarball.path.name)
+        remove_leftovers([out / tarball.path.name for tarball in tarballs.values()], toml_path)
     _warn_of_company(after, entries[0], context.progress)
     return entries
 

@@ -35,13 +35,12 @@ class Replacement:
 
 def swap(tarballs: Sequence[Replacement], toml: Path, between: bytes | None, after: bytes) -> None:
     """`between` is the file with the interim names. If a step fails, all is put back."""
+    finals = [toml, *(new.final for new in tarballs)]
+    _remove_drafts(finals)
     with ExitStack() as clean_up:
-        for path in (toml, *(new.final for new in tarballs)):
-            for suffix in ("new", "between", "old"):
-                hidden_sibling(path, suffix).unlink(missing_ok=True)
-                clean_up.callback(hidden_sibling(path, suffix).unlink, missing_ok=True)
-            if path.exists():
-                _duplicate(path, hidden_sibling(path, "old"))
+        clean_up.callback(_remove_drafts, finals)
+        for path in filter(Path.exists, finals):
+            _duplicate(path, hidden_sibling(path, "old"))
         first = [] if between is None else [(write_draft(toml, [between], "between"), toml)]
         last = write_draft(toml, [after])
         drafts = {new: _draft_of(new) for new in tarballs}
@@ -61,12 +60,18 @@ def swap(tarballs: Sequence[Replacement], toml: Path, between: bytes | None, aft
             undo.pop_all()
 
 
-def remove_leftovers(tarball: Path) -> None:
-    """Once its entry names it, by this process or by one that was killed."""
-    stem = Path(glob.escape(tarball.name))
-    for pattern in (_interim_name(stem, "*"), hidden_sibling(stem, "*").name):
-        for path in tarball.parent.glob(pattern):
-            path.unlink()
+def remove_leftovers(tarballs: Sequence[Path], toml: Path) -> None:
+    """Of this process or of one that was killed, once the entries name these tarballs."""
+    for tarball in tarballs:
+        for interim in tarball.parent.glob(_interim_name(Path(glob.escape(tarball.name)), "*")):
+            interim.unlink()
+    _remove_drafts([*tarballs, toml])
+
+
+def _remove_drafts(paths: Sequence[Path]) -> None:
+    for path in paths:
+        for suffix in ("new", "between", "old"):
+            hidden_sibling(path, suffix).unlink(missing_ok=True)
 
 
 def _interim_name(final: Path, mark: str) -> str:

@@ -1,0 +1,1 @@
+"""torchart against the conventional way to make the same artifact."""

@@ -1,0 +1,47 @@
+"""Prints each measure beside its target. Exits 1 if one is missed."""
+
+import argparse
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import cpu, cuda, growth
+from benchmarks.measuring import Row, run
+from torchart.cli.invocation import table
+from torchart.context import Context
+from torchart.libtorch.request import Request
+from torchart.libtorch.sources import fetch
+
+_PARTS = ("cpu", "growth", "cuda")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
+    parser.add_argument("--only", action="append", choices=_PARTS, help="may be repeated")
+    chosen, context = parser.parse_args().only or _PARTS, Context()
+
+    def wheel(version: str, variant: str) -> Path:
+        return fetch(Request.parse(None, version, variant, "wheel"), context).path
+
+    compiler = run("g++", "--version").stdout.splitlines()[0]
+    print(
+        f"{context.jobs} cores, {platform.machine()}, {compiler}, Python {platform.python_version()}"
+    )
+    rows: list[Row] = []
+    for part in chosen:
+        print(f"Measuring: {part}", file=sys.stderr)
+        with tempfile.TemporaryDirectory() as name:
+            if part == "cpu":
+                rows += cpu.measure(wheel("2.13.0", "cpu"), Path(name))
+            elif part == "cuda":
+                rows += cuda.measure(wheel("2.14.1", "cu130"), Path(name), context)
+            else:
+                rows += growth.measure(Path(name))
+    verdicts = {None: "", True: "met", False: "MISSED"}
+    lines = [(row.measure, row.result, row.target, verdicts[row.is_met]) for row in rows]
+    print("\n".join(table([("Measure", "Result", "Target", ""), *lines])))
+    return any(row.is_met is False for row in rows)
+
+
+sys.exit(main())

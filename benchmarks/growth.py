@@ -1,0 +1,79 @@
+"""How time and memory grow with ten times the files, and ten times the entries."""
+
+import random
+import shutil
+import tempfile
+import tracemalloc
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks.measuring import Row, median_wall
+from torchart.cache import Blob, Cache
+from torchart.context import Context
+from torchart.julia.binding import Destination, bind
+from torchart.julia.tarball import Tarball, compress, join
+from torchart.libtorch.archives import ZipArchive
+from torchart.triples import Triple
+
+Work = Callable[[], object]
+# Twice linear leaves room for noise, and is a fifth of quadratic.
+_MOST_GROWTH = 20
+
+
+def measure(scratch: Path) -> Iterator[Row]:
+    for what, count, prepare in (("files", 10_000, _files), ("entries", 100, _entries)):
+        (time, memory), (more_time, more_memory) = (
+            _time_and_memory(prepare(n, Path(tempfile.mkdtemp(dir=scratch))))
+            for n in (count, 10 * count)
+        )
+        factors = more_time / time, more_memory / memory
+        result = f"{factors[0]:.1f}x the time, to {more_time:.1f} s; {factors[1]:.1f}x the memory"
+        yield Row(
+            f"from {count:,} {what} to {10 * count:,}",
+            result,
+            "linear",
+            max(factors) < _MOST_GROWTH,
+        )
+
+
+def _time_and_memory(work: Work) -> tuple[float, int]:
+    time = median_wall(work, 3)
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return time, peak
+
+
+def _files(count: int, folder: Path) -> Work:
+    """Unpacking a zip of headers, and packing and hashing them."""
+    choose, source = random.Random(0), folder / "headers.zip"
+    with zipfile.ZipFile(source, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number in range(count):
+            archive.writestr(f"include/{number // 1000}/{number}.h", choose.randbytes(500).hex())
+
+    def work() -> None:
+        unpacked = ZipArchive(Blob(source, "headers"), Cache(folder / "cache"))
+        unpacked.provide(unpacked.names)
+        files = {name: unpacked.root / name for name in unpacked.names}
+        join([compress(files, folder / "piece", 2)], folder / "headers.tar.gz")
+        shutil.rmtree(unpacked.root)
+
+    return work
+
+
+def _entries(count: int, folder: Path) -> Work:
+    """Binding one more entry."""
+    entry = '[[Torch]]\narch = "x86_64"\nos = "linux"\nnumber = "{0}"\ngit-tree-sha1 = "{0:040}"\n'
+    entry += '\n[[Torch.download]]\nsha256 = "{0:064}"\nurl = "https://example.invalid/{0}"\n\n'
+    destination = Destination(folder / "out", folder / "Artifacts.toml")
+    tarball = Tarball(folder / "a.tar.gz", "0" * 64, "0" * 40)
+    tarball.path.touch()
+
+    def work() -> None:
+        destination.artifacts_toml.write_text("".join(map(entry.format, range(count))))
+        shutil.rmtree(destination.out, ignore_errors=True)
+        bind({"Torch": tarball}, Triple.host(), destination, Context(Cache(folder / "cache")))
+
+    return work

@@ -1,0 +1,47 @@
+"""Help in groups, as plain text. Typer's own groups need rich, which would double its time."""
+
+from typing import Any
+
+from typer.core import TyperCommand, TyperGroup
+
+_COMMANDS = {
+    "Building": "build fetch generate list init cache",
+    "Checking": "verify audit doctor api",
+    "CUDA": "archs prune",
+    "Releasing": "jll recipe workflow merge publish",
+}
+_OPTIONS = {
+    "Which libtorch": "--variant --triple --torch-version --source --libtorch --sha256",
+    "The wrapper": "--api --wrapper --license --toolchain --strip --with-headers",
+    "CUDA": "--cuda-libs --cuda-path --cuda-arch",
+    "Where it goes": "--out --tarballs --artifacts-toml --url-base --max-asset-size",
+    "Settings": "--config --update-lock",
+    "Running": "--json --verbose --offline --jobs --help -h",
+}
+# Fewer are easier to read as one list.
+_FEWEST_TO_GROUP = 9
+
+
+class Group(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        rows = {name: (name, each.get_short_help_str(80)) for name, each in self.commands.items()}
+        _write_groups(formatter, rows, _COMMANDS, "Commands")
+
+
+class Command(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        options = (param for param in self.get_params(ctx) if param.param_type_name == "option")
+        rows = {option.opts[0]: row for option in options if (row := option.get_help_record(ctx))}
+        _write_groups(formatter, rows, _OPTIONS if len(rows) >= _FEWEST_TO_GROUP else {}, "Options")
+
+
+def _write_groups(
+    formatter: Any, rows: dict[str, tuple[str, str]], groups: dict[str, str], others: str
+) -> None:
+    grouped = " ".join(groups.values()).split()
+    sections = {others: [name for name in rows if name not in grouped]}
+    sections |= {title: names.split() for title, names in groups.items()}
+    for title, names in sections.items():
+        if present := [rows[name] for name in names if name in rows]:
+            with formatter.section(title):
+                formatter.write_dl(present)
