@@ -25,9 +25,8 @@ def main() -> int:
         return fetch(Request.parse(None, version, variant, "wheel"), context).path
 
     compiler = run("g++", "--version").stdout.splitlines()[0]
-    print(
-        f"{context.jobs} cores, {platform.machine()}, {compiler}, Python {platform.python_version()}"
-    )
+    python = platform.python_version()
+    print(f"{context.jobs} cores, {platform.machine()}, {compiler}, Python {python}")
     rows: list[Row] = []
     for part in chosen:
         print(f"Measuring: {part}", file=sys.stderr)
@@ -39,7 +38,8 @@ def main() -> int:
             else:
                 rows += growth.measure(Path(name))
     verdicts = {None: "", True: "met", False: "MISSED"}
-    lines = [(row.measure, row.result, row.target, verdicts[row.is_met]) for row in rows]
+    # The space keeps sizes from being aligned as a column of numbers.
+    lines = [(r.measure, f"{r.result} ", f"{r.target} ", verdicts[r.is_met]) for r in rows]
     print("\n".join(table([("Measure", "Result", "Target", ""), *lines])))
     return any(row.is_met is False for row in rows)
 

@@ -1,4 +1,4 @@
-"""The conventional build: unzip, one C function per operator over torch/torch.h at -O3, tar, gzip."""
+"""The conventional build: unzip, a C function per operator over torch/torch.h at -O3, tar."""
 
 import json
 import re

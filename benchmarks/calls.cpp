@@ -9,6 +9,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <vector>
 
 #include "doeye_caml.h"
 
@@ -49,8 +50,11 @@ int main(int, char** arguments) {
   require(at_float_vec(&handle, values, 4, 6) == 0 && ats_int(&one, 1) == 0);
 
   // They take turns, and the best round of each counts, as other work can only slow one down.
+  std::vector<std::vector<char>> kept;
   double direct = 1, atg = 1, aten = 1, direct_sum = 1, boxed = 1;
   for (int round = 0; round < kRounds; ++round) {
+    // Where malloc happens to stand can slow any one of them by half, so each round moves it.
+    kept.emplace_back(16 + round * 7 % 200);
     direct = std::min(direct, seconds(kCalls, [&] { ones.add(ones); }));
     atg = std::min(atg, seconds(kCalls, [&] {
       require(atg_add(&sum, handle, handle) == 0);

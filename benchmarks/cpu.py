@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks import baseline
 from benchmarks.measuring import TORCHART, Row, cost_of, median_wall, run, run_measured
+from torchart.processes import Command
 
 
 def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
@@ -25,7 +26,7 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
     slow = cost_of(lambda: baseline.build(wheel, generated, conventional))
     shutil.rmtree(conventional)
     (scratch / "one.cpp").write_text("#include <torch/torch.h>\n")
-    including = (
+    including: Command = (
         "-O2",
         *baseline.compiler_flags(root),
         "-c",

@@ -8,11 +8,11 @@ from pathlib import Path
 from benchmarks.measuring import Row, cost_of, run, run_measured
 from torchart.artifact.packing import Packer
 from torchart.artifact.stage import Stage
+from torchart.building.project import prepare
 from torchart.context import Context
 from torchart.files import files_below, megabytes
 from torchart.job import ASSET_LIMIT, Job
 from torchart.libtorch.request import Request
-from torchart.project import prepare
 
 
 def measure(wheel: Path, scratch: Path, context: Context) -> Iterator[Row]:

@@ -1,7 +1,9 @@
+import shutil
 from pathlib import Path
 
 import pytest
 
+from support.libtorch import SHARED_CACHE
 from support.server import Server, closed_port
 from torchart.cache import Cache
 from torchart.context import Context
@@ -11,6 +13,12 @@ from torchart.progress import Progress
 def pytest_addoption(parser):
     parser.addoption("--prefix", type=Path, help="test the wrapper installed there; build none")
     parser.addoption("--open-first", action="append", default=[], help="a library that it needs")
+
+
+def pytest_sessionstart(session):
+    """Downloads are kept from one run to the next, but every run makes its own builds."""
+    if not hasattr(session.config, "workerinput") and not session.config.getoption("--prefix"):
+        shutil.rmtree(SHARED_CACHE / "v1/builds", ignore_errors=True)
 
 
 @pytest.fixture(autouse=True)

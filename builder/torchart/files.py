@@ -86,6 +86,22 @@ def nearest_existing(path: Path) -> Path:
     return next(place for place in (path, *path.absolute().parents) if place.exists())
 
 
+def require_writable(path: Path, option: str, is_folder: bool) -> None:
+    folder = path if is_folder else path.parent
+    nearest = nearest_existing(folder)
+    if not nearest.is_dir():
+        fault = f"{nearest} is a file, not a folder"
+    elif not is_folder and path.is_dir():
+        fault = f"{path} is a folder, not a file"
+    elif not os.access(nearest, os.W_OK):
+        fault = f"{nearest} is read-only"
+    elif path.is_file() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+        fault = f"{path} is read-only"
+    else:
+        return
+    raise InputError(f"{fault}.", f"Change that, or choose another {option}.")
+
+
 def require_space(folder: Path, size: int, purpose: str) -> None:
     free = shutil.disk_usage(nearest_existing(folder)).free
     if free < size:

@@ -4,13 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from torchart.context import Context
 from torchart.cuda.architectures import Architectures
 from torchart.errors import InputError
-from torchart.libtorch.licenses import read_license
 from torchart.libtorch.request import Request
-from torchart.wrapper.custom import CustomSources
-from torchart.wrapper.schemas import require_schemas_in
 
 # A GitHub release takes only assets that are smaller.
 ASSET_LIMIT = 2 << 30
@@ -36,17 +32,6 @@ class Job:
         for path in self.cuda_paths:
             if not path.is_dir():
                 raise InputError(f"--cuda-path {path} is not a folder.", "Check the path.")
-
-    def check(self, context: Context) -> None:
-        """Refuse what can be refused before a download of gigabytes."""
-        if self.wrapper:
-            CustomSources.read(self.wrapper)
-        elif self.request.version:
-            require_schemas_in(self.request.version.release)
-        if self.license is not None:
-            read_license(self.license, context)
-        if self.request.location is None:
-            self.request.release()
 
 
 def parse_size(text: str) -> int:

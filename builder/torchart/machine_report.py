@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from torchart.cache_contents import usage
+from torchart.cache.contents import usage
 from torchart.context import Context
 from torchart.data import TEMPLATES
 from torchart.errors import TorchartError, as_torchart_error

@@ -8,7 +8,7 @@ import tomlkit
 from filelock import FileLock
 
 from torchart.errors import ChecksumError, InputError
-from torchart.files import hidden_sibling, write_atomically
+from torchart.files import hidden_sibling, require_writable, write_atomically
 from torchart.toml_files import TomlFile
 
 LOCK_FORMAT = 1
@@ -48,13 +48,13 @@ class Pins:
 
     def settle(self, key: str, found: Pin) -> None:
         """Pin what was found, or refuse it if something else is pinned."""
-        if self.path is None:
+        if self.path is None or self._is_pinned(key, found):
             return
         path = self.path.resolve()
+        require_writable(path, "--config", is_folder=False)
         with FileLock(hidden_sibling(path, "lock")):
-            if pinned := self.get(key):
-                if pinned.sha256 != found.sha256:
-                    raise self.mismatch(key, found.file, found.sha256)
+            # Another process may have pinned it meanwhile.
+            if self._is_pinned(key, found):
                 return
             file = self._read(path)
             document: Any = tomlkit.parse(file.text or f"{_HEADER}format = {LOCK_FORMAT}\n")
@@ -73,6 +73,12 @@ class Pins:
             "If you trust the new file, pin it with --update-lock.",
             sha256,
         )
+
+    def _is_pinned(self, key: str, found: Pin) -> bool:
+        pinned = self.get(key)
+        if pinned and pinned.sha256 != found.sha256:
+            raise self.mismatch(key, found.file, found.sha256)
+        return pinned is not None
 
     @staticmethod
     def _read(path: Path) -> TomlFile:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from torchart.artifact.product import Product
 from torchart.artifact.store import find_product
+from torchart.building.fingerprint import fingerprint
+from torchart.building.preflight import check_job
 from torchart.context import Context
 from torchart.errors import ToolchainError
-from torchart.fingerprint import fingerprint
 from torchart.job import Job
 from torchart.julia.binding import Destination, bind
 from torchart.julia.entries import Entry
@@ -30,7 +31,7 @@ class Built:
 
 def build(job: Job, destination: Destination, context: Context) -> Built:
     destination.check(artifact_names()[job.api])
-    job.check(context)
+    check_job(job, context)
     tools = _find_tools(job, context)
     source = fetch_step(job.request, context)
     key = fingerprint(job, source, tools, context)
@@ -39,7 +40,7 @@ def build(job: Job, destination: Destination, context: Context) -> Built:
         product, is_cached = find_product(context.cache, key), True
         if product is None:
             # Imported here, as its modules take longer to load than a cached build takes.
-            from torchart.assembly import assemble
+            from torchart.building.assembly import assemble
 
             product, is_cached = assemble(job, source, tools, key, destination.out, context)
         if is_cached:

@@ -59,7 +59,7 @@ class Triple:
 
     @classmethod
     def parse(cls, text: str) -> "Triple":
-        match = _TRIPLE.fullmatch(text.strip())
+        match = _TRIPLE.fullmatch(text.strip()) if text.strip().isprintable() else None
         if match is None or not _OS_VERSION.fullmatch(
             match["darwin"] or match["bsd_version"] or ""
         ):

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path, PurePosixPath
 from urllib.parse import SplitResult, quote, unquote, urlsplit
-from urllib.request import url2pathname
 
 from torchart.errors import InputError
 
@@ -33,7 +32,11 @@ def local_path(location: str) -> Path | None:
     if not is_url(location):
         return Path(location).expanduser()
     parts = _split(location)
-    return Path(url2pathname(parts.path)) if parts.scheme == "file" else None
+    if parts.scheme != "file":
+        return None
+    from urllib.request import url2pathname  # Slow to import.
+
+    return Path(url2pathname(parts.path))
 
 
 def file_name(url: str) -> str:

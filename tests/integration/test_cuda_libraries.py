@@ -11,12 +11,12 @@ import pytest
 from support.miniature import compile_library, miniature_libtorch
 from torchart.artifact.packing import Packer
 from torchart.artifact.stage import Stage
+from torchart.building.project import obtain
 from torchart.cuda.libraries import Library, LibraryFinder
 from torchart.errors import DownloadError, InputError
 from torchart.files import require_space
 from torchart.job import parse_size
 from torchart.libtorch.request import Request
-from torchart.project import obtain
 
 GEMM = 'extern "C" void gemm() {}'
 

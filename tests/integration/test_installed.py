@@ -1,14 +1,17 @@
 """torchart installed outside the checkout runs the job."""
 
+import os
+import re
 import shutil
 import sys
 import tarfile
+from pathlib import Path
 
 import pytest
 
 from support.cli import torchart
-from support.libtorch import TRIPLE
-from support.tools import REPOSITORY, require, run
+from support.libtorch import SHARED_CACHE, TRIPLE
+from support.tools import REPOSITORY, julia, require, run
 from torchart.files import sha256_of
 
 JOB = ("build", "--variant", "cpu", "--triple", TRIPLE, "--json")
@@ -77,3 +80,18 @@ def test_from_a_git_url_it_falls_back_to_the_wheel(checkout, wheel_on_pips_path,
         "share/licenses/Torch/LICENSE",
         "share/licenses/Torch/third_party/kineto/LICENSE",
     }
+
+
+def test_the_commands_of_the_readme(build, mirror, checkout):
+    """The build is the one that is in the cache by now, as another checkout changes nothing."""
+    blocks = re.findall(r"(?s)```sh\n(.*?)```", (REPOSITORY / "README.md").read_text())
+    assert "\nscripts/test\n" in blocks[0]
+    # That one is running already.
+    script = "".join(blocks).replace("\nscripts/test\n", "\n")
+    folders = (checkout / ".venv/bin", Path(julia()).parent, os.environ["PATH"])
+    variables = {"TORCHART_MIRROR": mirror.url, "TORCHART_CACHE_DIR": str(SHARED_CACHE)}
+    variables |= {"PATH": os.pathsep.join(map(str, folders)), "PYTHON": sys.executable}
+    output = run("sh", "-ec", script, cwd=checkout, env=os.environ | variables)
+    assert sha256_of(checkout / "artifacts" / build.tarball.name) == sha256_of(build.tarball)
+    assert "multiplied two matrices" in output
+    assert (checkout / "Torch_jll/src/Torch_jll.jl").is_file()

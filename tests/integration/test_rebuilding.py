@@ -67,7 +67,7 @@ def test_each_input_that_changes_makes_it_build_again(tiny, tmp_path):
         "a source": lambda: append("mine/a.cpp", "int more;\n"),
         "a system header": lambda: append("system/setting.h", "int more_settings;"),
         "a template": lambda: append("own/templates/cmake/CMakeLists.txt.j2", "# more\n"),
-        "torchart": lambda: append("own/builder/torchart/assembly.py", "# more\n"),
+        "torchart": lambda: append("own/builder/torchart/pipeline.py", "# more\n"),
         "the compiler": lambda: append("compiler", "# more\n"),
         "the linker": lambda: script("bin/ld", "ld"),
         "CXXFLAGS": lambda: variables.update(CXXFLAGS="-O1"),

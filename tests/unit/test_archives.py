@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from torchart import archive_limits
+from torchart.archives import limits
 from torchart.audit.opening import open_subject
 from torchart.cache import Blob
 from torchart.errors import InputError
@@ -79,13 +79,13 @@ def test_nothing_is_written_below_a_link_or_a_file(archive_of):
 
 
 def test_a_bomb_is_refused_by_its_headers(archive_of, monkeypatch):
-    monkeypatch.setattr(archive_limits, "ALWAYS_ALLOWED", 10**6)
+    monkeypatch.setattr(limits, "ALWAYS_ALLOWED", 10**6)
     zeros = ("zeros", bytes(900_000))
     assert archive_of([zeros], compression=zipfile.ZIP_DEFLATED).path("zeros").exists()
     for second in (("more", zeros[1]), (link("again"), "zeros")):
         with pytest.raises(InputError, match=r"unpacks to more than 1\.0 MB"):
             archive_of([zeros, second], compression=zipfile.ZIP_DEFLATED)
-    monkeypatch.setattr(archive_limits, "MOST_FILES", 10)
+    monkeypatch.setattr(limits, "MOST_FILES", 10)
     with pytest.raises(InputError, match="more than 10 files"):
         archive_of([(str(number), "") for number in range(11)])
 
@@ -102,7 +102,7 @@ def test_a_member_that_understates_its_size_is_stopped_there(archive_of):
 def test_the_limits_admit_the_largest_real_archives(tmp_path):
     (tmp_path / "large.zip").touch()
     os.truncate(tmp_path / "large.zip", 2 * 10**9)
-    intake = archive_limits.Intake(tmp_path / "large.zip")
+    intake = limits.Intake(tmp_path / "large.zip")
     names = {intake.admit(f"libtorch/{n // 100}/{n}.h", 10**6) for n in range(15_000)}
     assert len(names) == 15_000
 

@@ -9,10 +9,10 @@ import pytest
 import trustme
 
 from support.server import Server, answer, closed_port, serve
+from torchart.archives.zips import zip_fault
 from torchart.download import download
 from torchart.errors import ChecksumError, DownloadError, InputError, UnavailableError
 from torchart.transfer import ATTEMPTS
-from torchart.zips import zip_fault
 
 PIECE = 1 << 16
 CONTENT = random.Random(0).randbytes(10 * PIECE)

@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 
-from torchart.archive_limits import follow_links
+from torchart.archives.limits import follow_links
 from torchart.audit.findings import Finding, Severity
 from torchart.audit.subject import Subject
 from torchart.files import megabytes

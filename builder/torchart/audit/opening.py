@@ -9,15 +9,15 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from torchart.archive_limits import follow_links
+from torchart.archives.limits import follow_links
+from torchart.archives.tars import read_tar
+from torchart.archives.zips import Zip, zip_fault
 from torchart.artifact.product import MANIFEST
 from torchart.audit.subject import Binary, Kind, Subject
 from torchart.binary.formats import LIBRARY_NAME, read_linkage
 from torchart.errors import InputError
 from torchart.files import chunks
-from torchart.tars import read_tar
 from torchart.triples import Triple
-from torchart.zips import Zip, zip_fault
 
 _LIBRARY_STARTS = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _LINKER_SCRIPT = re.compile(rb"\b(INPUT|GROUP) ?\(")

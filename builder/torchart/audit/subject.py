@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from torchart.archive_limits import follow_links
+from torchart.archives.limits import follow_links
 from torchart.binary.formats import read_linkage, read_symbols
 from torchart.binary.machine import platform_of
 from torchart.binary.provided import is_system_library

@@ -1,5 +1,7 @@
 """The `torchart` command."""
 
+import atexit
+import gc
 import signal
 from typing import Annotated
 
@@ -77,4 +79,7 @@ def main() -> None:
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
+    # A run is short and makes few cycles, so looking for them often, or at exit, is wasted.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     app(prog_name="torchart")

@@ -25,7 +25,7 @@ def command(
 
     Example: torchart cache clean --keep-downloads
     """
-    from torchart.cache_contents import clean, usage
+    from torchart.cache.contents import clean, usage
     from torchart.cli.invocation import invoke, table
     from torchart.files import megabytes
 

@@ -32,8 +32,8 @@ def command(
     Example: torchart generate --out wrapper
     """
     arguments = {**locals(), "out": None}
+    from torchart.building.project import prepare
     from torchart.cli.invocation import invoke
-    from torchart.project import prepare
     from torchart.release.config import Config, settings_among
     from torchart.release.targets import one_target
     from torchart.wrapper.writing import write_project

@@ -1,30 +1,51 @@
 """Showing progress on stderr: live in a terminal, plain lines otherwise."""
 
+import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-from rich.console import Console
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from torchart.progress import Progress
 from torchart.urls import redact
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def _live_console() -> "Console | None":
+    if not sys.stderr.isatty() or os.environ.get("NO_COLOR"):
+        return None
+    # rich is slow to import, so that is left to where it is used.
+    from rich.console import Console
+
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    return console if console.is_interactive else None
 
 
 class TerminalProgress(Progress):
     def __init__(self, verbose: bool) -> None:
         self._verbose = verbose
-        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+        self._console = _live_console()
 
     def say(self, label: str, style: str, text: str) -> None:
+        if self._console is None:
+            # In one piece, as a tool's output comes from another thread.
+            sys.stderr.write(f"{label}{text}\n")
+            return
+        from rich.text import Text
+
         self._console.print(Text.assemble((label, style), text), soft_wrap=True)
 
     @contextmanager
     def step(self, title: str) -> Iterator[None]:
-        if not self._console.is_interactive:
+        if self._console is None:
             self.say("", "", f"{title} ...")
             yield
             return
+        from rich.text import Text
+
         start = time.monotonic()
         with self._console.status(Text(title)):
             yield
@@ -32,7 +53,7 @@ class TerminalProgress(Progress):
 
     @contextmanager
     def transfer(self, name: str, total: int | None, done: int) -> Iterator[Callable[[int], None]]:
-        if not self._console.is_interactive:
+        if self._console is None:
             size = f" ({total / 1e6:.1f} MB)" if total else ""
             resumed = f", resuming at {done / 1e6:.1f} MB" if done else ""
             self.say("", "", f"Downloading {name}{size}{resumed} ...")

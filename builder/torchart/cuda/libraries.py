@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from torchart.archives.zips import Deflated
 from torchart.binary.closure import Closure, closure_of
 from torchart.binary.elf import is_elf
 from torchart.binary.formats import read_linkage, read_symbols
@@ -17,7 +18,6 @@ from torchart.cuda.wheels import RequiredWheels
 from torchart.errors import DownloadError, InputError
 from torchart.libtorch.probe import Libtorch
 from torchart.systems import system_of
-from torchart.zips import Deflated
 
 
 @dataclass(frozen=True)

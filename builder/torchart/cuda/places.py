@@ -12,8 +12,8 @@ from functools import cached_property
 from importlib.metadata import distributions
 from pathlib import Path
 
+from torchart.archives.zips import Deflated
 from torchart.libtorch.tree import LICENSE_NAME, Tree
-from torchart.zips import Deflated
 
 SYSTEM_ROOTS = ("/usr/local/cuda", "/opt/cuda", "/usr/local", "/usr")
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from torchart.archives.zips import zip_fault
 from torchart.binary.formats import LIBRARY_NAME
 from torchart.binary.gpu_code import Code, capability
 from torchart.binary.gpu_inventory import Inventory, take_inventory
@@ -17,7 +18,6 @@ from torchart.files import files_below
 from torchart.libtorch.archives import ZipArchive
 from torchart.libtorch.probe import stated_variant
 from torchart.variants import Variant
-from torchart.zips import zip_fault
 
 
 @dataclass(frozen=True)

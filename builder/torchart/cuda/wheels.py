@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
+from torchart.archives.zips import Deflated
 from torchart.context import Context
 from torchart.cuda.places import Package, Place
 from torchart.errors import InputError, UnavailableError
@@ -20,7 +21,6 @@ from torchart.libtorch.sources import fetch_release_wheel
 from torchart.libtorch.tree import LICENSE_NAME, open_tree
 from torchart.libtorch.wheels import WheelQuery, fetch_wheel
 from torchart.pins import Pin
-from torchart.zips import Deflated
 
 _NVIDIA_WHEEL = re.compile(r"nvidia-.*")
 # It holds no files; its extras pin the others.

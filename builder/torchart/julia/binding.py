@@ -1,6 +1,5 @@
 """Putting a tarball and its Artifacts.toml entry in place together, or not at all."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -11,7 +10,7 @@ from filelock import FileLock
 
 from torchart.context import Context
 from torchart.errors import InputError
-from torchart.files import hidden_sibling, nearest_existing, write_atomically
+from torchart.files import hidden_sibling, require_writable, write_atomically
 from torchart.julia.artifacts_toml import ArtifactsToml
 from torchart.julia.entries import Download, Entry
 from torchart.julia.swapping import Replacement, remove_leftovers, swap
@@ -31,8 +30,8 @@ class Destination:
 
     def check(self, name: str) -> None:
         """Find out now what would stop the binding after a long build."""
-        _require_writable(self.out, "--out", is_folder=True)
-        _require_writable(self.artifacts_toml.resolve(), "--artifacts-toml", is_folder=False)
+        require_writable(self.out, "--out", is_folder=True)
+        require_writable(self.artifacts_toml.resolve(), "--artifacts-toml", is_folder=False)
         ArtifactsToml.read(self.artifacts_toml).entries(name)
 
 
@@ -73,7 +72,7 @@ def rebind(
 ) -> None:
     """Bind entries whose tarballs are where they should be."""
     path = path.resolve()
-    _require_writable(path, "--artifacts-toml", is_folder=False)
+    require_writable(path, "--artifacts-toml", is_folder=False)
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(hidden_sibling(path, "lock")):
         toml = ArtifactsToml.read(path)
@@ -84,22 +83,6 @@ def rebind(
             toml = toml.with_entry(entry)
         write_atomically(path, toml.encode())
     _warn_of_company(toml, entries[0], progress)
-
-
-def _require_writable(path: Path, option: str, is_folder: bool) -> None:
-    folder = path if is_folder else path.parent
-    nearest = nearest_existing(folder)
-    if not nearest.is_dir():
-        fault = f"{nearest} is a file, not a folder"
-    elif not is_folder and path.is_dir():
-        fault = f"{path} is a folder, not a file"
-    elif not os.access(nearest, os.W_OK):
-        fault = f"{nearest} is read-only"
-    elif path.is_file() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
-        fault = f"{path} is read-only"
-    else:
-        return
-    raise InputError(f"{fault}.", f"Change that, or choose another {option}.")
 
 
 def _warn_of_company(toml: ArtifactsToml, entry: Entry, progress: Progress) -> None:

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from torchart.archives.tars import read_tar
+from torchart.archives.zips import Deflated
 from torchart.files import chunks, read_range
 from torchart.julia import gzip_blocks
 from torchart.julia.tree_hash import Mode, TreeHash, blob_digest
-from torchart.tars import read_tar
-from torchart.zips import Deflated
 
 END_OF_ARCHIVE = gzip_blocks.member(bytes(2 * tarfile.BLOCKSIZE))
 

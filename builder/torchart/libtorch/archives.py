@@ -7,11 +7,11 @@ from pathlib import Path
 
 from zlib_ng import zlib_ng
 
-from torchart.archive_limits import follow_links
+from torchart.archives.limits import follow_links
+from torchart.archives.zips import Deflated, Zip
 from torchart.cache import Blob, Cache
 from torchart.errors import InputError
 from torchart.files import CHUNK_SIZE, chunks, require_space
-from torchart.zips import Deflated, Zip
 
 
 class Archive(ABC):

@@ -4,6 +4,7 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from torchart.archives.zips import zip_fault
 from torchart.cache import Blob
 from torchart.context import Context
 from torchart.download import download, require_checksum
@@ -13,7 +14,6 @@ from torchart.libtorch.request import Request, SourceKind
 from torchart.libtorch.wheels import WheelQuery, fetch_wheel
 from torchart.pins import Pin
 from torchart.urls import local_path, redact
-from torchart.zips import zip_fault
 
 
 @dataclass(frozen=True)

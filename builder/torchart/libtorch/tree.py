@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from torchart.archives.zips import Deflated
 from torchart.cache import Blob, Cache
 from torchart.errors import InputError
 from torchart.libtorch.archives import Archive, FolderArchive, ZipArchive
 from torchart.libtorch.sources import Source
-from torchart.zips import Deflated
 
 _CORE_LIBRARY = re.compile(r"(?P<top>(?:[^/]+/)*)lib/(?P<name>libc10\.(?:so|dylib)|c10\.dll)")
 LICENSE_NAME = re.compile(r"(LICEN[CS]E|NOTICE|COPYING|EULA)[^/]*", re.IGNORECASE)

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from torchart.binary.floors import version_floors
+from torchart.building.project import Project, prepare
 from torchart.context import Context
 from torchart.errors import InputError, TorchartError
 from torchart.files import files_below, write_atomically
 from torchart.inspection import plan_for, version_or_location
-from torchart.project import Project, prepare
 from torchart.release.recipe_builds import recipe_build, yggdrasil
 from torchart.release.targets import Target
 from torchart.templating import render

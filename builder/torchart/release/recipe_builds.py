@@ -10,11 +10,11 @@ from urllib.parse import quote, urlsplit
 
 from torchart.binary.elf import read_linkage
 from torchart.binary.provided import is_left_to_host, is_system_library
+from torchart.building.project import Project
 from torchart.cuda.rules import is_driver, is_nvidias
 from torchart.data import load_yaml
 from torchart.errors import InputError
 from torchart.libtorch.sources import Source
-from torchart.project import Project
 from torchart.triples import Triple
 from torchart.urls import redact
 

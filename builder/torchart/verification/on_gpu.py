@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from torchart.archives.tars import read_tar
 from torchart.context import Context
 from torchart.data import TEMPLATES
 from torchart.files import chunks, require_space
 from torchart.processes import Outcome, run
-from torchart.tars import read_tar
 from torchart.verification.tarballs import Checked
 
 

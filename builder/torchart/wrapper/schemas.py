@@ -14,7 +14,7 @@ _SCHEMA = re.compile(
 )
 _VALUE = re.compile(
     r"(?P<base>\w+)(?P<alias>\([^()]*\))?(?P<shape>(?:\?|\[\d*\])*)"
-    r"(?: (?P<name>\w+))?(?:=(?P<default>.+))?",
+    r"(?: (?P<name>[A-Za-z_]\w*))?(?:=(?P<default>.+))?",
     re.ASCII,
 )
 # Up to the next comma that is outside brackets and quotes.

@@ -102,8 +102,7 @@ void run_adapter(const Operator& op, const Plan& plan, Stack& stack) {
   stack.assign(results.begin(), results.end());
 }
 
-void run(Operator& op, Cursor& cursor) {
-  const Plan& plan = plan_of(op);
+TORCHART_HOT void run(const Operator& op, const Plan& plan, Cursor& cursor) {
   c10::SmallVector<Destination, 4> destinations;
   for (const ResultWriter* writer : plan.writers) {
     void* place = require(cursor.next<void*>(), "the place for a result");
@@ -132,7 +131,7 @@ int call(Operator* op, ...) {
   const Plan* plan = op->plan.load(std::memory_order_acquire);
   const int status = plan != nullptr && plan->shortcut
                          ? plan->shortcut->run(op->symbol, cursor)
-                         : guarded(op->symbol, [&] { run(*op, cursor); });
+                         : guarded(op->symbol, [&] { run(*op, plan_of(*op), cursor); });
   va_end(cursor.list);
   return status;
 }

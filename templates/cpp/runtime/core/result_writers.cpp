@@ -5,7 +5,7 @@ namespace torchart {
 namespace writers {
 
 // Every result, each a tensor, into one buffer.
-void tensors(const Destination& to, const Call& call, size_t) {
+TORCHART_HOT void tensors(const Destination& to, const Call& call, size_t) {
   auto* results = static_cast<tensor*>(to.place);
   if (call.returned.size() == 1) return give(results, tensor_of(call.returned[0]));
   std::vector<at::Tensor> values;
@@ -28,7 +28,7 @@ void chunks(const Destination& to, const Call& call, size_t index) {
   if (static_cast<int64_t>(values.size()) < call.chunks) results[values.size()] = nullptr;
 }
 
-void one_tensor(const Destination& to, const Call& call, size_t index) {
+TORCHART_HOT void one_tensor(const Destination& to, const Call& call, size_t index) {
   give(static_cast<tensor*>(to.place), tensor_of(call.returned[index]));
 }
 

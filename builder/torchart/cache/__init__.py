@@ -15,7 +15,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_cache_path
 
-from torchart import leases
+from torchart.cache import leases
 from torchart.errors import InputError
 from torchart.files import sha256_of, stamp_of, write_atomically
 

@@ -12,7 +12,7 @@ from typing import IO, Any, cast
 
 from zlib_ng import gzip_ng, zlib_ng
 
-from torchart.archive_limits import Intake
+from torchart.archives.limits import Intake
 from torchart.errors import InputError
 
 _ZlibError: type[Exception] = zlib_ng.error  # type: ignore[assignment]

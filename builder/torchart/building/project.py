@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from torchart.building.preflight import check_job
 from torchart.context import Context
 from torchart.cuda.libraries import LibraryFinder
 from torchart.errors import InputError
@@ -29,7 +30,7 @@ class Project:
 
 def prepare(job: Job, context: Context, source: Source | None = None) -> Project:
     if source is None:
-        job.check(context)
+        check_job(job, context)
         source = fetch_step(job.request, context)
     custom = None if job.wrapper is None else CustomSources.read(job.wrapper)
     given_license = None if job.license is None else read_license(job.license, context)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from torchart.binary.formats import read_linkage
 from torchart.binary.gpu_inventory import take_inventory
+from torchart.building.project import Project
 from torchart.context import Context
 from torchart.cuda.architectures import Architectures
 from torchart.cuda.headers import cuda_locations
@@ -15,7 +16,6 @@ from torchart.cuda.libraries import Library, Resolution
 from torchart.cuda.survey import Survey
 from torchart.errors import ToolchainError
 from torchart.job import Job
-from torchart.project import Project
 from torchart.systems import system_of
 from torchart.toolchain.cmake import build_project
 from torchart.toolchain.compiler import Compiler

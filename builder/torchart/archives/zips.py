@@ -11,7 +11,7 @@ from typing import IO
 
 from zlib_ng import zlib_ng
 
-from torchart.archive_limits import Intake
+from torchart.archives.limits import Intake
 from torchart.files import CHUNK_SIZE, read_range
 
 _ZlibError: type[Exception] = zlib_ng.error  # type: ignore[assignment]

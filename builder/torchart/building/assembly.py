@@ -13,16 +13,16 @@ from torchart.audit.findings import refuse_faults
 from torchart.audit.load import load_test
 from torchart.audit.opening import open_folder
 from torchart.audit.static import audit
-from torchart.compilation import compile_wrapper
+from torchart.building.compilation import compile_wrapper
+from torchart.building.fingerprint import with_cuda_libraries
+from torchart.building.project import Project, prepare
 from torchart.context import Context
 from torchart.cuda.libraries import Resolution
 from torchart.errors import InputError
 from torchart.files import require_space
-from torchart.fingerprint import with_cuda_libraries
 from torchart.job import Job
 from torchart.libtorch.sources import Source
 from torchart.progress import KeptWarnings
-from torchart.project import Project, prepare
 from torchart.systems import system_of
 from torchart.systems.tools import Tools
 from torchart.toolchain.cmake import files_read

@@ -1,0 +1,1 @@
+"""Reading zips and tarballs that anyone may have made."""

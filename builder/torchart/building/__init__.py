@@ -1,0 +1,1 @@
+"""The steps between fetching a libtorch and binding its tarballs."""
