@@ -82,6 +82,13 @@ def test_it_is_complete(cuda):
     assert 290e6 < cuda.json["cuda_arch_would_save"]["9.0"] < 320e6
 
 
+def test_audit_gives_no_false_alarm(cuda):
+    (part,) = (part for part in cuda.json["companions"] if part["name"] == "Torch_cusparse")
+    for tarball in (cuda.json["tarball"], part["tarball"]):
+        findings = torchart("audit", tarball, "--json").json["findings"]
+        assert {f["code"] for f in findings if f["severity"] != "note"} <= {"floor-raised"}
+
+
 def test_torchart_itself_stays_small(cuda):
     assert int(cuda.err.split()[-1]) < 300_000
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import pytest
 
+from support.libtorch import obtain
 from support.miniature import compile_library, miniature_libtorch
 from torchart.artifact.packing import Packer
 from torchart.artifact.stage import Stage
-from torchart.building.project import obtain
 from torchart.cuda.libraries import Library, LibraryFinder
 from torchart.errors import DownloadError, InputError
 from torchart.files import require_space

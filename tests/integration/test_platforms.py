@@ -8,7 +8,7 @@ import pytest
 
 from support.builds import Build
 from support.cli import torchart
-from support.libtorch import SHARED_CACHE, wheel
+from support.libtorch import SHARED_CACHE, obtain, wheel
 from support.miniature import ZIG, compile_dll, tiny_project
 from support.tools import TOOLS, conda_environment, require, run
 from torchart.artifact.packing import Packer
@@ -19,7 +19,6 @@ from torchart.cache import Cache
 from torchart.context import Context
 from torchart.cuda.libraries import LibraryFinder
 from torchart.data import TEMPLATES
-from torchart.libtorch.obtaining import fetch_step, probe_step
 from torchart.libtorch.request import Request
 
 ARM, MAC, WINDOWS = "aarch64-linux-gnu-cxx11", "aarch64-apple-darwin", "x86_64-w64-mingw32"
@@ -132,7 +131,7 @@ class TestWindows:
             Request.parse(WINDOWS, location=str(given[3])),
             Context(Cache(SHARED_CACHE)),
         )
-        libtorch, _ = probe_step(request, fetch_step(request, context), context)
+        libtorch, _ = obtain(request, context)
         found = LibraryFinder(libtorch, context).resolve()
         order = [library.name for library in found.libraries]
         assert order == ["torch.dll", "libiomp5md.dll", "uv.dll", "c10.dll", "torch_cpu.dll"]

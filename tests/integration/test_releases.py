@@ -44,6 +44,7 @@ def build(cache, version, variant, abi, *arguments):
     done = torchart(
         "build", *arguments, "--cuda-libs", "system", "--json", TORCHART_CACHE_DIR=cache
     )
+    assert torchart("audit", done.json["tarball"], "--json").json["ok"]
     assert (done.json["manifest"]["torch_version"], done.json["manifest"]["variant"]) == (
         version,
         variant,

@@ -7,10 +7,17 @@ from dataclasses import replace
 import pytest
 
 from support.cli import torchart
-from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, official_zip, pytorch_site, wheel
+from support.libtorch import (
+    SHARED_CACHE,
+    TRIPLE,
+    ZIP_PATH,
+    obtain,
+    official_zip,
+    pytorch_site,
+    wheel,
+)
 from support.miniature import miniature_libtorch, zip_of
 from support.server import answer
-from torchart.building.project import obtain
 from torchart.libtorch import catalogue, licenses, sources
 from torchart.libtorch.request import Request
 

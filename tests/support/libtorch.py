@@ -13,6 +13,7 @@ from torchart.cache import Cache
 from torchart.context import Context
 from torchart.errors import DownloadError
 from torchart.libtorch.catalogue import load_catalogue
+from torchart.libtorch.obtaining import fetch_step, probe_step
 from torchart.libtorch.request import Request
 from torchart.libtorch.sources import fetch
 from torchart.libtorch.wheels import WheelQuery, fetch_wheel
@@ -20,6 +21,10 @@ from torchart.libtorch.wheels import WheelQuery, fetch_wheel
 ZIP_PATH = "/cpu/libtorch-shared-with-deps-2.13.0%2Bcpu.zip"
 TRIPLE = "x86_64-linux-gnu-cxx11"
 SHARED_CACHE = TOOLS / "cache"
+
+
+def obtain(request, context):
+    return probe_step(request, fetch_step(request, context), context)
 
 
 @cache

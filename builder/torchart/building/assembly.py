@@ -13,6 +13,7 @@ from torchart.audit.findings import refuse_faults
 from torchart.audit.load import load_test
 from torchart.audit.opening import open_folder
 from torchart.audit.static import audit
+from torchart.binary.formats import read_linkage
 from torchart.building.compilation import compile_wrapper
 from torchart.building.fingerprint import with_cuda_libraries
 from torchart.building.project import Project, prepare
@@ -112,10 +113,15 @@ def _check(
 ) -> str:
     """Returns how the load test ran."""
     plan = project.wrapper.plan
+    nvidias = [item.library for item in staged if item.library.package]
     subject = replace(
         open_folder(stage.root / stage.name),
         triple=project.triple,
-        elsewhere=frozenset(item.library.name for item in staged if item.library.package),
+        # They are staged as links, but packed as files.
+        links={},
+        elsewhere=frozenset(
+            name for each in nvidias for name in (each.name, read_linkage(each.path).soname) if name
+        ),
         has_own_sources=plan is None,
         exports=frozenset(plan.symbols) if plan else None,
     )
