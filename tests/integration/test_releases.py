@@ -52,17 +52,20 @@ def build(cache, version, variant, abi, *arguments):
     return done.json
 
 
+def load_order(built, prefix):
+    from_host = {row["name"]: row["path"] for row in built["libraries"]}
+    return [
+        prefix / "lib" / row["name"] if row["artifact"] else from_host[row["name"]]
+        for row in built["manifest"]["libraries"]
+        if row["open"]
+    ]
+
+
 @pytest.mark.parametrize(("version", "variant", "abi", "api"), RELEASES)
 def test_release(cache, tmp_path, version, variant, abi, api):
     built = build(cache, version, variant, abi, "--api", api)
     run("tar", "-xzf", built["tarball"])
-    from_host = {row["name"]: row["path"] for row in built["libraries"]}
-    shipped = {row["name"]: row for row in built["manifest"]["libraries"]}
-    order = [
-        tmp_path / "lib" / name if row["artifact"] else from_host[name]
-        for name, row in shipped.items()
-        if row["open"]
-    ]
+    order = load_order(built, tmp_path)
     assert "these agree" in run(
         sys.executable, REPOSITORY / "templates/python/device_check.py", "cpu", *order
     )
@@ -92,5 +95,5 @@ def test_own_wrapper_on_the_oldest_release(cache, tmp_path):
     )
     built = build(cache, "1.4.0", "cu101", "cxx03", "--wrapper", "mine")
     run("tar", "-xzf", built["tarball"])
-    script = "import ctypes; print(ctypes.CDLL('lib/libdoeye_caml.so').trace(3))"
-    assert run(sys.executable, "-c", script) == "3\n"
+    script = "import ctypes, sys; print([*map(ctypes.CDLL, sys.argv[1:])][-1].trace(3))"
+    assert run(sys.executable, "-c", script, *load_order(built, tmp_path)) == "3\n"
