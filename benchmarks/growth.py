@@ -1,5 +1,6 @@
 """How time and memory grow with ten times the files, and ten times the entries."""
 
+import os
 import random
 import shutil
 import tempfile
@@ -8,7 +9,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.measuring import Row, median_wall
+from benchmarks.measuring import Row
 from torchart.cache import Blob, Cache
 from torchart.context import Context
 from torchart.julia.binding import Destination, bind
@@ -38,7 +39,10 @@ def measure(scratch: Path) -> Iterator[Row]:
 
 
 def _time_and_memory(work: Work) -> tuple[float, int]:
-    time = median_wall(work, 3)
+    """The time is the processor's in user mode, as a disk may stall at any size."""
+    before = os.times().user
+    work()
+    time = os.times().user - before
     tracemalloc.start()
     work()
     peak = tracemalloc.get_traced_memory()[1]

@@ -23,7 +23,9 @@ class Diagnosis:
 
 def diagnose(output: str) -> list[Diagnosis]:
     """One per rule at most, in the order of the output."""
-    lines = [_COLOURS.sub("", line[:_LONGEST_LINE]).strip() for line in output.splitlines()]
+    # Text that was pasted from a web page has spaces that do not break.
+    plain = _COLOURS.sub("", output).replace("\N{NO-BREAK SPACE}", " ")
+    lines = [line[:_LONGEST_LINE].strip() for line in plain.splitlines()]
     found: list[Diagnosis] = []
     for rule in load_yaml(Path(__file__).with_name("diagnoses.yaml"))["rules"]:
         if rule.get("last_resort") and found:

@@ -155,7 +155,9 @@ def test_julia_installs_the_entry_and_calls_it_by_its_bare_name(build, tmp_path)
     assert (status, message) == ("1", "at_dim: self is null")
 
 
-@pytest.mark.parametrize("series", ["1.6", "1.10", "1.12"])
+@pytest.mark.parametrize(
+    "series", [*(pytest.param(old, marks=pytest.mark.sweep) for old in ("1.6", "1.10")), "1.12"]
+)
 def test_verify_multiplies_matrices_in_julia(build, series):
     done = torchart("verify", "--julia", "--json", cwd=build.folder, JULIA=julia(series))
     (entry,) = done.json["entries"]

@@ -139,8 +139,8 @@ def test_standard_input_other_encodings_and_unknown_output():
     message = REPORTED["no-kernel-image"]
     piped = subprocess.run([*COMMAND, "doctor", "-"], input=message, capture_output=True, text=True)
     assert (piped.returncode, "Remedy: Ask `torchart archs" in piped.stdout) == (0, True)
-    Path("log").write_text(message, "utf-16")
-    assert "[no-kernel-image]" in torchart("doctor", "log").out
+    Path("log").write_text("é " + message.replace(" ", "\N{NO-BREAK SPACE}"), "utf-16")
+    assert "[no-kernel-image]" in torchart("doctor", "log", PYTHONIOENCODING="ascii").out
     Path("log").write_bytes(b"-- Found CUDNN: /usr/lib/libcudnn.so\n\xff all is well")
     assert "knows no failure" in torchart("doctor", "log", expect=1).out
     assert "No such file" in torchart("doctor", "absent", expect=2).err

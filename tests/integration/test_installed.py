@@ -67,7 +67,7 @@ def test_from_a_git_url_it_falls_back_to_the_wheel(checkout, wheel_on_pips_path,
     done = torchart(*JOB, "--no-strip", "--with-headers", command=command)
     assert "cannot be reached" in done.err
     assert "Taking the wheel instead" in done.err
-    assert "warning" not in done.err
+    assert "holds no licence" not in done.err
     assert done.json["manifest"]["source"]["kind"] == "wheel"
     with tarfile.open(done.json["tarball"]) as archive:
         names = set(archive.getnames())

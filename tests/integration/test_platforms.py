@@ -93,8 +93,9 @@ def test_macos_from_linux(tmp_path_factory, triple, version, openmp, oldest):
     linkage, symbols = read_linkage(wrapper), read_symbols(wrapper)
     assert (linkage.soname, linkage.run_path) == ("@rpath/libdoeye_caml.dylib", ("$ORIGIN",))
     assert linkage.required_versions == {f"MACOS_{oldest}"}
-    assert symbols.imported_from[LIBCXX] > {"__cxa_throw", "__gxx_personality_v0"}
-    assert "_ZTIN3c105ErrorE" in symbols.imported_from["libc10.dylib"]
+    assert symbols.imported_from[LIBCXX] > {"__cxa_throw", "_ZTISt9exception"}
+    # libtorch's own, or in older releases a copy that dyld can merge with it.
+    assert "_ZTIN3c105ErrorE" in symbols.imported_from["libc10.dylib"] | symbols.exported
     # The stub that it was linked with promised nothing that a real libc++ lacks.
     platform = "osx-arm64" if triple == MAC else "osx-64"
     real = conda_environment(f"libcxx-{platform}", "libcxx=16", "--no-deps", "--platform", platform)

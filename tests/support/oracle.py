@@ -25,6 +25,7 @@ from support.client import DTYPE_NUMBERS
 # Each operator gets the first two that it supports.
 DTYPES = (torch.float32, torch.int64, torch.complex64, torch.bool, torch.float64)
 LARGEST = 20_000
+MOST_DIMENSIONS = 32  # Of a NumPy array.
 ENUMS = {torch.strided: 0, torch.contiguous_format: 0, torch.preserve_format: 1}
 ENUMS |= {torch.channels_last: 2, torch.channels_last_3d: 3}
 ENUMS |= {getattr(torch, name): number for name, number in DTYPE_NUMBERS.items()}
@@ -44,7 +45,8 @@ class UnfitError(Exception):
 def plain(value):
     if isinstance(value, torch.Tensor):
         is_dense = value.layout == torch.strided and value.is_cpu and not value.is_nested
-        if not is_dense or value.dtype not in ENUMS or value.numel() > LARGEST:
+        is_small = is_dense and value.numel() <= LARGEST and value.dim() <= MOST_DIMENSIONS
+        if not is_small or value.dtype not in ENUMS:
             raise UnfitError
         return fresh(value).numpy()
     if isinstance(value, list | tuple):

@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+import io
 import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -79,6 +81,9 @@ def main() -> None:
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
+    # A file's name or a log may hold what the locale cannot encode.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # A run is short and makes few cycles, so looking for them often, or at exit, is wasted.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
