@@ -218,13 +218,16 @@ class Oracle:
         arguments = [argument for overload in overloads for argument in overload._schema.arguments]
         spelling = {argument.name.lower(): argument.name for argument in arguments}
         defaults = {a.name: a.default_value for a in arguments if a.has_default_value()}
+        integers = {a.name for a in arguments if isinstance(a.type, torch.IntType)}
         given = {}
         for name, kind in symbol["parameters"][outs:]:
             name = spelling[name.lower()]
             value = named.get(name, defaults.get(name))
             if value is None and (name in named or name in defaults):
                 value = STAND_INS.get(kind)
-            if not fits(kind, value):
+            # Python would make an int of such a tensor, and call another overload.
+            is_flag = isinstance(value, torch.Tensor) and outline(value) == (torch.bool, ())
+            if not fits(kind, value) or (is_flag and name in integers):
                 return
             given[name] = value
         extra = {"layout": None, "pin_memory": None} if symbol["options"] else {}

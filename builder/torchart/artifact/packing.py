@@ -36,15 +36,15 @@ class Packer:
         self._libraries: dict[str, Piece] = {}
         self._pieces_made = 0
 
-    def compress_libraries(self, staged: Sequence[Staged]) -> None:
-        """Most of the work, which can be done before the wrapper is there."""
+    def compress_libraries(self, staged: Sequence[Staged], busy_cores: int = 0) -> None:
+        """Most of the work, which can be done while the wrapper compiles."""
         for library in (item.library for item in staged if item.artifact):
             name = f"{library.path.parent.name}/{library.name}"
             if library.name not in self._libraries:
                 self._libraries[library.name] = (
                     adopt(name, library.path, library.deflated)
                     if library.deflated
-                    else self._compress({name: library.path})
+                    else self._compress({name: library.path}, busy_cores)
                 )
 
     def pack(
@@ -124,11 +124,10 @@ class Packer:
             }
         )
 
-    def _compress(self, files: dict[str, Path]) -> Piece:
+    def _compress(self, files: dict[str, Path], busy_cores: int = 0) -> Piece:
         self._pieces_made += 1
-        return compress(
-            files, self._folder / f"piece-{self._pieces_made}", self._stage.context.jobs
-        )
+        jobs = max(self._stage.context.jobs - busy_cores, 1)
+        return compress(files, self._folder / f"piece-{self._pieces_made}", jobs)
 
     def _join(self, artifact: str) -> Tarball:
         pieces = self._bins[artifact].pieces

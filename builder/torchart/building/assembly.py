@@ -78,7 +78,7 @@ def _make(
         stage.add_licenses(project.licenses)
         if job.with_headers:
             stage.add_development_files(libtorch.tree)
-        packer.compress_libraries(staged)
+        packer.compress_libraries(staged, busy_cores=1)
 
     with step(f"Compile with {tools.compiler}, and meanwhile compress libtorch"):
         compiled = compile_wrapper(

@@ -102,7 +102,7 @@ void run_adapter(const Operator& op, const Plan& plan, Stack& stack) {
   stack.assign(results.begin(), results.end());
 }
 
-TORCHART_HOT void run(const Operator& op, const Plan& plan, Cursor& cursor) {
+void run(const Operator& op, const Plan& plan, Cursor& cursor) {
   c10::SmallVector<Destination, 4> destinations;
   for (const ResultWriter* writer : plan.writers) {
     void* place = require(cursor.next<void*>(), "the place for a result");
