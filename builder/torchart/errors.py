@@ -3,6 +3,8 @@
 import errno
 from typing import ClassVar
 
+MAKE_ROOM = "Free some space, or move TORCHART_CACHE_DIR or --out to another disk."
+
 
 class TorchartError(Exception):
     """What happened, and what the user can do next."""
@@ -60,7 +62,5 @@ def as_torchart_error(error: TorchartError | OSError) -> TorchartError:
         return error
     message = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return InputError(
-            message, "Free some space, or move TORCHART_CACHE_DIR or --out to another disk."
-        )
+        return InputError(message, MAKE_ROOM)
     return InputError(message, "Check the path and its permissions.")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from torchart.errors import InputError
+from torchart.errors import MAKE_ROOM, InputError
 
 CHUNK_SIZE = 1 << 20
 
@@ -107,7 +107,7 @@ def require_space(folder: Path, size: int, purpose: str) -> None:
     if free < size:
         raise InputError(
             f"{purpose} needs {megabytes(size)} in {folder}, where {megabytes(free)} are free.",
-            "Free some space, or move TORCHART_CACHE_DIR or --out to another disk.",
+            MAKE_ROOM,
         )
 
 

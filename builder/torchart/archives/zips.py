@@ -12,6 +12,7 @@ from typing import IO
 from zlib_ng import zlib_ng
 
 from torchart.archives.limits import Intake
+from torchart.errors import InputError
 from torchart.files import CHUNK_SIZE, read_range
 
 _ZlibError: type[Exception] = zlib_ng.error  # type: ignore[assignment]
@@ -38,6 +39,11 @@ def zip_fault(path: Path) -> str | None:
     if start.startswith(b"PK"):
         return f"is a truncated or damaged zip ({path.stat().st_size} bytes)"
     return "is an HTML page, not a zip" if b"<html" in start.lower() else "is not a zip"
+
+
+def require_zip(path: Path) -> None:
+    if fault := zip_fault(path):
+        raise InputError(f"{path} {fault}.", "Download it again.")
 
 
 class Zip:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from torchart.archives.limits import follow_links
 from torchart.archives.tars import read_tar
-from torchart.archives.zips import Zip, zip_fault
+from torchart.archives.zips import Zip, require_zip
 from torchart.artifact.product import MANIFEST
 from torchart.audit.subject import Binary, Kind, Subject
 from torchart.binary.formats import LIBRARY_NAME, read_linkage
@@ -55,8 +55,7 @@ def open_folder(folder: Path) -> Subject:
 
 
 def _open_zip(path: Path, scratch: Path) -> Subject:
-    if fault := zip_fault(path):
-        raise InputError(f"{path} {fault}.", "Download it again.")
+    require_zip(path)
     archive = Zip(path)
     files = [name for name in archive.members if name not in archive.links]
     for name in filter(_is_read, files):

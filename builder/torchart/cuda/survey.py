@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from torchart.archives.zips import zip_fault
+from torchart.archives.zips import require_zip
 from torchart.binary.formats import LIBRARY_NAME
 from torchart.binary.gpu_code import Code, capability
 from torchart.binary.gpu_inventory import Inventory, take_inventory
@@ -82,8 +82,7 @@ def survey(path: Path, context: Context) -> Survey:
 
 
 def _survey_zip(path: Path, context: Context) -> Survey:
-    if fault := zip_fault(path):
-        raise InputError(f"{path} {fault}.", "Download it again.")
+    require_zip(path)
     with context.cache.workspace() as scratch:
         archive = ZipArchive(Blob(path, scratch.name), context.cache, scratch / "unpacked")
 

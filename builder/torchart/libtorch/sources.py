@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from torchart.archives.zips import zip_fault
+from torchart.archives.zips import require_zip, zip_fault
 from torchart.cache import Blob
 from torchart.context import Context
 from torchart.download import download, require_checksum
@@ -106,8 +106,7 @@ def _from_location(location: str, sha256: str | None, context: Context) -> Sourc
             f"{path} does not exist.",
             "--libtorch takes a zip, a wheel, an unpacked libtorch/ or an installed torch/.",
         )
-    if fault := zip_fault(path):
-        raise InputError(f"{path} {fault}.", "Download it again.")
+    require_zip(path)
     blob = Blob(path, context.cache.checksum(path))
     require_checksum(str(path), blob, sha256)
     return Source(path, blob.sha256)
