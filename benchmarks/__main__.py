@@ -6,14 +6,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cpu, cuda, growth
+from benchmarks import cpu, cuda, growth, loading
 from benchmarks.measuring import Row, run
 from torchart.cli.invocation import table
 from torchart.context import Context
 from torchart.libtorch.request import Request
 from torchart.libtorch.sources import fetch
 
-_PARTS = ("cpu", "growth", "cuda")
+_PARTS = ("cpu", "loading", "growth", "cuda")
 
 
 def main() -> int:
@@ -33,6 +33,8 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as name:
             if part == "cpu":
                 rows += cpu.measure(wheel("2.13.0", "cpu"), Path(name))
+            elif part == "loading":
+                rows += loading.measure(wheel("2.13.0", "cpu"), Path(name))
             elif part == "cuda":
                 rows += cuda.measure(wheel("2.14.1", "cu130"), Path(name), context)
             else:

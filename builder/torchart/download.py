@@ -7,7 +7,7 @@ from torchart.cache import Blob
 from torchart.context import Context
 from torchart.errors import ChecksumError, DownloadError, UnavailableError
 from torchart.files import sha256_of
-from torchart.urls import file_name, redact
+from torchart.urls import file_name, local_path, redact
 
 
 def download(
@@ -42,6 +42,18 @@ def download(
             return cache.store(url, blob, file_name(url))
         finally:
             transfer.discard()
+
+
+def is_dead(url: str, context: Context) -> bool:
+    """Whether there is known to be no file at `url`. A server that is not reached does not tell."""
+    if path := local_path(url):
+        return not path.is_file()
+    if context.offline:
+        return False
+    from torchart.transfer import head
+
+    response = head(url)
+    return response is not None and response.status_code in (404, 410)
 
 
 def require_checksum(name: str, blob: Blob, expected: str | None) -> None:

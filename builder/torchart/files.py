@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -70,6 +71,27 @@ def write_draft(path: Path, content: Iterable[bytes], suffix: str = "new") -> Pa
 def write_atomically(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_draft(path, [content]).replace(path)
+
+
+@contextmanager
+def restored_on_failure(paths: Iterable[Path]) -> Iterator[None]:
+    """Put these files back as they were if the block fails, and remove those that it made."""
+    before = {
+        path: path.read_bytes() if path.exists() else None for path in map(Path.resolve, paths)
+    }
+    new_folders = {folder for path in before for folder in path.parents if not folder.exists()}
+    try:
+        yield
+    except BaseException:
+        for path, content in before.items():
+            if content is None:
+                path.unlink(missing_ok=True)
+            elif not path.exists() or path.read_bytes() != content:
+                write_atomically(path, content)
+        for folder in sorted(new_folders, reverse=True):
+            with suppress(OSError):
+                folder.rmdir()
+        raise
 
 
 def files_below(folder: Path) -> list[Path]:

@@ -1,13 +1,12 @@
 """What this machine has, and what it can build."""
 
 import shutil
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from torchart.cache.contents import usage
 from torchart.context import Context
-from torchart.data import TEMPLATES
+from torchart.cuda.driver import find_driver
 from torchart.errors import TorchartError, as_torchart_error
 from torchart.files import megabytes, nearest_existing
 from torchart.libtorch.catalogue import Platform, load_catalogue
@@ -53,19 +52,13 @@ def check_machine(toolchain: str | None, context: Context) -> Iterator[Check]:
             return version(program, -2)
         raise TorchartError("There is no nvcc.", "Only .cu files in --wrapper sources need one.")
 
-    def driver() -> str:
-        outcome = run([sys.executable, "-I", TEMPLATES / "python/driver_check.py"], context)
-        if outcome.status != 0:
-            raise TorchartError(f"{outcome.tail(1)}.", "Only `verify --gpu` needs one.")
-        return outcome.tail(1)
-
     yield _check("compiler", "fault", compiler)
     yield _check(
         "cmake", "fault", lambda: f"{version(cmake_program())}, Ninja {version(ninja_program())}"
     )
     yield _check("julia", "absent", lambda: version(find_julia()))
     yield _check("cuda", "absent", nvcc)
-    yield _check("driver", "absent", driver)
+    yield _check("driver", "absent", lambda: str(find_driver(context)))
     yield _check("disk", "fault", lambda: _disk(context))
     yield _check("cache", "fault", lambda: _cache(context))
 

@@ -1,6 +1,6 @@
 """Saying what an artifact's floors mean for its users."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from packaging.version import Version
 
@@ -11,6 +11,15 @@ _JULIA_BRINGS = {"1.6": "3.4.28", "1.10": "3.4.30", "1.12": "3.4.33"}
 
 def name_floor(family: str, floor: object) -> str:
     return f"{_NAMES[family]} {floor}"
+
+
+def highest_floors(each: Iterable[Mapping[str, str | None]]) -> dict[str, str | None]:
+    """Return the floors of several artifacts that are loaded together."""
+    known = [pair for floors in each for pair in floors.items()]
+    return {
+        family: max((v for name, v in known if name == family and v), key=Version, default=None)
+        for family in _NAMES
+    }
 
 
 def oldest_julia(floors: Mapping[str, str | None]) -> str | None:

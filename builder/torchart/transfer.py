@@ -17,6 +17,7 @@ FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 60.0
 TIMEOUTS = (10.0, 30.0)  # To connect; between two pieces.
 
+_HEADERS = {"User-Agent": f"torchart/{__version__}", "Accept-Encoding": "identity"}
 _PIECE_SIZE = 1 << 16
 # PyTorch's site has answered a wrong file name with 403 as well as with 404.
 _NO_SUCH_FILE = (403, 404, 410)
@@ -89,7 +90,7 @@ class Transfer:
         return self.partial.stat().st_size if resumable else 0
 
     def _attempt(self) -> None:
-        headers = {"User-Agent": f"torchart/{__version__}", "Accept-Encoding": "identity"}
+        headers = dict(_HEADERS)
         if offset := self._resumable_size():
             headers["Range"] = f"bytes={offset}-"
             headers["If-Range"] = self._validator.read_text("latin-1")
@@ -136,6 +137,20 @@ class Transfer:
             self.discard()
             raise _TryAgainError("the server sent a part that does not continue the file")
         return int(match[2])
+
+
+def head(url: str) -> requests.Response | None:
+    """Ask a server about a file without fetching it. None if the server cannot be reached."""
+    try:
+        return requests.head(url, headers=_HEADERS, timeout=TIMEOUTS[0], allow_redirects=True)
+    except (requests.RequestException, ValueError):
+        return None
+
+
+def size_at(url: str) -> int | None:
+    """Return the size of a file on a server, if the server tells it."""
+    response = head(url)
+    return _length(response) if response is not None and response.ok else None
 
 
 def _length(response: requests.Response) -> int | None:

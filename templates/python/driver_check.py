@@ -1,9 +1,10 @@
-"""Prints what NVIDIA's driver supports, or exits with why there is none.
+"""Prints what NVIDIA's driver supports as JSON, or exits with why there is none.
 
 It is a process of its own, as a broken driver may crash whatever starts it.
 """
 
 import ctypes
+import json
 import sys
 from ctypes import byref, c_int
 
@@ -25,9 +26,8 @@ def main() -> None:
         driver.cuDeviceGet(byref(device), index)
         driver.cuDeviceGetAttribute(byref(major), CAPABILITY_MAJOR, device)
         driver.cuDeviceGetAttribute(byref(minor), CAPABILITY_MINOR, device)
-        gpus.append(f"{major.value}.{minor.value}")
-    cuda = f"{version.value // 1000}.{version.value % 1000 // 10}"
-    print(f"up to CUDA {cuda}; GPUs: {', '.join(gpus) or 'none'}")
+        gpus.append(10 * major.value + minor.value)
+    print(json.dumps({"cuda": [version.value // 1000, version.value % 1000 // 10], "gpus": gpus}))
 
 
 if __name__ == "__main__":

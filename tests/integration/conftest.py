@@ -25,6 +25,12 @@ def build(mirror, tmp_path_factory):
     return Build(tmp_path_factory, "main", *arguments, TORCHART_MIRROR=mirror.url)
 
 
+@pytest.fixture(scope="session")
+def pair(build, mirror, tmp_path_factory):
+    """The main job with --split, which takes its Torch from the cache."""
+    return Build(tmp_path_factory, "pair", "--split", TORCHART_MIRROR=mirror.url)
+
+
 def given_wrapper(config, api):
     if prefix := config.getoption("--prefix"):
         for library in config.getoption("--open-first"):

@@ -3,7 +3,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 from support.adapter_cases import CASES
-from support.client import WrapperError
 from torchart.wrapper.interface import load_interface
 from torchart.wrapper.matching import load_adapters
 
@@ -47,15 +46,10 @@ def test_adapter(request, fixture, symbol):
     client = request.getfixturevalue(fixture)
     names = {parameter.name for parameter in symbol.parameters}
     cases = [case for case in CASES[symbol.operator] if names >= set(case.only_with)]
+    cases = [case for case in cases if case.only_in is None or FIXTURES[case.only_in] == fixture]
     assert cases
     for case in cases:
-        if (fixture, symbol.operator) == ("c_api", "batch_norm_backward_elemt"):
-            with pytest.raises(
-                WrapperError, match=r"aten::batch_norm_backward_elemt.*'CPU' backend"
-            ):
-                check(client, symbol, case)
-        else:
-            check(client, symbol, case)
+        check(client, symbol, case)
 
 
 def test_gathering_statistics_updates_the_running_ones(doeye):

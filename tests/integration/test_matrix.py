@@ -6,11 +6,13 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
-from support.artifacts import bind_artifact
+from support.artifacts import bind_pair
 from support.cli import torchart
 from support.github import TOKEN, GitHub
+from support.julia import commit_all, git
 from support.libtorch import SHARED_CACHE, TRIPLE, wheel
 from support.tools import conda_environment, run
 
@@ -52,21 +54,40 @@ def test_the_workflow_passes_actionlint_and_keeps_text_as_text():
     assert "--install" in torchart("workflow", expect=2).err
 
 
-def test_the_release_jobs_commands_merge_and_publish(context):
-    steps = {step.get("name"): step for step in write_workflow()["jobs"]["release"]["steps"]}
+@pytest.mark.parametrize("whole_way", [False, True])
+def test_the_release_jobs_commands_merge_publish_and_register(context, whole_way):
+    torchart("init", "--split", "--variant", "cpu", "--variant", "cu130")
+    torchart("workflow", "--install", ".", "--registry", "me/Team")
+    workflow = yaml.safe_load(Path(".github/workflows/torchart.yml").read_text())
+    steps = {step.get("name"): step for step in workflow["jobs"]["release"]["steps"]}
+    Path("checkout").mkdir()
     for index, variant in enumerate(("cpu", "cu130")):
-        bind_artifact(context, variant, toml="artifacts/Artifacts.toml")
+        bind_pair(context, variant, toml="artifacts/Artifacts.toml")
         shutil.move("artifacts", f"torchart-results/target-{index}")
+    Path("Team").mkdir()
     with GitHub() as github:
-        environment = os.environ | {
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-            **{
+        github.remote = commit_all("checkout")
+        git("checkout", "clone", commit_all("Team"), "torchart-registry")
+        shutil.move("torchart-results", "checkout")
+        environment = (
+            os.environ
+            | workflow["env"]
+            | {
+                "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
                 "GITHUB_API_URL": github.url,
                 "GITHUB_TOKEN": TOKEN,
                 "GITHUB_REPOSITORY": "me/Torch_jll.jl",
-            },
-            **{"BUILD_NUMBER": "1", "DRY_RUN": "", "ALLOW_NVIDIA": ""},
-        }
-        for name in ("Merge", "Publish"):
-            run("bash", "-ec", steps[name]["run"], env=environment)
-    assert (github.tag, len(github.assets)) == ("Torch-v2.13.0+1", 2)
+                **{"BUILD_NUMBER": "1", "DRY_RUN": "", "ALLOW_NVIDIA": ""},
+                "UPDATE_PACKAGES": "yes" if whole_way else "",
+            }
+        )
+        for name in ("Merge", "Publish", "Register")[: 2 + whole_way]:
+            run("bash", "-ec", steps[name]["run"], env=environment, cwd="checkout")
+    number = 0 if whole_way else 1
+    assert {tag: len(assets) for tag, assets in github.published.items()} == {
+        f"Torch-v2.13.0+{number}": 2,
+        f"TorchCAPI-v0.2.21300+{number}": 2,
+    }
+    if whole_way:
+        tree = git(github.remote, "rev-parse", f"{github.releases[1].commit}:TorchCAPI_jll")
+        assert tree in git("Team.git", "show", "HEAD:T/TorchCAPI_jll/Versions.toml")

@@ -17,16 +17,20 @@ normal = np.random.default_rng(1).normal
 
 @dataclass
 class Case:
-    """An expected value may be a function that checks the results. `only_with` names parameters."""
+    """An expected value may be a function that checks the results.
+
+    `only_with` names parameters that the symbol must have, and `only_in` an interface.
+    """
 
     arguments: dict
     expected: list
     only_with: tuple
+    only_in: str | None
 
 
-def case(operators, *expected, only_with=(), **arguments):
+def case(operators, *expected, only_with=(), only_in=None, **arguments):
     for operator in operators.split():
-        CASES[operator].append(Case(arguments, list(expected), only_with))
+        CASES[operator].append(Case(arguments, list(expected), only_with, only_in))
 
 
 def up_to_sign(expected):
@@ -126,7 +130,7 @@ case(
 
 
 # Losses.
-def loss(operator, each, target, only_with=(), **arguments):
+def loss(operator, each, target, only_with=(), only_in=None, **arguments):
     for reduction, reduce in enumerate((lambda values: values, np.mean, np.sum)):
         upstream = np.array(1.5) if reduction else G
         expected = gradient(lambda x, reduce=reduce: reduce(each(x)), X, upstream)
@@ -210,17 +214,28 @@ CENTERED = IMAGE - IMAGE.mean(AXES, keepdims=True)
 MEANS = {"mean_dy": UPSTREAM.mean(AXES), "mean_dy_xmu": (UPSTREAM * CENTERED).mean(AXES)}
 STATISTICS = {"mean": IMAGE.mean(AXES), "invstd": (IMAGE.var(AXES) + 1e-5) ** -0.5}
 STATISTICS |= {"grad_out": UPSTREAM, "input": IMAGE, "weight": SCALE}
+SUMS = {name: 50 * mean for name, mean in MEANS.items()}
+for api, reduced in (("doeye_caml", MEANS), ("torch_c_api", SUMS)):
+    case(
+        "batch_norm_backward_reduce",
+        *reduced.values(),
+        gradient(lambda scale: normalize(IMAGE, scale), SCALE, UPSTREAM),
+        UPSTREAM.sum(AXES),
+        only_in=api,
+        **STATISTICS | {"input_g": True, "weight_g": True, "bias_g": True},
+    )
+INPUT_GRADIENT = gradient(lambda x: normalize(x, SCALE), IMAGE, UPSTREAM)
+# Torch.jl passes counts of zero, in the input's shape.
 case(
-    "batch_norm_backward_reduce",
-    *MEANS.values(),
-    gradient(lambda scale: normalize(IMAGE, scale), SCALE, UPSTREAM),
-    UPSTREAM.sum(AXES),
-    **STATISTICS | {"input_g": True, "weight_g": True, "bias_g": True},
+    "batch_norm_backward_elemt",
+    INPUT_GRADIENT,
+    **STATISTICS | MEANS | {"count": np.zeros(IMAGE.shape, np.int32)},
 )
 case(
     "batch_norm_backward_elemt",
-    gradient(lambda x: normalize(x, SCALE), IMAGE, UPSTREAM),
-    **STATISTICS | MEANS | {"count": np.int32([50])},
+    INPUT_GRADIENT,
+    only_with=["count"],
+    **STATISTICS | SUMS | {"count": np.int32([20, 30])},
 )
 ROWS = normal(size=(7, 4))
 case(

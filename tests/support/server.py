@@ -8,6 +8,7 @@ from collections import deque
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import quote
 
 
 def closed_port():
@@ -21,6 +22,11 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, dict(self.headers)))
         with suppress(ConnectionError):
             (self.server.script.popleft() if self.server.script else serve())(self)
+
+    def do_HEAD(self):
+        content = self.server.files.get(self.path)
+        size = content.stat().st_size if isinstance(content, Path) else len(content or b"")
+        self.answer(404 if content is None else 200, length=size)
 
     def answer(self, status, body=b"", length=None, **headers):
         self.send_response(status)
@@ -71,6 +77,10 @@ class Server(ThreadingHTTPServer):
     def add(self, path, content):
         self.files[path] = content
         return self.url + path
+
+    def add_folder(self, folder):
+        for path in Path(folder).iterdir():
+            self.add(f"/{quote(path.name, safe='+')}", path.absolute())
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

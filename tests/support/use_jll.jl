@@ -1,6 +1,9 @@
-# Uses a JLL beside a package that depends on it, and prints `true` for each thing that holds.
-using Dependent, Torch_jll, LinearAlgebra
-println(Dependent.AT_PRECOMPILE == Dependent.failure() == (1, "at_dim: self is null"))
+# Uses the two JLLs beside a package that depends on them, and prints `true` for each thing that holds.
+# Its argument is a library that needs a newer OpenMP than libtorch's own.
+using Client, Torch_jll, TorchCAPI_jll, Libdl, LinearAlgebra
+println(Client.AT_PRECOMPILE == Client.failures() == ((1, 1), "at_dim: self is null", "at_device: self is null"))
+println(count(contains("libtorch_cpu"), dllist()) == count(contains("libgomp"), dllist()) == 1)
+println(dlopen(ARGS[1], RTLD_NOW) != C_NULL)
 J = Torch_jll
 println(J.is_available() && J.variant == "cpu" && J.LIBPATH_list == [joinpath(J.artifact_dir, "lib")])
 println(libdoeye_caml == J.libdoeye_caml_path == J.get_libdoeye_caml_path() && J.libtorch_handle != C_NULL)

@@ -174,3 +174,23 @@ class TestMerge:
         bind_artifact(context, toml="b.toml", **other)
         assert message in torchart("merge", "a.toml", "b.toml", expect=2).err
         assert not Path("Artifacts.toml").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "expected"),
+    [
+        ("split: yes", {}, ("torch_c_api", True)),
+        ("api: doeye_caml", {"split": True}, ("torch_c_api", True)),
+        ("{api: torch_c_api, split: true}", {"api": "doeye_caml"}, ("doeye_caml", False)),
+        ("{api: torch_c_api, split: true}", {"split": False}, ("torch_c_api", False)),
+    ],
+)
+def test_split_stands_for_its_interface(text, flags, expected):
+    Path("torchart.yaml").write_text(text)
+    job = one_target(Config.load(None), flags).job
+    assert (job.api, job.split) == expected
+
+
+@pytest.mark.parametrize("command", ["build", "init"])
+def test_split_is_not_for_doeye_caml(command):
+    assert "--split" in torchart(command, "--split", "--api", "doeye_caml", expect=2).err

@@ -50,9 +50,9 @@ def describe_build(
             "cxx_standard": libtorch.cxx_standard,
             "cmake": dict(cmake),
             "strip": job.strip,
-            "with_headers": job.with_headers,
+            "with_headers": job.with_headers and not job.split,
             "cuda_libs": ("bundle" if job.bundle_cuda else "system")
-            if libtorch.variant.cuda
+            if libtorch.variant.cuda and not job.split
             else None,
             "cuda_arch": job.cuda_arch.torch_list() if job.cuda_arch else None,
         },

@@ -7,6 +7,8 @@ from torchart.julia.tarball import Tarball
 
 MANIFEST = "share/torchart/manifest.json"
 MANIFEST_FORMAT = 1
+# The artifact that holds the libtorch of a split build.
+BASE_ARTIFACT = "Torch"
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,13 @@ def missing_libraries(subject: Subject) -> Iterator[Finding]:
             )
 
 
+def absent_base(subject: Subject) -> Iterator[Finding]:
+    if subject.awaited_base:
+        cause = f"its libtorch is in {subject.awaited_base}, so what it imports was not looked up"
+        fix = "To audit the pair, put the two tarballs into one folder."
+        yield Finding("base-absent", subject.name, cause, fix, "note")
+
+
 def foreign_run_paths(subject: Subject) -> Iterator[Finding]:
     for binary in _changeable(subject):
         if foreign := [f for f in binary.linkage.run_path if not f.startswith("$ORIGIN")]:

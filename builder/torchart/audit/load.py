@@ -72,6 +72,8 @@ def load_subject(subject: Subject, scratch: Path, context: Context) -> Trial:
     except ToolchainError as error:
         return _not_run(last.name, error.message.rstrip("."))
     from_host = [name for name, (_, found) in subject.chains(last).items() if not found]
+    if subject.has_base:
+        entries = [*subject.named(r"(lib)?torch\.\w+"), *entries]
     paths = [binary.path.absolute() for binary in entries]
     return load_test(paths, last.symbols.exported >= _CALLED, from_host, tools, scratch, context)
 

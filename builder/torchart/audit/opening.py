@@ -12,11 +12,12 @@ from pathlib import Path
 from torchart.archives.limits import follow_links
 from torchart.archives.tars import read_tar
 from torchart.archives.zips import Zip, require_zip
-from torchart.artifact.product import MANIFEST
+from torchart.artifact.product import BASE_ARTIFACT, MANIFEST
 from torchart.audit.subject import Binary, Kind, Subject
 from torchart.binary.formats import LIBRARY_NAME, read_linkage
 from torchart.errors import InputError
 from torchart.files import chunks
+from torchart.libtorch.request import parse_version
 from torchart.triples import Triple
 
 _LIBRARY_STARTS = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
@@ -39,6 +40,8 @@ def open_subject(path: Path, scratch: Path) -> Subject:
         return _open_library(path)
     subject = _open_zip(path, scratch) if start.startswith(b"PK") else _open_tar(path, scratch)
     _restore_links(subject, scratch)
+    if subject.awaited_base and (base := path.parent / subject.awaited_base).is_file():
+        subject = subject.with_base(_open_tar(base, scratch / "base"))
     return replace(subject, size=path.stat().st_size, triple=subject.triple or _triple_in(path))
 
 
@@ -106,10 +109,15 @@ def _subject(
     try:
         manifest = json.loads((root / MANIFEST).read_bytes())
         others = (row for row in manifest["libraries"] if row["artifact"] != manifest["name"])
+        triple, elsewhere = Triple.parse(manifest["triple"]), [row["name"] for row in others]
+        if base := manifest.get("base"):
+            elsewhere += base["libraries"]
+            release = parse_version(manifest["torch_version"])
+            subject = replace(subject, awaited_base=f"{BASE_ARTIFACT}.v{release}.{triple}.tar.gz")
         return replace(
             subject,
-            triple=Triple.parse(manifest["triple"]),
-            elsewhere=frozenset(row["name"] for row in others),
+            triple=triple,
+            elsewhere=frozenset(elsewhere),
             has_own_sources=manifest.get("wrapper") == "custom",
         )
     except (ValueError, KeyError, TypeError, AttributeError, InputError):

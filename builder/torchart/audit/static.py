@@ -9,6 +9,7 @@ _CHECKS = (
     portability.machine_types,
     linking.wrapper_name,
     linking.missing_libraries,
+    linking.absent_base,
     linking.foreign_run_paths,
     linking.unreachable_libraries,
     symbols.string_abis,

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -56,6 +56,20 @@ class Subject:
     has_own_sources: bool = False
     # Exactly what the wrapper is to export, where the build knows that.
     exports: frozenset[str] | None = None
+    # The tarball that has the libtorch of a split artifact, until `with_base` adds its libraries.
+    awaited_base: str | None = None
+    has_base: bool = False
+
+    def with_base(self, base: "Subject") -> "Subject":
+        """Add the libtorch of a split artifact, as if it lay beside the wrapper."""
+        return replace(
+            self,
+            binaries=[*self.binaries, *(binary for binary in base.binaries if not binary.api)],
+            unreadable={**base.unreadable, **self.unreadable},
+            elsewhere=base.elsewhere,
+            awaited_base=None,
+            has_base=True,
+        )
 
     @property
     def wrappers(self) -> list[Binary]:

@@ -6,14 +6,16 @@ from pathlib import Path
 
 from torchart.artifact.manifest import describe_build
 from torchart.artifact.packing import Packer
-from torchart.artifact.product import Product
+from torchart.artifact.product import BASE_ARTIFACT, Product
 from torchart.artifact.stage import Stage, Staged
 from torchart.artifact.store import find_product, keep_product
 from torchart.audit.findings import refuse_faults
 from torchart.audit.load import load_test
 from torchart.audit.opening import open_folder
 from torchart.audit.static import audit
+from torchart.audit.subject import Subject
 from torchart.binary.formats import read_linkage
+from torchart.binary.provided import is_system_library
 from torchart.building.compilation import compile_wrapper
 from torchart.building.fingerprint import with_cuda_libraries
 from torchart.building.project import Project, prepare
@@ -23,7 +25,7 @@ from torchart.errors import InputError
 from torchart.files import require_space
 from torchart.job import Job
 from torchart.libtorch.sources import Source
-from torchart.progress import KeptWarnings
+from torchart.progress import KeptWarnings, Progress
 from torchart.systems import system_of
 from torchart.systems.tools import Tools
 from torchart.toolchain.cmake import files_read
@@ -54,7 +56,9 @@ def assemble(
         key = f"{key}-unlicensed"
     _require_room(job, found, out, context)
     with context.cache.workspace() as work:
-        product = _make(job, project, found, tools, work, context)
+        product = (_make_wrapper_only if job.split else _make)(
+            job, project, found, tools, work, context
+        )
         read = files_read(work, tools.compiler, context, libtorch.tree.root)
         product = replace(product, warnings=progress.warnings)
         return keep_product(context.cache, key, product, read), False
@@ -69,8 +73,7 @@ def _make(
         project.wrapper.interface.artifact,
     )
     stage = Stage(work / "stage", name, context, job.bundle_cuda, job.strip)
-    file_name = f"{{}}.v{libtorch.version}.{project.triple}.tar.gz"
-    packer, staged = Packer(stage, work, file_name, job.max_asset_size), list[Staged]()
+    packer, staged = Packer(stage, work, _file_name(project), job.max_asset_size), list[Staged]()
 
     def stage_libtorch() -> None:
         gpus = job.cuda_arch.gpus if job.cuda_arch else ()
@@ -88,10 +91,58 @@ def _make(
         staged += stage.add_libraries([*extra, compiled.library])
         stage.add_installation(compiled.prefix)
     with step("Audit and load"):
-        loaded = _check(project, stage, staged, found, tools, context)
+        loaded = _check(
+            project, open_folder(stage.root / name), staged, found, tools, work, context
+        )
     with step("Pack"):
         made = describe_build(job, name, libtorch, project.triple, tools.compiler, compiled.options)
         return packer.pack(staged, found.from_host, made, loaded)
+
+
+def _make_wrapper_only(
+    job: Job, project: Project, found: Resolution, tools: Tools, work: Path, context: Context
+) -> Product:
+    """Make a split artifact. libtorch is staged apart, only to check the wrapper against it."""
+    step, libtorch, name = (
+        context.progress.step,
+        project.libtorch,
+        project.wrapper.interface.artifact,
+    )
+    stage = Stage(work / "stage", name, context, stripped=job.strip)
+    # The base's own build has reported what staging changes.
+    base = Stage(stage.root, BASE_ARTIFACT, replace(context, progress=Progress()), False, job.strip)
+    beside = list[Staged]()
+    with step(f"Compile {name} with {tools.compiler}"):
+        compiled = compile_wrapper(
+            job,
+            project,
+            found,
+            tools.compiler,
+            work,
+            context,
+            lambda: beside.extend(base.add_libraries(found.libraries)),
+        )
+        if extra := project.finder.extend(found, compiled.needed)[1]:
+            raise InputError(
+                f"The wrapper links {extra[0].name}, which the {BASE_ARTIFACT} artifact lacks.",
+                "Leave --split out, so that the artifact has all that it needs.",
+            )
+        staged = stage.add_libraries([compiled.library])
+        stage.add_licenses(project.licenses)
+        stage.add_installation(compiled.prefix)
+    with step("Audit and load"):
+        subject = open_folder(stage.root / name).with_base(open_folder(base.root / base.name))
+        loaded = _check(project, subject, [*beside, *staged], found, tools, work, context)
+    with step("Pack"):
+        made = describe_build(job, name, libtorch, project.triple, tools.compiler, compiled.options)
+        needed = [library for library in compiled.needed if not is_system_library(library)]
+        made["base"] = {"artifact": BASE_ARTIFACT, "libraries": needed}
+        packer = Packer(stage, work, _file_name(project), job.max_asset_size)
+        return packer.pack(staged, (), made, loaded)
+
+
+def _file_name(project: Project) -> str:
+    return f"{{}}.v{project.libtorch.version}.{project.triple}.tar.gz"
 
 
 def _require_room(job: Job, found: Resolution, out: Path, context: Context) -> None:
@@ -99,23 +150,25 @@ def _require_room(job: Job, found: Resolution, out: Path, context: Context) -> N
     sizes = [(library.package, library.path.stat().st_size) for library in found.libraries]
     own = sum(size for package, size in sizes if not package)
     shipped = sum(size for package, size in sizes if job.bundle_cuda or not package)
+    shipped = 0 if job.split else shipped
     require_space(context.cache.root, own + shipped, "This build")
     require_space(out, shipped, "This build")
 
 
 def _check(
     project: Project,
-    stage: Stage,
+    subject: Subject,
     staged: Sequence[Staged],
     found: Resolution,
     tools: Tools,
+    work: Path,
     context: Context,
 ) -> str:
     """Returns how the load test ran."""
     plan = project.wrapper.plan
     nvidias = [item.library for item in staged if item.library.package]
     subject = replace(
-        open_folder(stage.root / stage.name),
+        subject,
         triple=project.triple,
         # They are staged as links, but packed as files.
         links={},
@@ -127,10 +180,13 @@ def _check(
     )
     findings = audit(subject)
     refuse_faults(findings)
-    # A CPU wrapper has to load by itself; the JLL opens a CUDA build's libraries one by one.
-    opened = staged if project.libtorch.variant.cuda else staged[-1:]
+    # A CPU wrapper has to load by itself, or after libtorch if it is split.
+    # The JLL opens a CUDA build's libraries one by one.
+    libtorch = system_of(project.triple).torch_library("torch")
+    first = [item for item in staged if subject.has_base and item.library.name == libtorch]
+    opened = staged if project.libtorch.variant.cuda else [*first, staged[-1]]
     order = [item.library.path for item in opened if item.library.can_open_alone]
-    trial = load_test(order, plan is not None, found.from_host, tools, stage.root.parent, context)
+    trial = load_test(order, plan is not None, found.from_host, tools, work, context)
     refuse_faults(trial.findings)
     for finding in (*findings, *trial.findings):
         if finding.severity == "warning":

@@ -20,12 +20,14 @@ from torchart.cli import (
     fetch,
     generate,
     init,
+    install,
     jll,
     listing,
     merge,
     prune,
     publish,
     recipe,
+    register,
     verify,
     workflow,
 )
@@ -41,6 +43,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.command("install", cls=Command)(install.command)
 app.command("build", cls=Command)(build.command)
 app.command("fetch", cls=Command)(fetch.command)
 app.command("generate", cls=Command)(generate.command)
@@ -57,6 +60,7 @@ app.command("recipe", cls=Command)(recipe.command)
 app.command("workflow", cls=Command)(workflow.command)
 app.command("merge", cls=Command)(merge.command)
 app.command("publish", cls=Command)(publish.command)
+app.command("register", cls=Command)(register.command)
 app.add_typer(api.app, name="api")
 
 

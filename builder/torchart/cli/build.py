@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
@@ -18,24 +17,17 @@ def command(
     libtorch: options.Libtorch = None,
     sha256: options.Sha256 = None,
     api: options.ApiChoice = None,
+    split: Annotated[
+        bool | None,
+        Option("--split/--no-split", help="Make Torch, and a TorchCAPI with only its wrapper."),
+    ] = None,
     wrapper: options.Wrapper = None,
     license: options.License = None,
     toolchain: options.Toolchain = None,
-    strip: Annotated[
-        bool | None, Option("--strip/--no-strip", help="Remove symbol tables.  [default: strip]")
-    ] = None,
-    with_headers: Annotated[
-        bool | None,
-        Option("--with-headers/--no-headers", help="Add libtorch's headers and CMake files."),
-    ] = None,
-    cuda_libs: Annotated[
-        options.CudaLibs | None,
-        Option(help="Ship NVIDIA's libraries, or leave them to the host.  [default: bundle]"),
-    ] = None,
-    cuda_path: Annotated[
-        list[Path] | None,
-        Option(metavar="DIR", help="Look here first for NVIDIA's libraries. May be repeated."),
-    ] = None,
+    strip: options.Strip = None,
+    with_headers: options.WithHeaders = None,
+    cuda_libs: options.CudaLibsChoice = None,
+    cuda_path: options.CudaPath = None,
     cuda_arch: options.CudaArch = None,
     max_asset_size: options.MaxAssetSize = None,
     out: options.Tarballs = None,

@@ -9,7 +9,7 @@ from torchart.cli.invocation import table
 from torchart.files import megabytes
 from torchart.julia.binding import Destination
 from torchart.julia.entries import Entry
-from torchart.needs import describe_floors, oldest_julia
+from torchart.needs import describe_floors, highest_floors, oldest_julia
 from torchart.pipeline import Built
 from torchart.release.matrix import Attempt
 
@@ -31,6 +31,7 @@ _TESTED = {
 
 
 def notices(builds: Sequence[Built]) -> Iterator[str]:
+    builds = [built.base or built for built in builds]
     libraries = (library for built in builds for library in built.product.libraries)
     if any(library.is_nvidias and library.path is None for library in libraries):
         yield NVIDIA_TERMS
@@ -44,7 +45,7 @@ def matrix(attempts: Sequence[Attempt]) -> tuple[dict[str, object], list[str]]:
         name, outcome = str(attempt.target), attempt.outcome
         if isinstance(outcome, Built):
             targets.append({"target": name, **document(outcome, attempt.target.destination)})
-            size = megabytes(sum(path.stat().st_size for path in outcome.tarballs))
+            size = megabytes(sum(path.stat().st_size for path in _all_tarballs(outcome)))
             rows.append((name, "built", f"{size} in {outcome.tarballs[0].parent}"))
         else:
             error = {
@@ -81,21 +82,28 @@ def document(built: Built, destination: Destination) -> dict[str, object]:
         "oldest_julia": oldest_julia(product.manifest["floors"]),
         "cached": built.is_cached,
         "manifest": product.manifest,
+        "base": built.base and document(built.base, destination),
     }
 
 
 def summary(built: Built, destination: Destination) -> list[str]:
-    product, entry = built.product, built.entries[0]
-    needs = [*describe_floors(product.manifest["floors"]), *product.manifest["host_libraries"]]
-    others = f" and {len(built.entries) - 1} more" if built.entries[1:] else ""
-    rows = [("Built", f"{path} ({megabytes(path.stat().st_size)})") for path in built.tarballs]
+    parts = list(filter(None, (built.base, built)))
+    product, names = parts[0].product, " and ".join(part.entries[0].name for part in parts)
+    floors = highest_floors(part.product.manifest["floors"] for part in parts)
+    needs = [*describe_floors(floors), *product.manifest["host_libraries"]]
+    others = f" and {len(parts[0].entries) - 1} more" if parts[0].entries[1:] else ""
+    rows = [("Built", f"{p} ({megabytes(p.stat().st_size)})") for p in _all_tarballs(built)]
     rows += [
-        ("Bound", f"{entry.name}{others} for {entry.triple} in {destination.artifacts_toml}"),
+        ("Bound", f"{names}{others} for {built.entries[0].triple} in {destination.artifacts_toml}"),
         ("Tested", _TESTED[product.load_test]),
         ("Needs", ", ".join(needs)),
         ("Next", _verify_command(destination, product.load_test == "run")),
     ]
     return [*(_where_the_bytes_are(product) if product.gpu_code else ()), *table(rows)]
+
+
+def _all_tarballs(built: Built) -> list[Path]:
+    return [*(built.base.tarballs if built.base else ()), *built.tarballs]
 
 
 def _described(entry: Entry, tarball: Path) -> dict[str, object]:

@@ -5,14 +5,14 @@ from typing import Any
 from typer.core import TyperCommand, TyperGroup
 
 _COMMANDS = {
-    "Building": "build fetch generate list init cache",
+    "Building": "install build fetch generate list init cache",
     "Checking": "verify audit doctor api",
     "CUDA": "archs prune",
-    "Releasing": "jll recipe workflow merge publish",
+    "Releasing": "jll recipe workflow merge publish register",
 }
 _OPTIONS = {
     "Which libtorch": "--variant --triple --torch-version --source --libtorch --sha256",
-    "The wrapper": "--api --wrapper --license --toolchain --strip --with-headers",
+    "The wrapper": "--api --split --wrapper --license --toolchain --strip --with-headers",
     "CUDA": "--cuda-libs --cuda-path --cuda-arch",
     "Where it goes": "--out --tarballs --artifacts-toml --url-base --max-asset-size",
     "Settings": "--config --update-lock",

@@ -12,7 +12,10 @@ def command(
     ] = None,
     triple: options.Triple = None,
     torch_version: options.TorchVersion = None,
-    api: options.ApiOrDefault = options.Api.doeye_caml,
+    api: options.ApiChoice = None,
+    split: Annotated[
+        bool, Option("--split", help="Make Torch, and a TorchCAPI with only its wrapper.")
+    ] = False,
     cuda_arch: options.CudaArch = None,
     url_base: options.UrlBase = None,
     config: options.Config = None,
@@ -26,6 +29,7 @@ def command(
     from torchart.cli.invocation import invoke
     from torchart.cuda.architectures import Architectures
     from torchart.files import write_new
+    from torchart.job import Job
     from torchart.libtorch.catalogue import load_catalogue
     from torchart.libtorch.request import Request
     from torchart.release.config import DEFAULT_CONFIG
@@ -34,13 +38,16 @@ def command(
 
     with invoke(as_json) as invocation:
         requests = [Request.parse(triple, torch_version, name) for name in variant or ["cpu"]]
+        interface = api or (options.Api.torch_c_api if split else options.Api.doeye_caml)
+        job = Job(requests[0], interface.value, split=split)
         releases = [request.release() for request in requests]
         series = load_catalogue().series_of(releases[0].version)
         could_add_cuda = releases[0].platform.has_cuda and not any(r.variant.cuda for r in releases)
         text = render(
             "yaml/torchart.yaml.j2",
             version=str(releases[0].version),
-            api=api.value,
+            api=job.api,
+            split=split,
             triple=str(requests[0].triple),
             variants=dict.fromkeys(release.variant for release in releases),
             suggestion=series.pypi_variant if could_add_cuda else None,

@@ -74,6 +74,21 @@ Wrapper = Annotated[
 License = Annotated[
     str | None, _text("--license", "FILE|URL", "PyTorch's licence, for an archive with none.")
 ]
+Strip = Annotated[
+    bool | None, Option("--strip/--no-strip", help="Remove symbol tables.  [default: strip]")
+]
+WithHeaders = Annotated[
+    bool | None,
+    Option("--with-headers/--no-headers", help="Add libtorch's headers and CMake files."),
+]
+CudaLibsChoice = Annotated[
+    CudaLibs | None,
+    Option(help="Ship NVIDIA's libraries, or leave them to the host.  [default: bundle]"),
+]
+CudaPath = Annotated[
+    list[Path] | None,
+    Option(metavar="DIR", help="Look here first for NVIDIA's libraries. May be repeated."),
+]
 CudaArch = Annotated[
     str | None, _text("--cuda-arch", "LIST", 'Keep only code for these GPUs, as in "8.6;9.0".')
 ]

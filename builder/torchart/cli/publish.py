@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -8,9 +9,21 @@ from torchart.cli import options
 
 def command(
     repo: Annotated[str, Option(metavar="OWNER/NAME", help="The GitHub repository.")],
+    packages: Annotated[
+        list[Path] | None,
+        Option(
+            "--jll",
+            metavar="DIR",
+            help="Also update, commit and push this JLL, and tag that commit. May be repeated.",
+        ),
+    ] = None,
     build_number: Annotated[
-        int, Option(min=0, metavar="N", help="The N of the JLL's version X.Y.Z+N.")
-    ] = 0,
+        int | None,
+        Option(min=0, metavar="N", help="The N of the tag, if there is no --jll.  [default: 0]"),
+    ] = None,
+    draft: Annotated[
+        bool, Option("--draft", help="Stop after the upload; the next run publishes the draft.")
+    ] = False,
     allow_nvidia: Annotated[
         bool, Option("--allow-nvidia", help="Publish NVIDIA's libraries too.")
     ] = False,
@@ -29,20 +42,46 @@ def command(
     Example: GITHUB_TOKEN=... torchart publish --repo OWNER/Torch_jll.jl
     """
     from torchart.cli.invocation import invoke, table
-    from torchart.release.builds import checked_builds
+    from torchart.errors import InputError
+    from torchart.release.builds import BoundBuilds, Builds
     from torchart.release.config import Config
+    from torchart.release.jll_project import api_of_package
     from torchart.release.publish import publish, require_publishable, require_repository
     from torchart.release.targets import destination_for
 
     with invoke(as_json) as invocation:
         repository, context = require_repository(repo), invocation.context
+        if packages and build_number is not None:
+            raise InputError(
+                "With --jll, the tag has the package's version.", "Leave out --build-number."
+            )
         where = destination_for(Config.load(config), out, artifacts_toml)
-        builds = checked_builds(where, api and api.value, torch_version, context)
-        parts = [part for build in builds for part in build]
-        require_publishable(parts, allow_nvidia)
+        bound, chosen = BoundBuilds(where, torch_version, context), api and api.value
+        work: list[tuple[Builds, Path | None]]
+        work = [(bound.of(chosen, api_of_package(path)), path) for path in packages or ()]
+        work.sort(key=lambda each: each[0][0][0].is_split)
+        jobs = [
+            ([part for build in builds for part in build], path)
+            for builds, path in work or [(builds, None) for builds in bound.of_each(chosen)]
+        ]
+        for parts, _ in jobs:
+            require_publishable(parts, allow_nvidia)
         toml = None if dry_run else where.artifacts_toml
-        done = publish(parts, repository, build_number, toml, context)
-        rows = [("Would upload" if dry_run else "Uploaded", name) for name in done.new]
-        rows += [("Already there", name) for name in done.present]
-        rows.append(("Release", f"{done.tag} of {repository}"))
-        invocation.result({"dry_run": dry_run, **asdict(done)}, table(rows))
+        releases = [
+            publish(parts, repository, build_number or 0, toml, context, path, draft)
+            for parts, path in jobs
+        ]
+        rows = []
+        for done in releases:
+            rows += [("Would upload" if dry_run else "Uploaded", name) for name in done.new]
+            rows += [("Already there", name) for name in done.present]
+            rows += [("Pushed", done.commit)] if done.commit else []
+            rows.append(("Draft" if done.draft else "Release", f"{done.tag} of {repository}"))
+        document = {
+            "dry_run": dry_run,
+            "tag": releases[0].tag,
+            "new": [name for done in releases for name in done.new],
+            "present": [name for done in releases for name in done.present],
+            "releases": [*map(asdict, releases)],
+        }
+        invocation.result(document, table(rows))

@@ -15,6 +15,10 @@ def command(
         str | None,
         Option(metavar="REQUIREMENT", help="How pip gets torchart.  [default: as it was got here]"),
     ] = None,
+    registry: Annotated[
+        str | None,
+        Option(metavar="OWNER/NAME", help="The Julia registry that it registers in by default."),
+    ] = None,
     config: options.Config = None,
     force: options.Force = False,
     as_json: options.Json = False,
@@ -32,6 +36,6 @@ def command(
     with invoke(as_json) as invocation:
         targets = all_targets(Config.load(config), {})
         path = Path(os.path.relpath(config or DEFAULT_CONFIG))
-        write_new(out, render_workflow(targets, path, install), force)
+        write_new(out, render_workflow(targets, path, install, registry), force)
         document = {"out": str(out.absolute()), "targets": [str(target) for target in targets]}
         invocation.result(document, [f"Wrote {out}. Commit it, and run it from the Actions tab."])

@@ -11,6 +11,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from torchart.binary.gpu_code import capability
+from torchart.cuda.architectures import Architectures
 from torchart.data import load_yaml
 from torchart.variants import Variant
 
@@ -48,12 +49,18 @@ def opened_by(name: str, cuda: tuple[int, int]) -> Iterator[Opened]:
 def header_wheels(cuda: tuple[int, int]) -> dict[str, str]:
     """For each header that the wrapper needs, the requirement that brings it."""
     major, minor = cuda
-    wheels = next(
-        wheels
-        for releases, wheels in _rules()["headers"].items()
-        if f"{major}.{minor}" in SpecifierSet(releases)
-    )
+    wheels = _for_release("headers", cuda)
     return {header: wheel.format(major=major, minor=minor) for header, wheel in wheels.items()}
+
+
+def usual_code(cuda: tuple[int, int]) -> Architectures:
+    """Return the GPU code that PyTorch's builds for this CUDA release are known to have."""
+    return Architectures.parse(_for_release("usual_code", cuda))
+
+
+def _for_release(table: str, cuda: tuple[int, int]) -> Any:
+    rows = _rules()[table].items()
+    return next(row for releases, row in rows if Variant(cuda).tag in SpecifierSet(releases))
 
 
 def nvcc_warning(gpu: int, variant: Variant) -> str | None:

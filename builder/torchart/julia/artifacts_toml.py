@@ -95,9 +95,9 @@ class ArtifactsToml:
         try:
             after = tomlkit.parse(text).unwrap()
             bound = Entry.from_table(entry.name, after[entry.name][position])
-            as_meant = (bound.tree_hash, bound.downloads[0]) == (
+            as_meant = (bound.tree_hash, bound.downloads[:1]) == (
                 entry.tree_hash,
-                entry.downloads[0],
+                entry.downloads[:1],
             )
         except (TOMLKitError, LookupError, ValueError):
             as_meant = False
@@ -124,7 +124,7 @@ def _sections_of(sections: list[Section], name: str) -> list[list[Section]]:
 
 
 def _own_values(entry: Entry) -> dict[str, Any]:
-    return {"git-tree-sha1": entry.tree_hash, "lazy": True}
+    return {"git-tree-sha1": entry.tree_hash, "lazy": entry.lazy is not False}
 
 
 def _stanza_values(download: Download) -> dict[str, Any]:
@@ -153,7 +153,7 @@ def _add(sections: list[Section], entry: Entry) -> None:
 def _replace(sections: list[Section], entry: Entry) -> None:
     own, *stanzas = sections
     download = entry.downloads[0]
-    keeps_laziness = {"lazy": own.values().get("lazy", True)}
+    keeps_laziness = {"lazy": own.values().get("lazy", True)} if entry.lazy is None else {}
     own.set(_own_values(entry) | keeps_laziness)
     if "download" in own.values():
         own.set({"download": _inline([_stanza_values(download)])})

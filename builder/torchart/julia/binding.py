@@ -63,7 +63,7 @@ def bind(
         if changed or after.text != before.text:
             swap(list(changed.values()), toml_path, between, after.encode())
         remove_leftovers([out / tarball.path.name for tarball in tarballs.values()], toml_path)
-    _warn_of_company(after, entries[0], context.progress)
+    _warn_of_company(after, entries, context.progress)
     return entries
 
 
@@ -82,15 +82,19 @@ def rebind(
                 raise InputError(f"{path} has changed meanwhile.", "Run the command again.")
             toml = toml.with_entry(entry)
         write_atomically(path, toml.encode())
-    _warn_of_company(toml, entries[0], progress)
+    _warn_of_company(toml, entries, progress)
 
 
-def _warn_of_company(toml: ArtifactsToml, entry: Entry, progress: Progress) -> None:
-    releases = {other.release for other in toml.entries(entry.name)} - {None, entry.release}
+def _warn_of_company(toml: ArtifactsToml, entries: Sequence[Entry], progress: Progress) -> None:
+    entry = entries[0]
+    # The two interfaces share one libtorch in a process, so they have to be of one release too.
+    names = [name for name in ("Torch", "TorchCAPI") if isinstance(toml.data.get(name), list)]
+    releases = {other.release for name in names for other in toml.entries(name)}
+    releases -= {None, entry.release}
     if releases and entry.release:
         progress.warn(
             f"{toml.path} now mixes libtorch {entry.release} with "
-            f"{', '.join(sorted(map(str, releases)))}. Build the other platforms again."
+            f"{', '.join(sorted(map(str, releases)))}. Build the other entries again."
         )
     untagged = entry.triple.with_tags(cuda=None)
     if untagged != entry.triple and any(e.triple == untagged for e in toml.entries(entry.name)):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from torchart.triples import Triple
@@ -20,6 +20,8 @@ class Entry:
     triple: Triple
     tree_hash: str
     downloads: tuple[Download, ...]
+    # None leaves an entry in a file as it is, and makes a new one lazy.
+    lazy: bool | None = field(default=None, compare=False)
 
     @property
     def release(self) -> str | None:

@@ -112,10 +112,23 @@ def _from_location(location: str, sha256: str | None, context: Context) -> Sourc
     return Source(path, blob.sha256)
 
 
+def is_cached(request: Request, context: Context) -> bool:
+    """Whether the cache has an archive of an official release."""
+    release = request.release()
+    url = None if request.source is SourceKind.WHEEL else load_catalogue().zip_url(release)
+    wheel = None if request.source is SourceKind.ZIP else _wheel_query(release).key
+    return any(context.cached(key, request.sha256) for key in (url, wheel) if key)
+
+
 def fetch_release_wheel(release: Release, sha256: str | None, context: Context) -> Source:
+    blob = fetch_wheel(_wheel_query(release), context, sha256)
+    return Source(blob.path, blob.sha256)
+
+
+def _wheel_query(release: Release) -> WheelQuery:
     catalogue = load_catalogue()
     pythons = (catalogue.series_of(release.version).python, "{}.{}".format(*sys.version_info))
-    query = WheelQuery(
+    return WheelQuery(
         # `==2.13.0` would also match 2.13.0+cpu; `===` matches the text.
         requirements=tuple(f"torch==={version}" for version in catalogue.wheel_versions(release)),
         platform_tags=release.platform.wheel_tags,
@@ -125,5 +138,3 @@ def fetch_release_wheel(release: Release, sha256: str | None, context: Context) 
             None if catalogue.mirror else catalogue.wheel_index.format(variant=release.variant)
         ),
     )
-    blob = fetch_wheel(query, context, sha256)
-    return Source(blob.path, blob.sha256)

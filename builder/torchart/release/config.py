@@ -19,7 +19,7 @@ _CHOICES = {
     "source": ("auto", "zip", "wheel"),
     "cuda_libs": ("bundle", "system"),
 }
-_SWITCHES = ("strip", "with_headers")
+_SWITCHES = ("strip", "with_headers", "split")
 _PATHS = ("libtorch", "license", "wrapper", "out", "artifacts_toml", "cuda_path")
 _LISTS = ("cuda_arch", "cuda_path")
 _TEXTS = (

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -13,13 +14,16 @@ from urllib.parse import quote, urlsplit
 import requests
 
 from torchart import __version__
-from torchart.errors import DownloadError
+from torchart.errors import DownloadError, InputError
 from torchart.files import CHUNK_SIZE
 from torchart.progress import Progress
 from torchart.transfer import ATTEMPTS, TIMEOUTS, pause_before_retry, reason_of
 
 LONGEST_WAIT = 15 * 60
-_UPLOAD_TIMEOUTS = (TIMEOUTS[0], 300.0)
+# While a body is being sent, it is the time-out for connecting that applies.
+_UPLOAD_TIMEOUTS = (300.0, 300.0)
+# What tells torchart's own drafts from those that someone else has prepared.
+_RELEASE_TEXT = "Julia artifacts, uploaded by torchart."
 
 
 @dataclass(frozen=True)
@@ -46,43 +50,78 @@ class Asset:
         )
 
 
+def is_draft(release: Any) -> bool:
+    return bool(release.get("draft"))
+
+
+def is_own_draft(release: Any) -> bool:
+    return is_draft(release) and _RELEASE_TEXT in (release.get("body") or "")
+
+
 class UploadCutError(DownloadError):
-    """An upload may have left half an asset, so it cannot simply be sent again."""
+    """A request may have had its effect, or half of it, so it cannot simply be sent again."""
 
 
 class GitHub:
     def __init__(self, repository: str, progress: Progress) -> None:
         self._api = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
-        self._repository, self._progress = f"{self._api}/repos/{repository}", progress
+        self._name, self._progress = repository, progress
+        self._repository = f"{self._api}/repos/{repository}"
         self._token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()
 
     @property
     def has_token(self) -> bool:
         return bool(self._token)
 
-    def find_release(self, tag: str) -> Any:
-        url = f"{self._repository}/releases/tags/{quote(tag, safe='')}"
-        response = self._request("GET", url, tolerated=404)
-        if response.status_code == 404:
-            self._request("GET", self._repository)
-            return None
-        return self._json(response)
+    def require_commit(self) -> None:
+        """Refuse an empty repository, where a release would have nothing to put its tag on."""
+        url = f"{self._repository}/commits?per_page=1"
+        if self._request("GET", url, tolerated=(404, 409)).status_code == 409:
+            raise self._emptiness()
 
-    def create_release(self, tag: str) -> Any:
-        body = {"tag_name": tag, "name": tag}
-        response = self._request("POST", f"{self._repository}/releases", tolerated=422, json=body)
-        # 422: a try whose answer was lost may have made it.
-        release = self.find_release(tag) if response.status_code == 422 else self._json(response)
-        if release is None:
-            raise self._failure("POST", response)
-        return release
+    def find_release(self, tag: str) -> Any:
+        """Return the published release with this tag, else a draft of it, else None."""
+        url = f"{self._repository}/releases/tags/{quote(tag, safe='')}"
+        response = self._request("GET", url, tolerated=(404,))
+        if response.status_code != 404:
+            return self._json(response)
+        # A draft has no tag yet, so only the list shows it.
+        drafts = [each for each in self._pages("releases") if each["tag_name"] == tag]
+        return max(drafts, key=is_own_draft, default=None)
+
+    def create_draft(self, tag: str) -> Any:
+        body = {"tag_name": tag, "name": tag, "body": _RELEASE_TEXT, "draft": True}
+        url = f"{self._repository}/releases"
+        for failures in range(1, ATTEMPTS):
+            try:
+                return self._json(self._request("POST", url, once=True, json=body))
+            except UploadCutError:
+                # GitHub allows two drafts of one tag, and only the answer may have been lost.
+                time.sleep(pause_before_retry(failures))
+                if draft := self.find_release(tag):
+                    return draft
+        return self._json(self._request("POST", url, once=True, json=body))
+
+    def publish_draft(self, draft: Any, commit: str | None) -> Any:
+        """Publish a draft, which puts its tag on `commit`, or else on the default branch."""
+        body = {"draft": False, "tag_name": draft["tag_name"]}
+        body |= {"target_commitish": commit} if commit else {}
+        url = f"{self._repository}/releases/{draft['id']}"
+        response = self._request("PATCH", url, tolerated=(422,), json=body)
+        if response.ok:
+            return self._json(response)
+        # A try whose answer was lost may have published it.
+        release = self.find_release(draft["tag_name"])
+        if release and not is_draft(release):
+            return release
+        raise self._failure("PATCH", response)
+
+    def future_url(self, tag: str, name: str) -> str:
+        """Return the URL that an asset gets when its draft is published."""
+        return f"{self._home}/releases/download/{quote(tag, safe='+')}/{quote(name, safe='+')}"
 
     def assets(self, release: Any) -> Iterator[Asset]:
-        url: str | None = f"{self._repository}/releases/{release['id']}/assets?per_page=100"
-        while url:
-            response = self._request("GET", self._on_api_host(url))
-            yield from map(Asset.from_json, self._json(response))
-            url = response.links.get("next", {}).get("url")
+        return map(Asset.from_json, self._pages(f"releases/{release['id']}/assets"))
 
     def checksum(self, asset: Asset) -> str:
         """Older assets come with none, so they are downloaded."""
@@ -96,12 +135,24 @@ class GitHub:
         return digest.hexdigest()
 
     def delete(self, asset: Asset) -> None:
-        self._request("DELETE", self._on_api_host(asset.api_url), tolerated=404)
+        self._request("DELETE", self._on_api_host(asset.api_url), tolerated=(404,))
 
     def upload(self, release: Any, path: Path, name: str) -> Asset:
         url = f"{release['upload_url'].partition('{')[0]}?name={quote(name, safe='')}"
         headers = {"Content-Type": "application/gzip"}
         return Asset.from_json(self._json(self._request("POST", url, upload=path, headers=headers)))
+
+    @cached_property
+    def _home(self) -> str:
+        described = self._json(self._request("GET", self._repository))
+        return str(described.get("html_url") or f"https://github.com/{self._name}")
+
+    def _pages(self, path: str) -> Iterator[Any]:
+        url: str | None = f"{self._repository}/{path}?per_page=100"
+        while url:
+            response = self._request("GET", self._on_api_host(url))
+            yield from self._json(response)
+            url = response.links.get("next", {}).get("url")
 
     def _on_api_host(self, url: str) -> str:
         if urlsplit(url)[:2] != urlsplit(self._api)[:2]:
@@ -117,23 +168,31 @@ class GitHub:
         return request
 
     def _request(
-        self, method: str, url: str, tolerated: int = 0, upload: Path | None = None, **options: Any
+        self,
+        method: str,
+        url: str,
+        tolerated: tuple[int, ...] = (),
+        upload: Path | None = None,
+        once: bool = False,
+        **options: Any,
     ) -> requests.Response:
+        """An upload, or a request to send only `once`, is repeated only after a rate limit."""
         options |= {"auth": self._authorize, "timeout": _UPLOAD_TIMEOUTS if upload else TIMEOUTS}
         for failures in range(1, ATTEMPTS + 1):
             wait = None
             try:
                 with upload.open("rb") if upload else nullcontext() as body:
                     response = requests.request(method, url, data=body, **options)
-                if response.ok or response.status_code == tolerated:
+                if response.ok or response.status_code in tolerated:
                     return response
                 wait, reason = _rate_limit_wait(response), f"HTTP {response.status_code}"
                 if wait is None and response.status_code < 500:
                     raise self._failure(method, response)
             except (requests.RequestException, ValueError) as error:
                 reason = self._without_token(reason_of(error))
-            if wait is None and upload:
-                raise UploadCutError(f"Uploading {upload.name} failed: {reason}.", "Run it again.")
+            if wait is None and (upload or once):
+                task = f"Uploading {upload.name}" if upload else "Making the release"
+                raise UploadCutError(f"{task} failed: {reason}.", "Run it again.")
             if (wait or 0) > LONGEST_WAIT or failures == ATTEMPTS:
                 break
             pause = wait or pause_before_retry(failures)
@@ -150,11 +209,19 @@ class GitHub:
                 f"{self._api} did not answer in JSON.", "Check GITHUB_API_URL."
             ) from error
 
-    def _failure(self, method: str, response: requests.Response) -> DownloadError:
+    def _failure(self, method: str, response: requests.Response) -> DownloadError | InputError:
+        if response.status_code == 422 and "repository is empty" in response.text.lower():
+            return self._emptiness()
         said = self._without_token(response.text)[:300]
         return DownloadError(
             f"GitHub answered HTTP {response.status_code} to {method} {response.url}: {said}",
             "Check --repo, and that GITHUB_TOKEN may write its contents.",
+        )
+
+    def _emptiness(self) -> InputError:
+        return InputError(
+            f"{self._name} has no commit, so a release would have nothing to put its tag on.",
+            "Push a first commit, or give --jll, which commits and pushes the package.",
         )
 
     def _without_token(self, text: str) -> str:

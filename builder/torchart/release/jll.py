@@ -1,119 +1,209 @@
 """Writing a JLL package, or bringing one up to date."""
 
 import hashlib
-import re
-import uuid
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
+from torchart.context import Context
 from torchart.data import TEMPLATES
+from torchart.download import is_dead
 from torchart.errors import InputError
 from torchart.files import write_atomically
 from torchart.julia.artifacts_toml import ArtifactsToml
+from torchart.julia.entries import Entry
+from torchart.needs import highest_floors
 from torchart.progress import Progress
+from torchart.release.builds import Builds
+from torchart.release.jll_project import MEND, jll_uuid, project_toml, read_project
+from torchart.release.jll_version import JllVersion, choose_version
+from torchart.release.takeover import is_binarybuilders_readme, leftovers_in
 from torchart.templating import render
 from torchart.toml_files import TomlFile
+from torchart.urls import local_path, redact
 from torchart.verification.tarballs import Checked
 
 BUILDS_FORMAT = 1
 
-_NAMESPACE = uuid.UUID("cfb74b52-ec16-5bb7-a574-95d9e393895e")
-_STANDARD_LIBRARIES = {
-    "Artifacts": "56f22d72-fd6d-98f1-02f0-08ddc0907c33",
-    "LazyArtifacts": "4af54fe1-eca0-43a8-85a7-787d91b784e3",
-    "Libdl": "8f399da3-3557-5675-b5ff-fb832c97cbdb",
-    "TOML": "fa267f1f-6049-4f14-aa54-33bafae1ed76",
-}
-_MEND = "Mend it, or choose another --out."
+_SHARED_SOURCES = ("builds.jl", "driver.jl", "selection.jl", "artifacts.jl", "products.jl")
+_WHOLE_SOURCES, _SPLIT_SOURCES = ("other_libtorch.jl", "loading.jl"), ("loading_split.jl",)
+# The two READMEs that torchart 0.1.0 wrote with no record in builds.toml.
+_UNRECORDED_READMES = (
+    "91f2a38d1ec5075083f859e510804a6a3f37d9b3545e65acdd553164ab12f6b6",
+    "23453c09a73fd6b5b15f437b86553ddca5af57510adc5961f2f63ce3c5f896ee",
+)
 
 
 @dataclass(frozen=True)
 class Jll:
+    """`changed` are the files that were written, and `removed` those that were deleted."""
+
     name: str
     version: str
     changed: list[str]
+    removed: list[str]
 
 
-def jll_uuid(package: str) -> str:
-    """BinaryBuilder's rule, which is not quite RFC 4122's: it reverses the bytes twice."""
-    digest = hashlib.sha1(_NAMESPACE.bytes[::-1] + f"{package}_jll".encode(), usedforsecurity=False)
-    return str(uuid.UUID(bytes=digest.digest()[:16][::-1], version=5))
+@dataclass(frozen=True)
+class JllPlan:
+    """What a package's folder is to hold. Names count from `folder`."""
+
+    folder: Path
+    name: str
+    version: str
+    files: Mapping[str, bytes]
+    stale: Sequence[str]
+    warnings: Sequence[str]
 
 
-def write_jll(builds: Sequence[Sequence[Checked]], folder: Path, progress: Progress) -> Jll:
-    manifest = builds[0][0].manifest
-    artifact, name = manifest["name"], f"{manifest['name']}_jll"
-    project = TomlFile.read(folder / "Project.toml", _MEND)
-    if project.data and project.data.get("uuid") != jll_uuid(name):
-        raise InputError(
-            f"{folder} holds {project.data.get('name')}, not {name}.", "Choose another --out."
+def write_jll(builds: Builds, folder: Path, progress: Progress, version: str | None = None) -> Jll:
+    """Write the package for these builds. `version` is what --jll-version gives."""
+    plan = plan_jll(builds, folder, version)
+    for warning in plan.warnings:
+        progress.warn(warning)
+    if any(map(local_path, _urls(part for parts in builds for part in parts))):
+        progress.notice(
+            "It has file:// URLs, so it works only here. `torchart publish` changes that."
         )
-    earlier = TomlFile.read(folder / "src/builds.toml", _MEND).data.get("builds", [])
+    return apply_plan(plan)
+
+
+def warn_of_dead_urls(builds: Builds, context: Context) -> None:
+    for url in _urls(part for parts in builds for part in parts):
+        if is_dead(url, context):
+            context.progress.warn(
+                f"{redact(url)} leads to no file yet. Upload it before you share the package."
+            )
+
+
+def plan_jll(builds: Builds, folder: Path, version: str | None = None) -> JllPlan:
+    """Work out the package without writing it. Entries with no download make a local package."""
+    main = builds[0][0]
+    artifact, release = main.manifest["name"], main.manifest["torch_version"]
+    name = f"{artifact}_jll"
+    project, earlier = read_project(folder, name), read_record(folder)
     described = sorted((_describe(parts[0]) for parts in builds), key=lambda build: build["triple"])
-    version = _next_version(
-        project, manifest["torch_version"], _hashes(earlier) != _hashes(described)
+    has_changed = _hashes(earlier.get("builds", [])) != _hashes(described)
+    is_local = not main.entry.downloads
+    # A local package is never registered, so a rising +N would only churn the project's manifest.
+    current = None if is_local else JllVersion.read(project.data.get("version"))
+    choice = choose_version(
+        artifact, release, version, current, earlier.get("version"), has_changed
     )
 
+    own_sources = _SPLIT_SOURCES if main.is_split else _WHOLE_SOURCES
+    library = f"lib{main.manifest['api']}"
+    choosers = ["Torch_jll", "TorchCAPI_jll"] if main.is_split or name == "Torch_jll" else [name]
     values = {
         "name": name,
         "artifact": artifact,
         "uuid": jll_uuid(name),
-        "library": f"lib{manifest['api']}",
+        "library": library,
+        "release": release,
+        "is_split": main.is_split,
+        "is_local": is_local,
+        "builds": described,
+        "choosers": [*map(jll_uuid, choosers)],
+        "parts": ["names.jl", *_SHARED_SOURCES, *own_sources],
     }
+    readme = render("markdown/jll_readme.md.j2", **values)
+    record = {"format": BUILDS_FORMAT, "release": release, "readme": _digest(readme.decode())}
+    record |= {"version": choice.kept} if choice.kept else {}
     header = "# What each build holds and needs. Generated by torchart.\n"
+    artifacts_toml, lost = _artifacts_toml(builds, folder / "Artifacts.toml", earlier)
+    base_line = _base_line(folder, release) if main.is_split else None
+    templates = TEMPLATES / "julia/jll"
+    # Project.toml goes first: if a run is cut short, the next errs towards a higher number.
     files = {
-        "Artifacts.toml": _artifacts_toml(builds, folder / "Artifacts.toml", progress),
+        "Project.toml": project_toml(project, name, str(choice.version), base_line),
+        "Artifacts.toml": artifacts_toml,
         f"src/{name}.jl": render("julia/jll/package.jl.j2", **values),
-        **{
-            f"src/{part.name}": part.read_bytes() for part in (TEMPLATES / "julia/jll").glob("*.jl")
-        },
-        "src/builds.toml": (
-            header + tomlkit.dumps({"format": BUILDS_FORMAT, "builds": described})
-        ).encode(),
-        "Project.toml": _project_toml(project, name, version),
+        "src/names.jl": render("julia/jll/names.jl.j2", **values),
+        **{f"src/{n}": (templates / n).read_bytes() for n in (*_SHARED_SOURCES, *own_sources)},
+        ".pkg/select_artifacts.jl": (templates / "select_artifacts.jl").read_bytes(),
+        **({"README.md": readme} if _may_replace_readme(folder, earlier) else {}),
+        **{file: text for file, text in _starters().items() if not (folder / file).exists()},
+        "src/builds.toml": (header + tomlkit.dumps(record | {"builds": described})).encode(),
     }
-    starters = {
-        "README.md": render("markdown/jll_readme.md.j2", **values),
+
+    leftovers = leftovers_in(folder)
+    unused = [f"src/{n}" for n in (*_WHOLE_SOURCES, *_SPLIT_SOURCES) if n not in own_sources]
+    stale = [*leftovers.files, *(file for file in unused if earlier and (folder / file).exists())]
+    warnings = [*choice.warnings, *(f"The JLL no longer has a build for {each}." for each in lost)]
+    warnings += [
+        f"{name} no longer has the product {product}."
+        for product in sorted(leftovers.products - {library, "libtorch", "libtorch_cpu"})
+    ]
+    if choice.kept and version is None and earlier.get("release") != release:
+        warnings.append(
+            f"{name} stays at {choice.kept} although libtorch is now {release}. A registry needs "
+            "another X.Y.Z for that: give one with --jll-version."
+        )
+    return JllPlan(folder, name, str(choice.version), files, stale, warnings)
+
+
+def apply_plan(plan: JllPlan) -> Jll:
+    """Write the files that differ, and remove the stale ones."""
+    folder = plan.folder
+    changed = [
+        file
+        for file, content in plan.files.items()
+        if not (folder / file).exists() or (folder / file).read_bytes() != content
+    ]
+    for file in changed:
+        write_atomically((folder / file).resolve(), plan.files[file])
+    for file in plan.stale:
+        (folder / file).unlink()
+    with suppress(OSError):
+        (folder / "src/wrappers").rmdir()
+    return Jll(plan.name, plan.version, changed, list(plan.stale))
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    """Read a package's builds.toml, which is empty if torchart has not written the package."""
+    path = folder / "src/builds.toml"
+    record = TomlFile.read(path, MEND).data
+    if record and record.get("format") != BUILDS_FORMAT:
+        raise InputError(
+            f"{path} has the format {record.get('format')!r}, not {BUILDS_FORMAT}.",
+            "It may be from a newer torchart: upgrade.",
+        )
+    return record
+
+
+def _starters() -> dict[str, bytes]:
+    return {
         "LICENSE": (TEMPLATES / "licenses/LICENSE.torchart").read_bytes(),
         ".gitignore": b"/Manifest.toml\n/override/\n",
     }
-    files |= {file: text for file, text in starters.items() if not (folder / file).exists()}
-    changed = [
-        f for f in files if not (folder / f).exists() or (folder / f).read_bytes() != files[f]
-    ]
-    # Project.toml goes first: if a run is cut short, the next errs towards a higher number.
-    for file in sorted(changed, key=lambda file: file != "Project.toml"):
-        write_atomically((folder / file).resolve(), files[file])
-    if leftovers := [part for part in (".pkg", "src/wrappers") if (folder / part).exists()]:
-        progress.warn(
-            f"{name} no longer uses {' and '.join(leftovers)}. Remove that from {folder}."
-        )
-    if any(part.entry.downloads[0].url.startswith("file:") for parts in builds for part in parts):
-        progress.notice(
-            "It has file:// URLs, so it works only here. `torchart publish` changes that."
-        )
-    return Jll(name, version, changed)
 
 
 def _describe(main: Checked) -> dict[str, Any]:
-    manifest = main.manifest
-    opened = set(main.load_order(f"lib{manifest['api']}.so"))
+    """A split build takes on what its base needs, so that both packages choose the same variant."""
+    manifest, whole = main.manifest, main.base or main
+    floors = highest_floors([manifest["floors"], whole.manifest["floors"]])
+    from_host = [row for row in _libraries(whole) if main.is_split and not row["artifact"]]
     return {
         "triple": str(main.entry.triple),
         "variant": manifest["variant"],
         "tree_hash": main.entry.tree_hash,
-        "glibc": manifest["floors"]["glibc"] or "0",
-        "glibcxx": manifest["floors"]["glibcxx"] or "0",
-        "gpu_architectures": manifest["gpu_architectures"],
-        "libraries": [
-            {"name": name, "artifact": home or "", "open": (home, name) in opened}
-            for home, name in ((row["artifact"], row["name"]) for row in manifest["libraries"])
-        ],
+        "glibc": floors["glibc"] or "0",
+        "glibcxx": floors["glibcxx"] or "0",
+        "gpu_architectures": whole.manifest["gpu_architectures"],
+        "libraries": [*from_host, *_libraries(main)],
     }
+
+
+def _libraries(main: Checked) -> list[dict[str, Any]]:
+    opened = set(main.load_order(f"lib{main.manifest['api']}.so"))
+    return [
+        {"name": name, "artifact": home or "", "open": (home, name) in opened}
+        for home, name in ((row["artifact"], row["name"]) for row in main.manifest["libraries"])
+    ]
 
 
 def _hashes(builds: Sequence[Mapping[str, Any]]) -> dict[object, object]:
@@ -121,43 +211,64 @@ def _hashes(builds: Sequence[Mapping[str, Any]]) -> dict[object, object]:
     return {build.get("triple"): build.get("tree_hash") for build in builds}
 
 
-def _next_version(project: TomlFile, release: str, has_changed: bool) -> str:
-    current = re.fullmatch(rf"{re.escape(release)}(?:\+(\d+))?", str(project.data.get("version")))
-    return f"{release}+{int(current[1] or 0) + has_changed if current else 0}"
+def _base_line(folder: Path, release: str) -> str:
+    """Torch_jll has libtorch's release as its version, unless the one beside `folder` says not."""
+    beside = (folder.resolve().with_name(name) for name in ("Torch_jll", "Torch_jll.jl"))
+    records = (record for record in map(read_record, beside) if record.get("release") == release)
+    return str(next(records, {}).get("version", release))
 
 
-def _project_toml(project: TomlFile, name: str, version: str) -> bytes:
-    document: Any = tomlkit.parse(project.text)
-    _set(document, {"name": name, "uuid": jll_uuid(name), "version": version})
-    deps, compat = (document.setdefault(table, {}) for table in ("deps", "compat"))
-    # What BinaryBuilder's code depended on, and ours does not.
-    if "JLLWrappers" in deps:
-        for package in [
-            package for package in deps if re.fullmatch(r"JLLWrappers|\w+_jll", package)
-        ]:
-            del deps[package]
-            compat.pop(package, None)
-    _set(document["deps"], _STANDARD_LIBRARIES)
-    bounds = dict.fromkeys(_STANDARD_LIBRARIES, "< 0.0.1, 1") | {"julia": "1.6"}
-    _set(document["compat"], {name: bound for name, bound in bounds.items() if name not in compat})
-    return project.encode(tomlkit.dumps(document))
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _set(table: Any, values: Mapping[str, str]) -> None:
-    for key, value in values.items():
-        if table.get(key) != value:
-            table[key] = value
+def _may_replace_readme(folder: Path, earlier: Mapping[str, Any]) -> bool:
+    """A README that someone has written or edited stays."""
+    if not (folder / "README.md").exists():
+        return True
+    text = (folder / "README.md").read_text("utf-8-sig", "replace")
+    is_generated = _digest(text) in (earlier.get("readme"), *_UNRECORDED_READMES)
+    return is_generated or is_binarybuilders_readme(text)
 
 
-def _artifacts_toml(builds: Sequence[Sequence[Checked]], path: Path, progress: Progress) -> bytes:
-    entries = [part.entry for parts in builds for part in parts]
-    wanted, main = {(entry.name, entry.triple) for entry in entries}, entries[0].name
-    toml = ArtifactsToml.read(path)
-    for name in [name for name in toml.data if re.fullmatch(rf"{main}(_\w+)?", name)]:
-        for stale in [entry for entry in toml.entries(name) if (name, entry.triple) not in wanted]:
-            toml = toml.without_entry(stale)
-            if name == main:
-                progress.warn(f"The JLL no longer has a build for {stale.triple}.")
+def _entry_for(part: Checked) -> Entry:
+    """Return the entry as the package is to have it."""
+    # A file URL may be that of another machine, from which the tarball has been brought.
+    downloads = tuple(
+        replace(download, url=part.tarball.resolve().as_uri())
+        if part.tarball and (path := local_path(download.url)) and not path.is_file()
+        else download
+        for download in part.entry.downloads
+    )
+    # Julia 1.6 runs no selector, and at install time downloads only what is not lazy.
+    is_for_cpu = part.manifest.get("variant") == "cpu"
+    return replace(part.entry, downloads=downloads, lazy=not (is_for_cpu and downloads))
+
+
+def _urls(parts: Iterable[Checked]) -> list[str]:
+    return [download.url for part in parts for download in _entry_for(part).downloads]
+
+
+def _artifacts_toml(
+    builds: Builds, path: Path, earlier: Mapping[str, Any]
+) -> tuple[bytes, list[str]]:
+    """Return the file with these builds in place of the earlier ones, and the platforms that go."""
+    entries = [_entry_for(part) for parts in builds for part in parts]
+    wanted, main = {(entry.name, entry.triple): entry for entry in entries}, entries[0].name
+    own = {
+        (row["artifact"], b["triple"]) for b in earlier.get("builds", []) for row in b["libraries"]
+    }
+    toml, lost = ArtifactsToml.read(path), []
+    for name in sorted({main, *(name for name, _ in own if name)}):
+        for old in toml.entries(name):
+            new = wanted.get((name, old.triple))
+            is_stale = new is None and (name == main or (name, str(old.triple)) in own)
+            # Only an entry with a download can be edited in place.
+            if is_stale or (new and not new.downloads and new != old):
+                toml = toml.without_entry(old)
+            if is_stale and name == main:
+                lost.append(str(old.triple))
     for entry in entries:
-        toml = toml.with_entry(entry)
-    return toml.encode()
+        if entry.downloads or entry not in toml.entries(entry.name):
+            toml = toml.with_entry(entry)
+    return toml.encode(), lost

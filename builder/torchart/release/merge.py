@@ -35,7 +35,17 @@ def merge(sources: Sequence[Path], target: Path, context: Context) -> list[Entry
     merged = [entry for entry, _ in found.values()]
     refuse_mixed_releases(((e, e.release) for e in merged), "Build them all from one release.")
     rebind(merged, target, context.progress)
+    _warn_of_lone_wrappers(ArtifactsToml.read(target), context)
     return merged
+
+
+def _warn_of_lone_wrappers(toml: ArtifactsToml, context: Context) -> None:
+    bases, wrappers = ({e.triple for e in toml.entries(name)} for name in ("Torch", "TorchCAPI"))
+    if bases and (lone := sorted(map(str, wrappers - bases))):
+        context.progress.warn(
+            f"{toml.path} has TorchCAPI but no Torch for {', '.join(lone)}. "
+            "If that was built with --split, merge the file that has its Torch too."
+        )
 
 
 def _sums(entry: Entry) -> str:

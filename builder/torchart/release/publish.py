@@ -1,8 +1,11 @@
-"""Uploading tarballs to a GitHub release. It can be run again after any interruption."""
+"""Publishing tarballs as a GitHub release: draft, upload, publish.
+
+It can be run again after any interruption.
+"""
 
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -10,16 +13,24 @@ from typing import Any
 from torchart.context import Context
 from torchart.cuda.rules import is_nvidias
 from torchart.errors import InputError
+from torchart.files import nearest_existing
 from torchart.job import ASSET_LIMIT
 from torchart.julia.binding import rebind
 from torchart.julia.entries import Download, Entry
-from torchart.release.github import Asset, GitHub, UploadCutError
+from torchart.release.builds import Builds
+from torchart.release.git import Git
+from torchart.release.github import Asset, GitHub, UploadCutError, is_draft, is_own_draft
+from torchart.release.jll import JllPlan, apply_plan, plan_jll
+from torchart.release.jll_version import usual_line
 from torchart.transfer import ATTEMPTS, pause_before_retry
 from torchart.urls import file_name
 from torchart.verification.tarballs import Checked
 
 # What torchart itself puts among the licences.
 _NO_LICENSE = re.compile(r"NOTICE|LICENSE\.torchart")
+_HIGHER_NUMBER = (
+    "Publish under a higher --build-number, or raise the package's +N with --jll-version."
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,9 @@ class Publication:
     tag: str
     new: list[str]
     present: list[str]
+    draft: bool = False
+    # The JLL's commit that has the release's URLs.
+    commit: str | None = None
 
 
 def publish(
@@ -48,39 +62,60 @@ def publish(
     build_number: int,
     toml: Path | None,
     context: Context,
+    package: Path | None = None,
+    keep_draft: bool = False,
 ) -> Publication:
-    """With no `toml` to put the new URLs in, it is a dry run."""
-    manifest = parts[0].manifest
-    tag = f"{manifest['name']}-v{manifest['torch_version']}+{build_number}"
+    """Publish one artifact's builds. With no `toml` to put the new URLs in, it is a dry run.
+
+    With a `package`, that JLL is updated, committed and pushed before the release is published,
+    so that the tag lands on the commit that has the release's URLs.
+    """
     uploads = [
         Upload(p.entry, p.tarball, file_name(p.entry.downloads[0].url)) for p in parts if p.tarball
     ]
     github = GitHub(repository, context.progress)
     if toml and not github.has_token:
         raise InputError("There is no token to publish with.", "Set GITHUB_TOKEN or GH_TOKEN.")
+    tag = _tag(parts, build_number, package)
+    if package is None:
+        github.require_commit()
+    elif not keep_draft:
+        _remote_of(package)
     release = github.find_release(tag)
-    existing = {asset.name: asset for asset in github.assets(release)} if release else {}
-    assets = {u.name: asset for u in uploads if (asset := _same_asset(github, existing, u, tag))}
-    publication = Publication(tag, [u.name for u in uploads if u.name not in assets], list(assets))
+    existing = _assets_by_name(github, release) if release else {}
+    present = [u.name for u in uploads if _is_there(github, release, existing, u)]
+    new = [upload for upload in uploads if upload.name not in present]
+    if new and release and release.get("immutable") and not is_draft(release):
+        raise InputError(
+            f"The release {tag} is published and immutable, so {new[0].name} cannot be added.",
+            _HIGHER_NUMBER,
+        )
+    publication = Publication(tag, [upload.name for upload in new], present)
     if toml is None:
         return publication
-    release = release or github.create_release(tag)
-    for upload in uploads:
-        if upload.name not in assets:
-            with context.progress.step(f"Upload {upload.name}"):
-                assets[upload.name] = _upload(github, release, upload, existing, tag)
-    moved = [
-        replace(u.entry, downloads=(Download(assets[u.name].download_url, u.sha256),))
-        for u in uploads
-    ]
-    rebind(moved, toml, context.progress, only_new_urls=True)
-    return publication
+
+    release = release or github.create_draft(tag)
+    for upload in new:
+        with context.progress.step(f"Upload {upload.name}"):
+            _upload(github, release, upload, existing)
+    urls, commit = _urls(github, release, uploads), None
+    if package:
+        plan = _update_package(parts, urls, package, context)
+        commit = None if keep_draft else _commit_and_push(plan, context)
+    if is_draft(release) and not keep_draft:
+        release = github.publish_draft(release, commit)
+        foreseen, urls = urls, _urls(github, release, uploads)
+        if package and urls != foreseen:
+            context.progress.warn(f"GitHub gave other URLs, so the tag {tag} is one commit behind.")
+            commit = _commit_and_push(_update_package(parts, urls, package, context), context)
+    rebind([part.entry for part in _moved(parts, urls)], toml, context.progress, only_new_urls=True)
+    return replace(publication, draft=is_draft(release), commit=commit)
 
 
-def require_repository(text: str) -> str:
+def require_repository(text: str, option: str = "--repo") -> str:
     name = re.sub(r"^https://[^/@]+/|\.git$|/$", "", text.strip())
     if not re.fullmatch(r"[\w-]+/(?!\.\.?$)[\w.-]+", name, re.ASCII):
-        raise InputError("--repo is not of the form OWNER/NAME.", "Give the repository of the JLL.")
+        raise InputError(f"{option} is not of the form OWNER/NAME.", "Name a repository on GitHub.")
     return name
 
 
@@ -107,31 +142,99 @@ def require_publishable(parts: Iterable[Checked], allow_nvidia: bool) -> None:
             )
 
 
-def _same_asset(github: GitHub, assets: dict[str, Asset], upload: Upload, tag: str) -> Asset | None:
+def _tag(parts: Sequence[Checked], build_number: int, package: Path | None) -> str:
+    main = parts[0]
+    name, release = main.manifest["name"], main.manifest["torch_version"]
+    if package:
+        return f"{name}-v{plan_jll(_by_platform(parts), package).version}"
+    return f"{name}-v{usual_line(name, release) if main.is_split else release}+{build_number}"
+
+
+def _by_platform(parts: Sequence[Checked]) -> Builds:
+    triples = dict.fromkeys(part.entry.triple for part in parts)
+    return [[part for part in parts if part.entry.triple == triple] for triple in triples]
+
+
+def _moved(parts: Sequence[Checked], urls: Mapping[str, str]) -> list[Checked]:
+    def moved(entry: Entry) -> Entry:
+        first = entry.downloads[0]
+        return replace(entry, downloads=(Download(urls[file_name(first.url)], first.sha256),))
+
+    return [replace(part, entry=moved(part.entry)) for part in parts]
+
+
+def _urls(github: GitHub, release: Any, uploads: Sequence[Upload]) -> dict[str, str]:
+    """A draft's assets have URLs that end when it is published, so those are never used."""
+    if is_draft(release):
+        return {u.name: github.future_url(release["tag_name"], u.name) for u in uploads}
+    assets = _assets_by_name(github, release)
+    # One spelling, so that a second run finds nothing to change.
+    return {u.name: assets[u.name].download_url.replace("%2B", "+") for u in uploads}
+
+
+def _update_package(
+    parts: Sequence[Checked], urls: Mapping[str, str], package: Path, context: Context
+) -> JllPlan:
+    plan = plan_jll(_by_platform(_moved(parts, urls)), package)
+    for warning in plan.warnings:
+        context.progress.warn(warning)
+    apply_plan(plan)
+    return plan
+
+
+def _remote_of(package: Path) -> str:
+    git = Git(nearest_existing(package))
+    git.require_repository()
+    if git.remote is None or git.ask("symbolic-ref", "HEAD") is None:
+        raise InputError(
+            f"{package} cannot be pushed: it is not on a branch, or there is no remote.",
+            "Clone the release's repository, and keep the package there.",
+        )
+    return git.remote
+
+
+def _commit_and_push(plan: JllPlan, context: Context) -> str:
+    git = Git(plan.folder)
+    # An earlier `jll` may have left some of this uncommitted.
+    deleted = git.do("ls-files", "-z", "--deleted", "--", "src", ".pkg").split("\0")
+    names = [*plan.files, *filter(None, deleted), "README.md", "LICENSE", ".gitignore"]
+    with context.progress.step(f"Commit and push {plan.name} {plan.version}"):
+        git.commit(names, f"{plan.name} {plan.version}")
+        git.do("push", "--quiet", _remote_of(plan.folder), "HEAD")
+    return git.do("rev-parse", "HEAD")
+
+
+def _assets_by_name(github: GitHub, release: Any) -> dict[str, Asset]:
+    return {asset.name: asset for asset in github.assets(release)}
+
+
+def _is_there(github: GitHub, release: Any, assets: Mapping[str, Asset], upload: Upload) -> bool:
     asset = assets.get(upload.name)
     if asset is None or not asset.is_whole:
-        return None
-    if asset.size != upload.path.stat().st_size or github.checksum(asset) != upload.sha256:
-        raise InputError(
-            f"The release {tag} has a {upload.name} with other content, which users may depend on.",
-            "Publish under a higher --build-number.",
-        )
-    return asset
+        return False
+    if asset.size == upload.path.stat().st_size and github.checksum(asset) == upload.sha256:
+        return True
+    # Nobody can depend on what a draft holds.
+    if is_own_draft(release):
+        return False
+    raise InputError(
+        f"The release {release['tag_name']} has a {upload.name} with other content, "
+        "which users may depend on.",
+        _HIGHER_NUMBER,
+    )
 
 
-def _upload(
-    github: GitHub, release: Any, upload: Upload, assets: dict[str, Asset], tag: str
-) -> Asset:
+def _upload(github: GitHub, release: Any, upload: Upload, assets: Mapping[str, Asset]) -> None:
     failures = 0
-    while not (asset := _same_asset(github, assets, upload, tag)):
+    while not _is_there(github, release, assets, upload):
         if upload.name in assets:
             github.delete(assets[upload.name])
         try:
-            return github.upload(release, upload.path, upload.name)
+            github.upload(release, upload.path, upload.name)
+            return
         except UploadCutError:
             failures += 1
             if failures == ATTEMPTS:
                 raise
             time.sleep(pause_before_retry(failures))
-            assets = {asset.name: asset for asset in github.assets(release)}
-    return asset
+            assets = _assets_by_name(github, release)

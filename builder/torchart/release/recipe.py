@@ -47,6 +47,8 @@ def make_recipe(
     targets = _with_cpu_twins([t for t in targets if t.job.request.triple.os == "linux"], context)
     if not targets:
         raise InputError(" ".join(notes), "Add a Linux target.")
+    if any(target.job.split for target in targets):
+        notes.append("A recipe is never split: this one holds libtorch as well as the wrapper.")
     projects = [prepare(target.job, context) for target in targets]
     builds = [recipe_build(p, t.source_url) for p, t in zip(projects, targets, strict=True)]
     _require_one_kind(projects, [build.url for build in builds])

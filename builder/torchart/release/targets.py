@@ -95,7 +95,13 @@ def _target(from_file: Settings, flags: Settings, is_matrix: bool = False) -> Ta
         from_file.get("torch_version"),
     ):
         dropped += _OF_ONE_SOURCE
+    # Likewise --split stands for its own interface, and --api doeye_caml for Torch alone.
+    if flags.get("split"):
+        dropped.append("api")
+    if flags.get("api") == "doeye_caml":
+        dropped.append("split")
     settings = {key: value for key, value in from_file.items() if key not in dropped} | flags
+    split = settings.get("split", False)
     request = Request.parse(
         triple=settings.get("triple"),
         version=settings.get("torch_version"),
@@ -107,7 +113,7 @@ def _target(from_file: Settings, flags: Settings, is_matrix: bool = False) -> Ta
     architectures, size = settings.get("cuda_arch"), settings.get("max_asset_size")
     job = Job(
         request=request,
-        api=settings.get("api", "doeye_caml"),
+        api=settings.get("api", "torch_c_api" if split else "doeye_caml"),
         wrapper=Path(settings["wrapper"]) if "wrapper" in settings else None,
         license=settings.get("license"),
         strip=settings.get("strip", True),
@@ -117,6 +123,7 @@ def _target(from_file: Settings, flags: Settings, is_matrix: bool = False) -> Ta
         cuda_arch=None if architectures is None else Architectures.parse(architectures),
         max_asset_size=ASSET_LIMIT if size is None else parse_size(size),
         toolchain=settings.get("toolchain"),
+        split=split,
     )
     # Architectures given for a whole matrix are for its CUDA targets.
     if request.variant == CPU and (is_matrix or "cuda_arch" not in flags):

@@ -6,10 +6,13 @@ from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
 from torchart.errors import InputError
+from torchart.release.jll_project import api_of_package
+from torchart.release.publish import require_repository
 from torchart.release.targets import Target
 from torchart.templating import render
 from torchart.toml_files import TomlFile
 from torchart.urls import redact
+from torchart.wrapper.interface import artifact_names
 
 # The oldest Linux that GitHub offers keeps the wrapper's glibc floor lowest.
 _RUNNERS = {
@@ -21,7 +24,9 @@ _RUNNERS = {
 }
 
 
-def render_workflow(targets: Sequence[Target], config: Path, requirement: str | None) -> bytes:
+def render_workflow(
+    targets: Sequence[Target], config: Path, requirement: str | None, registry: str | None = None
+) -> bytes:
     rows = {}
     for target in targets:
         triple, variant = target.job.request.triple, target.job.request.variant
@@ -34,7 +39,20 @@ def render_workflow(targets: Sequence[Target], config: Path, requirement: str | 
         rows=rows.values(),
         config=config.as_posix(),
         requirement=requirement or _own_requirement(),
+        packages=_package_folders(targets),
+        registry=require_repository(registry, "--registry") if registry else "",
     )
+
+
+def _package_folders(targets: Sequence[Target]) -> list[str]:
+    """Each JLL has a folder of its name, unless this repository is that JLL itself."""
+    apis = {job.api for target in targets for job in (target.job, target.job.base) if job}
+    own = api_of_package(Path()) if Path("Project.toml").exists() else None
+    return [
+        "." if api == own else f"{name}_jll"
+        for api, name in artifact_names().items()
+        if api in apis
+    ]
 
 
 def _own_requirement() -> str:

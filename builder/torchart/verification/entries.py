@@ -1,9 +1,10 @@
 """Verifying each entry, together with the artifacts that were split off from it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from torchart.artifact.product import BASE_ARTIFACT
 from torchart.audit.findings import Finding
 from torchart.context import Context
 from torchart.errors import InputError
@@ -11,7 +12,7 @@ from torchart.julia.artifacts_toml import ArtifactsToml
 from torchart.julia.entries import Entry
 from torchart.processes import Outcome
 from torchart.triples import Triple
-from torchart.verification.in_julia import find_julia, install_and_call
+from torchart.verification.in_julia import find_julia, install_and_call, julia_error
 from torchart.verification.on_gpu import compute_on
 from torchart.verification.tarballs import REBUILD, Checked, check_entry
 from torchart.wrapper.interface import artifact_names
@@ -29,12 +30,8 @@ class Verdict:
         if outcome.status == 0:
             self.trials[trial] = outcome.tail(1)
             return
-        # Julia puts its message first and a stack trace after.
-        cause = outcome.output.partition("ERROR: ")[2].split("Stacktrace:")[0].strip()
         fix = "Run with --verbose to see the whole output."
-        self.findings.append(
-            Finding(f"{trial}-failed", self.entry.name, cause or outcome.tail(), fix)
-        )
+        self.findings.append(Finding(f"{trial}-failed", self.entry.name, julia_error(outcome), fix))
         self.trials[trial] = "failed"
 
 
@@ -56,11 +53,18 @@ def verify(
         )
     julia = find_julia() if with_julia else None
     verdicts = []
+    earlier: list[list[Checked]] = []
     for api, entry in entries:
         with context.progress.step(f"Verify {entry.name} {entry.triple}"):
             main = check_entry(entry, out, context)
             parts = [main, *companions_of(toml, main, out, context)]
             verdict = Verdict(entry, [finding for part in parts for finding in part.findings])
+            earlier.append(parts)
+            if main.is_split:
+                base = base_of(main, earlier)
+                if not base or any(part.findings for part in base):
+                    verdict.findings.append(missing_base(main))
+                parts = [*parts, *base]
             obstacle = _obstacle(verdict)
             if julia and obstacle:
                 verdict.trials["julia"] = f"Julia was not run: {obstacle}"
@@ -89,6 +93,24 @@ def companions_of(
                 f"{main.entry.name} needs it with the tree hash {tree_hash}, but it is not bound so"
             )
             yield Checked(wanted, None, {}, (Finding("companion-missing", name, cause, REBUILD),))
+
+
+def base_of(split: Checked, builds: Iterable[Sequence[Checked]]) -> Sequence[Checked]:
+    """Return the build that has a split artifact's libtorch, or nothing if there is none."""
+    wanted = (BASE_ARTIFACT, split.entry.triple, split.manifest["torch_version"])
+    for parts in builds:
+        main = parts[0]
+        if (main.entry.name, main.entry.triple, main.manifest.get("torch_version")) == wanted:
+            return parts
+    return []
+
+
+def missing_base(split: Checked) -> Finding:
+    cause = (
+        f"it holds only a wrapper, and there is no sound {BASE_ARTIFACT} entry "
+        f"of libtorch {split.manifest['torch_version']} for {split.entry.triple}"
+    )
+    return Finding("base-missing", split.entry.name, cause, "Build both with --split.")
 
 
 def _obstacle(verdict: Verdict) -> str | None:

@@ -11,7 +11,7 @@ from torchart.context import Context
 from torchart.data import TEMPLATES
 from torchart.errors import ToolchainError
 from torchart.processes import Outcome, run
-from torchart.verification.tarballs import Checked
+from torchart.verification.tarballs import Checked, libraries_to_open
 
 
 def find_julia() -> str:
@@ -19,9 +19,14 @@ def find_julia() -> str:
     if found := shutil.which(name):
         return found
     raise ToolchainError(
-        f"--julia needs Julia, but there is no program {name}.",
+        f"This needs Julia, but there is no program {name}.",
         "Install Julia 1.6 or later and put it on PATH, or name it in the variable JULIA.",
     )
+
+
+def julia_error(outcome: Outcome) -> str:
+    """Return a failure's message, which Julia puts before its stack trace."""
+    return outcome.output.partition("ERROR: ")[2].split("Stacktrace:")[0].strip() or outcome.tail()
 
 
 def install_and_call(
@@ -33,7 +38,7 @@ def install_and_call(
             "toml": str(toml.absolute()),
             "triple": str(parts[0].entry.triple),
             "tarballs": {p.entry.name: p.tarball.resolve().as_uri() for p in parts if p.tarball},
-            "libraries": [[home or "", name] for home, name in parts[0].load_order(f"lib{api}")],
+            "libraries": [[home or "", name] for home, name in libraries_to_open(parts, api, "")],
             "computes": parts[0].manifest.get("wrapper") != "custom",
         }
         (scratch / "task.toml").write_text(tomlkit.dumps(task), "utf-8")

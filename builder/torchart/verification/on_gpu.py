@@ -10,7 +10,7 @@ from torchart.context import Context
 from torchart.data import TEMPLATES
 from torchart.files import chunks, require_space
 from torchart.processes import Outcome, run
-from torchart.verification.tarballs import Checked
+from torchart.verification.tarballs import Checked, libraries_to_open
 
 
 def compute_on(device: str, parts: Sequence[Checked], api: str, context: Context) -> Outcome:
@@ -20,7 +20,7 @@ def compute_on(device: str, parts: Sequence[Checked], api: str, context: Context
                 _unpack_libraries(part.tarball, scratch / part.entry.name)
         libraries = [
             scratch / artifact / name if artifact else name
-            for artifact, name in parts[0].load_order(f"lib{api}.so")
+            for artifact, name in libraries_to_open(parts, api, ".so")
         ]
         script = TEMPLATES / "python/device_check.py"
         return run([sys.executable, "-I", script, device, *libraries], context)

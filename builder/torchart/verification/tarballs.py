@@ -1,11 +1,12 @@
 """Finding an entry's tarball, and checking that it is what the entry says."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from torchart.artifact.product import MANIFEST, MANIFEST_FORMAT
+from torchart.artifact.product import BASE_ARTIFACT, MANIFEST, MANIFEST_FORMAT
 from torchart.audit.findings import Finding
 from torchart.context import Context
 from torchart.download import download
@@ -28,6 +29,13 @@ class Checked:
     manifest: dict[str, Any]
     findings: tuple[Finding, ...]
     names: tuple[str, ...] = ()
+    # The Torch artifact that a split one goes with, once that has been found.
+    base: "Checked | None" = None
+
+    @property
+    def is_split(self) -> bool:
+        """Whether it holds only a wrapper, and leaves libtorch to the Torch artifact."""
+        return "base" in self.manifest
 
     def load_order(self, library: str) -> list[tuple[str | None, str]]:
         """Each library to open, with its artifact; None where the host supplies it."""
@@ -61,7 +69,12 @@ def _locate(stanza: Download, out: Path, context: Context) -> Path | Finding:
     except ChecksumError as error:
         return Finding("sha256-mismatch", name, error.message, REBUILD)
     except (DownloadError, InputError) as error:
-        return Finding("tarball-missing", name, error.message, "Publish it, or give its --out.")
+        return Finding(
+            "tarball-missing",
+            name,
+            error.message,
+            "Publish it, or name its folder: --tarballs for `jll`, else --out.",
+        )
     # A file URL may be another machine's, from which the tarball has been brought.
     if path is None or (not path.is_file() and (out / name).is_file()):
         path = out / name
@@ -100,3 +113,14 @@ def _check_contents(entry: Entry, tarball: Path) -> Checked:
         except (ValueError, KeyError, TypeError, AttributeError, InputError):
             find("manifest-unreadable", f"{MANIFEST} is damaged")
     return Checked(entry, tarball, manifest, tuple(findings), contents.names)
+
+
+def libraries_to_open(
+    parts: Sequence[Checked], api: str, suffix: str
+) -> list[tuple[str | None, str]]:
+    """Return the load order of `parts[0]`, after that of its base if it is split."""
+    main, own = parts[0], parts[0].load_order(f"lib{api}{suffix}")
+    if not main.is_split:
+        return own
+    base = next(part for part in parts if part.entry.name == BASE_ARTIFACT)
+    return [*base.load_order(f"lib{base.manifest['api']}{suffix}"), *own]

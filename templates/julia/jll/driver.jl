@@ -40,3 +40,5 @@ function can_run(driver::Driver, build::Build, gpu::Int)
         return number <= gpu && (number ÷ 10 == gpu ÷ 10 || (kind == "compute" && isempty(variant)))
     end
 end
+
+gpus_served(driver::Driver, build::Build) = count(gpu -> can_run(driver, build, gpu), driver.gpus)

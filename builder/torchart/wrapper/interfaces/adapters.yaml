@@ -2,7 +2,7 @@
 #   operator, rename  today's name of the operator, and of its parameters
 #   function          an adapter in templates/cpp/runtime/adapters; for an out symbol, its results are copied in
 #   needs             operators that the adapter calls and that some releases lack
-#   always            use the adapter even where a schema matches, because the meaning has changed
+#   always            use the adapter even where a schema matches, because the meaning has changed or only CUDA has it
 # tests/support/adapter_cases.py must have a case for each symbol.
 format: 1
 
@@ -114,8 +114,8 @@ torch_c_api:
   max_unpool2d_backward_grad_input max_unpool3d_backward_grad_input: {function: max_unpool_backward}
   diag_backward: {function: diag_backward}
 
-  # In 1.10 these were sums already.
-  batch_norm_backward_elemt: {rename: {mean_dy: sum_dy, mean_dy_xmu: sum_dy_xmu}}
+  batch_norm_backward_reduce: {function: batch_norm_backward_reduce_to_sums, always: true}
+  batch_norm_backward_elemt: {function: batch_norm_backward_elemt_from_sums, always: true}
 
   cudnn_convolution_deprecated cudnn_convolution_deprecated2: {function: convolution}
   cudnn_convolution_transpose_deprecated cudnn_convolution_transpose_deprecated2: {function: convolution_transpose}

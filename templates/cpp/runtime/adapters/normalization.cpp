@@ -10,6 +10,30 @@ at::Tensor centered_input(const Arguments& a) {
   return input.sub(along_channels(a.tensor("mean"), input));
 }
 
+// The first two results are sums over each channel, divided by `count`.
+Results reduced_gradient(const Arguments& a, int64_t count) {
+  const at::Tensor grad = a.tensor("grad_out"), none;
+  const at::Tensor sum_dy = sum_per_channel(grad).to(a.tensor("mean").scalar_type());
+  const at::Tensor sum_dy_xmu = sum_per_channel(grad.mul(centered_input(a)));
+  return {a.flag("input_g") ? sum_dy.div(count) : none,
+          a.flag("input_g") ? sum_dy_xmu.div(count) : none,
+          a.flag("weight_g") ? sum_dy_xmu.mul(a.tensor("invstd")) : none,
+          a.flag("bias_g") ? sum_dy : none};
+}
+
+at::Tensor input_gradient(const Arguments& a, const at::Tensor& mean_dy,
+                          const at::Tensor& mean_dy_xmu) {
+  const at::Tensor input = a.tensor("input"), invstd = a.tensor("invstd");
+  const at::Tensor weight = a.tensor("weight");
+  const at::Tensor scale = weight.defined() ? invstd.mul(weight) : invstd;
+  const at::Tensor slope = mean_dy_xmu.mul(invstd).mul(invstd);
+  return a.tensor("grad_out")
+      .sub(along_channels(mean_dy, input))
+      .sub(centered_input(a).mul(along_channels(slope, input)))
+      .mul(along_channels(scale, input))
+      .to(input.scalar_type());
+}
+
 }  // namespace
 
 at::Tensor along_channels(const at::Tensor& per_channel, const at::Tensor& batch) {
@@ -28,29 +52,24 @@ at::Tensor sum_per_channel(const at::Tensor& batch) {
 
 namespace adapters {
 
-// The gradient in two steps. libtorch has them only for CUDA, and now passes sums between them
-// where 1.4 passed means.
+// The gradient in two steps. libtorch has them only for CUDA. 1.4 passed means between them, and
+// 1.10 sums.
 Results batch_norm_backward_reduce_to_means(const Arguments& a) {
-  const at::Tensor grad = a.tensor("grad_out"), none;
-  const at::Tensor sum_dy = sum_per_channel(grad).to(a.tensor("mean").scalar_type());
-  const at::Tensor sum_dy_xmu = sum_per_channel(grad.mul(centered_input(a)));
-  const int64_t count = grad.numel() / std::max<int64_t>(grad.size(1), 1);
-  return {a.flag("input_g") ? sum_dy.div(count) : none,
-          a.flag("input_g") ? sum_dy_xmu.div(count) : none,
-          a.flag("weight_g") ? sum_dy_xmu.mul(a.tensor("invstd")) : none,
-          a.flag("bias_g") ? sum_dy : none};
+  const at::Tensor grad = a.tensor("grad_out");
+  const int64_t channels = grad.dim() < 2 ? 1 : std::max<int64_t>(grad.size(1), 1);
+  return reduced_gradient(a, grad.numel() / channels);
 }
 
+Results batch_norm_backward_reduce_to_sums(const Arguments& a) { return reduced_gradient(a, 1); }
+
 Results batch_norm_backward_elemt_from_means(const Arguments& a) {
-  const at::Tensor input = a.tensor("input"), invstd = a.tensor("invstd");
-  const at::Tensor weight = a.tensor("weight");
-  const at::Tensor scale = weight.defined() ? invstd.mul(weight) : invstd;
-  const at::Tensor slope = a.tensor("mean_dy_xmu").mul(invstd).mul(invstd);
-  return a.tensor("grad_out")
-      .sub(along_channels(a.tensor("mean_dy"), input))
-      .sub(centered_input(a).mul(along_channels(slope, input)))
-      .mul(along_channels(scale, input))
-      .to(input.scalar_type());
+  return input_gradient(a, a.tensor("mean_dy"), a.tensor("mean_dy_xmu"));
+}
+
+// Torch.jl still passes means, with counts of zero, which would make every element infinite.
+Results batch_norm_backward_elemt_from_sums(const Arguments& a) {
+  const at::Tensor count = a.tensor("count").sum().clamp_min(1);
+  return input_gradient(a, a.tensor("mean_dy").div(count), a.tensor("mean_dy_xmu").div(count));
 }
 
 // The counts have become a tensor.

@@ -1,0 +1,71 @@
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from torchart.cli import options
+
+
+def command(
+    project: Annotated[
+        Path, Option(metavar="DIR", help="The Julia project, which is made if need be.")
+    ],
+    variant: Annotated[
+        str | None,
+        Option(
+            "--variant",
+            metavar="VARIANT",
+            help="cpu, cuXYZ, or the best that this machine can run.  [default: auto]",
+        ),
+    ] = None,
+    triple: options.Triple = None,
+    torch_version: Annotated[
+        str | None,
+        Option(metavar="X.Y.Z", help="The libtorch release.  [default: the project's, or 2.13.0]"),
+    ] = None,
+    source: options.SourceChoice = None,
+    libtorch: options.Libtorch = None,
+    sha256: options.Sha256 = None,
+    api: Annotated[
+        options.Api | None, Option("--api", help="doeye_caml for Torch_jll alone.  [default: both]")
+    ] = None,
+    wrapper: options.Wrapper = None,
+    license: options.License = None,
+    toolchain: options.Toolchain = None,
+    strip: options.Strip = None,
+    with_headers: options.WithHeaders = None,
+    cuda_libs: options.CudaLibsChoice = None,
+    cuda_path: options.CudaPath = None,
+    cuda_arch: options.CudaArch = None,
+    max_asset_size: options.MaxAssetSize = None,
+    config: options.Config = None,
+    update_lock: options.UpdateLock = False,
+    as_json: options.Json = False,
+    verbose: options.Verbose = False,
+    offline: options.Offline = False,
+    jobs: options.Jobs = None,
+) -> None:
+    """Build libtorch's packages and add them to a Julia project.
+
+    Example: torchart install --project MyProject
+    """
+    arguments = dict(locals())
+    from torchart.cli.invocation import invoke, table
+    from torchart.release.config import Config, settings_among
+    from torchart.release.install import PACKAGES, install
+
+    with invoke(as_json, verbose, offline, jobs) as invocation:
+        settings = Config.load(config)
+        context = invocation.pinned(settings.lock_path, update_lock)
+        done = install(project, settings, settings_among(arguments), context)
+        state = "Installed" if done.changed else "Up to date"
+        rows = [(state, f"{each.name} {each.version}") for each in done.packages]
+        using = f"using {done.packages[-1].name}"
+        rows += [
+            ("libtorch", f"{done.torch_version}+{done.variant}"),
+            ("Packages", f"{done.project / PACKAGES}; commit them with the project"),
+            ("Next", shlex.join(["julia", f"--project={project}", "-e", using])),
+        ]
+        invocation.result({**asdict(done), "project": str(done.project)}, table(rows))

@@ -1,0 +1,119 @@
+"""A user's Julia project, which only Julia's own Pkg resolves."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from torchart.context import Context
+from torchart.data import TEMPLATES
+from torchart.errors import InputError, ToolchainError
+from torchart.files import require_writable, write_atomically
+from torchart.julia.tarball import Tarball
+from torchart.processes import Command, run
+from torchart.toml_files import TomlFile
+from torchart.verification.in_julia import find_julia, julia_error
+
+_MEND = "Mend it. torchart has not changed the project."
+_PROJECT_NAMES = ("JuliaProject.toml", "Project.toml")
+
+
+@dataclass(frozen=True)
+class JuliaProject:
+    """Neither file need exist yet. In a workspace, the manifest lies in a folder above."""
+
+    julia: str
+    project_file: Path
+    manifest_file: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.project_file.parent
+
+    @classmethod
+    def open(cls, path: Path, context: Context) -> "JuliaProject":
+        """Find a project's files, and refuse now what would stop Pkg after a long build."""
+        if str(path).startswith("@"):
+            raise InputError(
+                f"--project {path} is a name of Julia's, not a folder.",
+                "Give the folder, such as . or ~/.julia/environments/v1.10.",
+            )
+        folder = (path.parent if path.name in _PROJECT_NAMES else path).expanduser().resolve()
+        require_writable(folder, "--project", is_folder=True)
+        present = (folder / name for name in _PROJECT_NAMES if (folder / name).is_file())
+        project_file = next(present, folder / "Project.toml")
+        TomlFile.read(project_file, _MEND)
+        julia = find_julia()
+        command: Command = [TEMPLATES / "julia/install/find_manifest.jl", project_file]
+        manifest = _run_julia(julia, command, f"Reading {folder}", context).splitlines()[-1]
+        for file in (project_file, Path(manifest)):
+            require_writable(file, "--project", is_folder=False)
+        return cls(julia, project_file, Path(manifest))
+
+    def install_artifacts(self, tarballs: Sequence[Tarball], context: Context) -> None:
+        """Unpack tarballs into Julia's depot, unless it has them."""
+        rows = [(each.tree_hash, each.path.resolve().as_uri(), each.sha256) for each in tarballs]
+        command: Command = [
+            TEMPLATES / "julia/install/unpack.jl",
+            *(v for row in rows for v in row),
+        ]
+        _run_julia(self.julia, command, "Unpacking the artifacts", context)
+
+    def develop(self, packages: Mapping[str, str], context: Context) -> None:
+        """Add packages, given by name with their relative paths, and leave all else as it is."""
+        before = TomlFile.read(self.project_file, _MEND)
+        with context.cache.workspace() as scratch:
+            script = TEMPLATES / "julia/install/develop.jl"
+            command: Command = [script, self.project_file, scratch, *packages.values()]
+            _run_julia(self.julia, command, "Adding the packages", context)
+        # Pkg writes the file anew, without its comments.
+        after = TomlFile.read(self.project_file, _MEND).data
+        document: Any = tomlkit.parse(before.text)
+        for table in ("deps", "sources"):
+            for name in packages:
+                value = after.get(table, {}).get(name)
+                if value is not None and value != before.data.get(table, {}).get(name):
+                    document.setdefault(table, {})
+                    document[table][name] = _inline(value)
+        write_atomically(self.project_file.resolve(), before.encode(tomlkit.dumps(document)))
+
+    def has(self, name: str, version: str, path: str) -> bool:
+        """Whether the project depends on this version of a package, at this relative path."""
+        manifest = TomlFile.read(self.manifest_file, _MEND).data
+        # Julia 1.6 has the packages at the top.
+        entries = manifest.get("deps", manifest).get(name, [])
+        return name in TomlFile.read(self.project_file, _MEND).data.get("deps", {}) and any(
+            entry.get("version") == version
+            and (self.manifest_file.parent / entry.get("path", "")).resolve() == self.folder / path
+            for entry in entries
+        )
+
+    def load(self, names: Sequence[str], context: Context) -> None:
+        command = [f"--project={self.project_file}", "-e", f"using {', '.join(names)}"]
+        _run_julia(self.julia, command, "Loading the packages", context, load_path=("@", "@stdlib"))
+
+
+def _inline(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    table = tomlkit.inline_table()
+    table.update(value)
+    return table
+
+
+def _run_julia(
+    julia: str, words: Command, task: str, context: Context, load_path: Sequence[str] = ("@stdlib",)
+) -> str:
+    environment = {name: value for name, value in os.environ.items() if name != "JULIA_PROJECT"}
+    environment |= {"JULIA_LOAD_PATH": os.pathsep.join(load_path), "JULIA_PKG_PRECOMPILE_AUTO": "0"}
+    environment |= {"JULIA_PKG_OFFLINE": "true"} if context.offline else {}
+    outcome = run([julia, "--startup-file=no", "--color=no", *words], context, environment)
+    if outcome.status != 0:
+        raise ToolchainError(
+            f"{task} failed in Julia:\n{julia_error(outcome)}",
+            "The project is as it was. Run with --verbose to see the whole output.",
+        )
+    return outcome.output

@@ -1,0 +1,74 @@
+"""Which variant `install` takes for this machine, and what that costs to download."""
+
+from dataclasses import dataclass
+
+from torchart.context import Context
+from torchart.cuda.driver import Driver, find_driver
+from torchart.cuda.rules import usual_code
+from torchart.errors import ToolchainError
+from torchart.files import megabytes
+from torchart.libtorch.catalogue import load_catalogue
+from torchart.libtorch.request import Request, SourceKind
+from torchart.libtorch.sources import is_cached
+from torchart.systems import system_of
+from torchart.urls import local_path
+from torchart.variants import CPU, Variant
+
+# From the wheels of 2.13.0+cpu and 2.14.1+cu130, for when no server tells.
+_USUAL_CPU, _USUAL_CUDA, _USUAL_NVIDIA = "190 MB", "550 MB", "2,200 MB"
+
+
+@dataclass(frozen=True)
+class VariantChoice:
+    """`driver` is set where the choice rests on a guess at the build's GPU code."""
+
+    variant: Variant | None
+    reason: str
+    driver: Driver | None = None
+
+
+def variants_for_this_machine(request: Request, context: Context) -> list[VariantChoice]:
+    """Return the CUDA variants that the driver and GPUs can run, best first, and then the CPU."""
+    if not system_of(request.triple).builds_cuda:
+        return [VariantChoice(CPU, "torchart makes CUDA builds only for Linux")]
+    try:
+        driver = find_driver(context)
+    except ToolchainError as error:
+        return [VariantChoice(CPU, error.message.rstrip(".").replace("There", "there", 1))]
+    release = request.release()
+    offered = release.platform.variants(load_catalogue().series_of(release.version))
+    # A CUDA that is newer than the driver's runs too, but cannot compile kernels at run time.
+    ranks = {
+        variant: (driver.gpus_served(cuda, usual_code(cuda).codes), cuda <= driver.cuda, cuda)
+        for variant in offered
+        if (cuda := variant.cuda)
+    }
+    usable = sorted((each for each in ranks if ranks[each][0]), key=ranks.__getitem__, reverse=True)
+    machine = f"this machine's driver and GPU can run ({driver})"
+    return [
+        *(VariantChoice(variant, f"it is the best that {machine}", driver) for variant in usable),
+        VariantChoice(CPU, f"libtorch {release.version} has no CUDA build that {machine}"),
+    ]
+
+
+def describe_download(request: Request, context: Context) -> str:
+    """Say in a sentence how much has to be downloaded."""
+    is_cuda = bool(request.variant and request.variant.cuda)
+    more = f" NVIDIA's libraries that are not here yet add up to about {_USUAL_NVIDIA}."
+    more = more if is_cuda else ""
+    url = request.location
+    if url is None and request.source is not SourceKind.WHEEL:
+        url = load_catalogue().zip_url(request.release())
+    is_here = context.cached(url, request.sha256) if request.location and url else None
+    path = local_path(url) if url else None
+    if (
+        is_here
+        or (path and path.exists())
+        or (not request.location and is_cached(request, context))
+    ):
+        return f"libtorch needs no download.{more}"
+    from torchart.transfer import size_at  # Slow to import.
+
+    size = size_at(url) if url and not context.offline else None
+    usual = _USUAL_CUDA if is_cuda else _USUAL_CPU
+    return f"The download is {megabytes(size) if size else f'usually about {usual}'}.{more}"

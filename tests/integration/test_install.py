@@ -1,0 +1,207 @@
+"""`install`, with real Julia and no registry: on real libtorch, and on tiny libraries."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import tomlkit
+
+from support.artifacts import loadable_pair, tiny_product
+from support.cli import torchart
+from support.gpu_libraries import STAND_IN_DRIVER
+from support.julia import SERIES, Julia, commit_all, on_each_julia, write_package
+from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, pytorch_site
+from support.miniature import compile_library
+from support.tools import REPOSITORY
+from torchart.errors import ToolchainError
+from torchart.files import files_below
+from torchart.libtorch.request import Request
+from torchart.release.install import install_products
+from torchart.release.jll import jll_uuid
+from torchart.release.julia_project import JuliaProject
+from torchart.release.variant_choice import describe_download, variants_for_this_machine
+
+USE = REPOSITORY / "tests/support/use_jll.jl"
+# Torch.jl calls the wrappers while it precompiles, and again when it is used: its main branch
+# by the JLL's variable, and 0.1.2 by the bare name.
+CLIENT = """
+using Torch_jll, TorchCAPI_jll
+function failures()
+    statuses = (ccall((:at_dim, :libdoeye_caml), Cint, (Ref{Cint}, Ptr{Cvoid}), 0, C_NULL),
+                ccall((:at_device, libtorch_c_api), Cint, (Ref{Cint}, Ptr{Cvoid}), 0, C_NULL))
+    return statuses, unsafe_string(unsafe_load(cglobal((:myerr, :libdoeye_caml), Cstring))),
+           unsafe_string(unsafe_load(cglobal((:myerr, libtorch_c_api), Cstring)))
+end
+const AT_PRECOMPILE = failures()
+"""
+JLLS = {name: jll_uuid(name) for name in ("Torch_jll", "TorchCAPI_jll")}
+
+
+def state_of(folder):
+    return {
+        path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files_below(Path(folder))
+    }
+
+
+@pytest.mark.parametrize("series", SERIES)
+def test_from_one_command_to_a_package_with_torch_jls_bound(pair, mirror, series):
+    julia = Julia(series)
+    variables = julia.variables | {
+        "TORCHART_CACHE_DIR": SHARED_CACHE,
+        "TORCHART_MIRROR": mirror.url,
+    }
+    done = torchart("install", "--project", "My $Project", "--json", **variables)
+    assert "Taking the cpu variant, as there is no NVIDIA driver. libtorch needs no" in done.err
+    assert [each["version"] for each in done.json["packages"]] == ["2.13.0+0", "0.2.21300+0"]
+    # An empty one would keep Pkg from ever installing General.
+    assert not (julia.depot / "registries").exists()
+
+    before = state_of("My $Project")
+    assert not torchart("install", "--project", "My $Project", "--json", **variables).json[
+        "changed"
+    ]
+    assert state_of("My $Project") == before
+    for place in (Path.cwd(), SHARED_CACHE):
+        assert not any(bytes(place) in content for content, _ in before.values())
+
+    client = write_package("Client", CLIENT, bounds={"TorchCAPI_jll": "0.2"}, **JLLS)
+    shutil.move("My $Project", "project")
+    commit_all(client)
+    julia.pkg("Pkg.add(url=ARGS[1])", client)
+    Path("versions.map").write_text("OMP_5.0.1 { omp_fulfill_event; };")
+    gomp = compile_library(
+        Path("stub/libgomp.so.1"),
+        'extern "C" void omp_fulfill_event() {}',
+        "-Wl,--version-script=versions.map",
+    )
+    source = 'extern "C" void omp_fulfill_event(); void use() { omp_fulfill_event(); }'
+    needs_openmp_5 = compile_library(Path("libuser.so").absolute(), source, gomp)
+    used = julia.run(f"include({json.dumps(str(USE))})", needs_openmp_5, options=["-t3"])
+    assert used.stdout == "true\n" * 7
+
+    # PyTorch's own libtorch, as `import torch` leaves it in a process.
+    theirs = pytorch_site() / "torch/lib/libtorch.so"
+    script = """Base.Libc.Libdl.dlopen(ARGS[1])
+        using Client, Torch_jll; print(libtorch, Client.failures()[1])"""
+    assert julia.run(script, theirs).stdout == f"{theirs}(1, 1)"
+
+
+@pytest.fixture
+def install(context, monkeypatch):
+    def install(julia, *arguments, **described):
+        for name, value in julia.variables.items():
+            monkeypatch.setenv(name, value)
+        products = [tiny_product(**half) for half in loadable_pair(*arguments, **described)]
+        return install_products(products, JuliaProject.open(Path("project"), context), context)
+
+    return install
+
+
+@on_each_julia("1.6")
+def test_it_keeps_all_else_changes_the_build_and_undoes_a_failure(install, series):
+    julia = Julia(series)
+    commit_all(write_package("Other", "answer = 42"))
+    torchart("register", "Other", "--registry", "Team")
+    julia.run('using Pkg; Pkg.Registry.add(RegistrySpec(path="Team")); Pkg.add("Other")')
+    shutil.rmtree("depot/registries")
+    project, manifest = Path("project/Project.toml"), Path("project/Manifest.toml")
+    own = "# Mine\r\n" + project.read_text().replace("\n", "  # mine\r\n")
+    project.write_bytes(own.encode())
+
+    report = """using Other, TorchCAPI_jll
+        print(Other.answer, unsafe_string(ccall((:which, libtorch_c_api), Cstring, ())))"""
+    install(julia)
+    assert project.read_bytes().decode().startswith(own)
+    assert julia.run(report).stdout == "42cpu on 2.13.0+cpu"
+    packages, changed = install(julia, "cu130", "2.14.1", gpu_architectures=["sm_90"])
+    assert ([each.version for each in packages], changed) == (["2.14.1+0", "0.2.21401+0"], True)
+    # It is the build that was asked for, although this machine has no GPU.
+    assert julia.run(report).stdout == "42cu130 on 2.14.1+cu130"
+    assert 'version = "0.2.21401+0"' in manifest.read_text()
+
+    before = {path: content for path, (content, _) in state_of("project").items()}
+    with pytest.raises(ToolchainError, match=r"(?s)Loading the packages.*glibc"):
+        install(julia, version="2.7.1", floors={"glibc": "9.99", "glibcxx": "3.4"})
+    assert {path: content for path, (content, _) in state_of("project").items()} == before
+
+    shutil.rmtree("depot/artifacts")
+    julia.pkg("Pkg.instantiate()")
+    command = (
+        f"'torchart' 'install' '--project' '{project.parent.absolute()}' '--torch-version' '2.14.1'"
+    )
+    assert command.replace("'", "") in julia.run("using Torch_jll", fails=True).stderr.replace(
+        "'", ""
+    )
+
+
+def test_a_bound_that_pkg_refuses_leaves_no_trace(install):
+    Path("project").mkdir()
+    text = tomlkit.dumps({"deps": JLLS, "compat": {"Torch_jll": "1.10"}})
+    Path("project/Project.toml").write_text(text)
+    with pytest.raises(ToolchainError, match=r"(?s)Adding the packages.*Torch_jll"):
+        install(Julia("1.6"))
+    assert [path.name for path in Path("project").iterdir()] == ["Project.toml"]
+    assert Path("project/Project.toml").read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("version", "driver", "gpus", "variants"),
+    [
+        ("2.13.0", 13020, "090", "cu132 cu130 cu129 cu126 cpu"),
+        ("2.13.0", 13000, "090", "cu130 cu129 cu126 cu132 cpu"),
+        ("2.13.0", 12080, "086", "cu126 cu129 cpu"),
+        ("2.13.0", 13000, "061", "cu126 cpu"),
+        ("2.13.0", 13000, "061 090", "cu126 cu130 cu129 cu132 cpu"),
+        ("2.7.1", 12060, "120", "cu128 cpu"),
+        ("2.13.0", 11080, "080", "cpu"),
+        ("2.13.0", 13000, "", "cpu"),
+    ],
+)
+def test_auto_ranks_the_variants_that_can_run(
+    context, monkeypatch, version, driver, gpus, variants
+):
+    folder = compile_library(Path("driver/libcuda.so.1").absolute(), STAND_IN_DRIVER).parent
+    for name, value in {"LD_LIBRARY_PATH": folder, "DRIVER": driver, "GPUS": gpus}.items():
+        monkeypatch.setenv(name, str(value))
+    choices = variants_for_this_machine(Request.parse(TRIPLE, version), context)
+    assert " ".join(str(choice.variant) for choice in choices) == variants
+
+
+def test_the_size_of_the_download_comes_from_the_server(context, server, monkeypatch):
+    assert "usually about" in describe_download(Request.parse(TRIPLE), context)
+    server.add(ZIP_PATH, bytes(1_200_000))
+    monkeypatch.setenv("TORCHART_MIRROR", server.url)
+    assert describe_download(Request.parse(TRIPLE), context) == "The download is 1.2 MB."
+
+
+def test_a_gpu_machine_that_can_fetch_no_cuda_build_is_not_left_with_the_cpu():
+    folder = compile_library(Path("driver/libcuda.so.1").absolute(), STAND_IN_DRIVER).parent
+    machine = Julia("1.6").variables | {"LD_LIBRARY_PATH": folder, "DRIVER": 12080, "GPUS": "086"}
+    said = torchart("install", "--project", "new", "--offline", expect=3, **machine).err
+    assert "Taking the cu126 variant, as it is the best that this machine's driver and GPU" in said
+    assert "up to CUDA 12.8; GPUs: 8.6" in said
+    assert "--variant cpu" in said
+    assert not Path("new").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        (["--project", "@v1.10"], 2, "not a folder"),
+        (["--project", "file"], 2, "is a file, not a folder"),
+        (["--project", "broken"], 2, "not valid TOML"),
+        (["--project", "new", "--triple", "aarch64-linux-gnu"], 2, "is for this machine"),
+        (["--project", "new", "--variant", "gpu"], 2, "not a variant"),
+    ],
+)
+def test_what_is_refused_before_any_download(arguments, code, message):
+    Path("file").touch()
+    Path("broken").mkdir()
+    Path("broken/Project.toml").write_text("[deps")
+    assert message in torchart("install", *arguments, expect=code, **Julia("1.6").variables).err
+    assert not Path("new").exists()
+
+
+def test_it_needs_julia():
+    assert "Install Julia" in torchart("install", "--project", "new", expect=4, JULIA="none").err
