@@ -9,9 +9,9 @@ from pathlib import Path
 from benchmarks import cpu, cuda, growth, loading
 from benchmarks.measuring import Row, run
 from torchart.cli.invocation import table
-from torchart.context import Context
+from torchart.host.context import Context
+from torchart.libtorch.fetch import fetch
 from torchart.libtorch.request import Request
-from torchart.libtorch.sources import fetch
 
 _PARTS = ("cpu", "loading", "growth", "cuda")
 

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.measuring import run
-from torchart.wrapper.aten import bind_schemas
-from torchart.wrapper.bindings import Binding
+from torchart.wrapper.aten import functions_for_schemas
+from torchart.wrapper.function import WrapperFunction
 from torchart.wrapper.kinds import CParameter, Parameter
 from torchart.wrapper.schemas import SCHEMA_HEADER, parse_schema
 
@@ -21,7 +21,7 @@ def write_sources(torch_root: Path, generated: Path, folder: Path) -> int:
     """The operators, beside torchart's runtime as it is. Returns how many there are."""
     declared = _DECLARATION.findall((torch_root / SCHEMA_HEADER).read_text())
     types = {json.loads(note)["schema"]: re.split(r", (?=\D)", text) for text, note in declared}
-    bindings, _ = bind_schemas(map(parse_schema, types))
+    bindings, _ = functions_for_schemas(map(parse_schema, types))
     functions = [_function(b, types[f"aten::{b.summary}"]) for b in bindings]
     (folder / "operators.cpp").write_text("\n".join([f'#include "{_CALLS}"', *functions]))
     runtime = [path for path in generated.glob("runtime/*/*.cpp") if path.name != "cuda.cpp"]
@@ -59,7 +59,7 @@ def build(wheel: Path, generated: Path, folder: Path) -> Path:
     return folder / "baseline.tar.gz"
 
 
-def _function(binding: Binding, declared: Sequence[str]) -> str:
+def _function(binding: WrapperFunction, declared: Sequence[str]) -> str:
     arguments = ", ".join(map(_argument, binding.parameters, declared))
     call = f"at::_ops::{binding.symbol.removeprefix('aten_')}::call({arguments})"
     places = [_names(result.c_parameters) for result in binding.results]

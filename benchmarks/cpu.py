@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks import baseline
 from benchmarks.measuring import TORCHART, Row, cost_of, median_wall, run, run_measured
-from torchart.processes import Command
+from torchart.host.process import Command
 
 
 def measure(wheel: Path, scratch: Path) -> Iterator[Row]:

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measuring import Row, cost_of, run, run_measured
-from torchart.artifact.packing import Packer
-from torchart.artifact.stage import Stage
-from torchart.building.project import prepare
-from torchart.context import Context
-from torchart.files import files_below, megabytes
-from torchart.job import ASSET_LIMIT, Job
+from torchart.config.job import Job
+from torchart.core.files import files_below
+from torchart.core.sizes import ASSET_LIMIT, megabytes
+from torchart.host.context import Context
 from torchart.libtorch.request import Request
+from torchart.pipeline.pack import Packer
+from torchart.pipeline.plan import prepare
+from torchart.pipeline.stage import Stage
 
 
 def measure(wheel: Path, scratch: Path, context: Context) -> Iterator[Row]:

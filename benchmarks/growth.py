@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.measuring import Row
-from torchart.cache import Blob, Cache
-from torchart.context import Context
-from torchart.julia.binding import Destination, bind
-from torchart.julia.tarball import Tarball, compress, join
-from torchart.libtorch.archives import ZipArchive
-from torchart.triples import Triple
+from torchart.archives.filetree import ZipArchive
+from torchart.artifact.bind import Destination, bind
+from torchart.artifact.tarball import Tarball, compress, join
+from torchart.core.triple import Triple
+from torchart.host.cache import Blob, Cache
+from torchart.host.context import Context
 
 Work = Callable[[], object]
 # Twice linear leaves room for noise, and is a fifth of quadratic.
@@ -58,7 +58,9 @@ def _files(count: int, folder: Path) -> Work:
             archive.writestr(f"include/{number // 1000}/{number}.h", choose.randbytes(500).hex())
 
     def work() -> None:
-        unpacked = ZipArchive(Blob(source, "headers"), Cache(folder / "cache"))
+        unpacked = ZipArchive(
+            source, Cache(folder / "cache").unpacking_folder(Blob(source, "headers"))
+        )
         unpacked.provide(unpacked.names)
         files = {name: unpacked.root / name for name in unpacked.names}
         join([compress(files, folder / "piece", 2)], folder / "headers.tar.gz")

@@ -5,9 +5,9 @@ import pytest
 
 from support.libtorch import SHARED_CACHE
 from support.server import Server, closed_port
-from torchart.cache import Cache
-from torchart.context import Context
-from torchart.progress import Progress
+from torchart.host.cache import Cache
+from torchart.host.context import Context
+from torchart.host.progress import Progress
 
 
 def pytest_addoption(parser):
@@ -28,7 +28,7 @@ def _isolated(monkeypatch, tmp_path):
     monkeypatch.setenv("TORCHART_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("CCACHE_DISABLE", "1")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("torchart.transfer.FIRST_PAUSE", 0.01)
+    monkeypatch.setattr("torchart.host.retry.FIRST_PAUSE", 0.01)
     monkeypatch.chdir(tmp_path)
 
 

@@ -14,10 +14,10 @@ import pytest
 from support.cli import torchart
 from support.libtorch import official_zip, wheel
 from support.miniature import ORIGIN, compile_dll, compile_dylib, compile_library, zip_of
-from torchart.audit.opening import open_subject
-from torchart.audit.static import audit
-from torchart.systems import system_of
-from torchart.triples import Triple
+from torchart.checks.opening import open_subject
+from torchart.checks.rules import audit
+from torchart.core.triple import Triple
+from torchart.platforms import system_of
 from torchart.wrapper.interface import load_interface
 
 LIB, WRAPPER = Path("art/lib"), Path("art/lib/libdoeye_caml.so")

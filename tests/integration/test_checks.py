@@ -6,11 +6,11 @@ import pytest
 
 from support.miniature import compile_library
 from support.tools import require, run
-from torchart.audit.load import load_test
-from torchart.binary.strip import strip
-from torchart.systems import system_of
-from torchart.systems.tools import Tools
-from torchart.triples import Triple
+from torchart.binary.elf_edit import strip
+from torchart.checks.load_test import load_test
+from torchart.core.triple import Triple
+from torchart.platforms import system_of
+from torchart.platforms.toolchain import Toolchain
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def lib(tmp_path):
 
 @pytest.fixture
 def load(tmp_path, context):
-    tools = Tools.find(Triple.host(), None, context)
+    tools = Toolchain.find(Triple.host(), None, context)
     return lambda wrapper: load_test([wrapper], True, (), tools, tmp_path, context).findings
 
 

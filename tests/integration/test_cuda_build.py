@@ -12,12 +12,12 @@ from support.cli import COMMAND, torchart
 from support.gpu_libraries import cubin_hashes, listed_by_cuobjdump
 from support.libtorch import SHARED_CACHE, TRIPLE, wheel
 from support.tools import julia, require, run
-from torchart.cache import Cache
-from torchart.context import Context
-from torchart.files import chunks
-from torchart.julia.artifacts_toml import ArtifactsToml
-from torchart.verification.on_gpu import compute_on
-from torchart.verification.tarballs import Checked
+from torchart.artifact.artifacts_toml import ArtifactsToml
+from torchart.checks.entries import CheckedEntry
+from torchart.checks.on_gpu import compute_on
+from torchart.core.files import chunks
+from torchart.host.cache import Cache
+from torchart.host.context import Context
 
 pytestmark = pytest.mark.large
 # Runs torchart, then prints the most memory that its own process ever held, in kB.
@@ -108,7 +108,9 @@ def test_the_wrapper_keeps_libtorch_cuda_and_nvidias_files_are_untouched(cuda, t
 def test_the_device_check_computes_with_the_artifacts_on_the_cpu(cuda, folder):
     toml = ArtifactsToml.read(folder / "Artifacts.toml")
     parts = [
-        Checked(toml.entries(part["name"])[-1], Path(part["tarball"]), cuda.json["manifest"], ())
+        CheckedEntry(
+            toml.entries(part["name"])[-1], Path(part["tarball"]), cuda.json["manifest"], ()
+        )
         for part in [cuda.json, *cuda.json["companions"]]
     ]
     outcome = compute_on("cpu", parts, "doeye_caml", Context(Cache(folder / "cache")))

@@ -10,13 +10,13 @@ import pytest
 
 from support.libtorch import obtain
 from support.miniature import compile_library, miniature_libtorch
-from torchart.artifact.packing import Packer
-from torchart.artifact.stage import Stage
-from torchart.cuda.libraries import Library, LibraryFinder
-from torchart.errors import DownloadError, InputError
-from torchart.files import require_space
-from torchart.job import parse_size
+from torchart.core.errors import DownloadError, InputError
+from torchart.core.files import require_space
+from torchart.core.sizes import parse_size
+from torchart.libraries.resolve import Library, LibraryFinder
 from torchart.libtorch.request import Request
+from torchart.pipeline.pack import Packer
+from torchart.pipeline.stage import Stage
 
 GEMM = 'extern "C" void gemm() {}'
 
@@ -117,7 +117,7 @@ def test_every_place_is_searched(torch, nvidia, context, tmp_path, monkeypatch, 
     if place == "sys.path":
         monkeypatch.syspath_prepend(prefix)
     elif place == "the system":
-        monkeypatch.setattr("torchart.cuda.places.SYSTEM_ROOTS", [prefix])
+        monkeypatch.setattr("torchart.libraries.search.SYSTEM_ROOTS", [prefix])
     elif place.isupper():
         monkeypatch.setenv(place, str(prefix))
     cublas = by_name(resolve(torch, context))["libcublas.so.99"]
@@ -211,7 +211,7 @@ def test_a_library_with_a_hashed_name_stays_beside_its_users(torch, nvidia, cont
     staged = Stage(tmp_path / "stage", "Torch", context).add_libraries(
         resolve(torch, context).libraries
     )
-    assert [(item.artifact, item.is_pinned) for item in staged] == [("Torch", True)] * 2
+    assert [(item.artifact, item.is_tied) for item in staged] == [("Torch", True)] * 2
 
 
 class TestSizeLimit:

@@ -8,9 +8,9 @@ import pytest
 
 from support.libtorch import SHARED_CACHE, run_pytorch, wheel
 from support.tools import REPOSITORY, run
-from torchart.cache import Cache
-from torchart.context import Context
-from torchart.inspection import plan_for
+from torchart.host.cache import Cache
+from torchart.host.context import Context
+from torchart.pipeline.symbols import symbol_table_for
 
 SUPPORT = REPOSITORY / "tests/support"
 # One thread sums in one order. glibc fills new memory with one byte, so that the parts of a
@@ -25,7 +25,10 @@ REPEATABLE = {
 def symbols_to_compare():
     """Adapted symbols have no counterpart in PyTorch; test_adapters.py covers them."""
     context = Context(Cache(SHARED_CACHE))
-    plans = [plan_for(api, None, str(wheel()), context)[1] for api in ("doeye_caml", "torch_c_api")]
+    plans = [
+        symbol_table_for(api, None, str(wheel()), context)[1]
+        for api in ("doeye_caml", "torch_c_api")
+    ]
     atg = [
         {
             "api": plan.interface.name,

@@ -11,9 +11,9 @@ from support.cli import COMMAND, torchart
 from support.gpu_libraries import STAND_IN_DRIVER
 from support.miniature import ORIGIN, compile_library
 from support.tools import julia, require
-from torchart.data import PACKAGE, TEMPLATES, load_yaml
-from torchart.diagnosis import diagnose
-from torchart.toolchain.cmake import cmake_program
+from torchart.core.resources import PACKAGE, TEMPLATES, load_yaml
+from torchart.host.diagnosis import diagnose
+from torchart.platforms.cmake import cmake_program
 
 DECLARATION = "#include <string>\nnamespace c10 { %s; }\n"
 # Messages that need a GPU, an older system or another one, in the form that they are reported in.
@@ -131,7 +131,7 @@ def test_a_failed_build_uses_the_same_rules_and_names_its_log(tiny, tmp_path):
 
 def test_every_rule_is_tested():
     text = Path(__file__).read_text()
-    rules = load_yaml(PACKAGE / "diagnoses.yaml")["rules"]
+    rules = load_yaml(PACKAGE / "host/diagnoses.yaml")["rules"]
     assert [rule["code"] for rule in rules if f'"{rule["code"]}"' not in text] == []
 
 

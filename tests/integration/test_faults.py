@@ -15,9 +15,9 @@ import pytest
 from support.cli import COMMAND, torchart
 from support.server import answer, serve
 from support.tools import REPOSITORY, require
-from torchart.files import sha256_of
-from torchart.julia.artifacts_toml import ArtifactsToml
-from torchart.urls import local_path
+from torchart.artifact.artifacts_toml import ArtifactsToml
+from torchart.core.files import sha256_of
+from torchart.core.urls import local_path
 
 PLACES = ("--out", "here/artifacts", "--artifacts-toml", "here/Artifacts.toml")
 STEPS = ["Fetch", "Probe", "Generate", "Find", "Compile", "Audit", "Pack", "Bind"]

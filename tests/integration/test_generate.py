@@ -13,7 +13,7 @@ from support.client import Client
 from support.libtorch import SHARED_CACHE, wheel
 from support.miniature import compile_library
 from support.tools import require, run
-from torchart.toolchain.cmake import cmake_program, ninja_program
+from torchart.platforms.cmake import cmake_program, ninja_program
 
 ODD_NAME = "it's $HOME, é"
 

@@ -11,9 +11,9 @@ from support.gpu_libraries import compile_gpu_library, cubin_hashes, listed_by_c
 from support.miniature import compile_library, zip_of
 from support.tools import run
 from torchart.binary.elf import open_elf
-from torchart.binary.gpu_inventory import take_inventory
-from torchart.binary.prune import prune
-from torchart.errors import InputError
+from torchart.binary.fatbin.inventory import take_inventory
+from torchart.binary.fatbin.prune import prune
+from torchart.core.errors import InputError
 
 COMMON = "sm_75 sm_80 sm_86 sm_90 compute_90"
 SOURCES = {"a": COMMON, "b": f"{COMMON} sm_100f", "tuned": "sm_90a sm_100a", "c": COMMON}

@@ -7,17 +7,17 @@ from pathlib import Path
 import pytest
 import tomlkit
 
-from support.artifacts import loadable_pair, tiny_product
+from support.artifacts import loadable_pair, tiny_result
 from support.cli import torchart
 from support.gpu_libraries import STAND_IN_DRIVER
 from support.julia import SERIES, Julia, commit_all, on_each_julia, write_package
 from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, pytorch_site
 from support.miniature import compile_library
 from support.tools import REPOSITORY
-from torchart.errors import ToolchainError
-from torchart.files import files_below
+from torchart.core.errors import ToolchainError
+from torchart.core.files import files_below
 from torchart.libtorch.request import Request
-from torchart.release.install import install_products
+from torchart.release.install import install_results
 from torchart.release.jll import jll_uuid
 from torchart.release.julia_project import JuliaProject
 from torchart.release.variant_choice import describe_download, variants_for_this_machine
@@ -92,8 +92,8 @@ def install(context, monkeypatch):
     def install(julia, *arguments, **described):
         for name, value in julia.variables.items():
             monkeypatch.setenv(name, value)
-        products = [tiny_product(**half) for half in loadable_pair(*arguments, **described)]
-        return install_products(products, JuliaProject.open(Path("project"), context), context)
+        products = [tiny_result(**half) for half in loadable_pair(*arguments, **described)]
+        return install_results(products, JuliaProject.open(Path("project"), context), context)
 
     return install
 

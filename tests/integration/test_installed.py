@@ -12,7 +12,7 @@ import pytest
 from support.cli import torchart
 from support.libtorch import SHARED_CACHE, TRIPLE
 from support.tools import REPOSITORY, julia, require, run
-from torchart.files import sha256_of
+from torchart.core.files import sha256_of
 
 JOB = ("build", "--variant", "cpu", "--triple", TRIPLE, "--json")
 
@@ -25,7 +25,7 @@ def checkout(tmp_path):
     for name in filter(None, listed.split("\0")):
         if (REPOSITORY / name).exists():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(REPOSITORY / name, copy / name)
+            shutil.copy(REPOSITORY / name, copy / name, follow_symlinks=False)
     identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
     for command in (("init", "-q"), ("add", "-A"), (*identity, "commit", "-qm", "All")):
         run(git, "-C", copy, *command)

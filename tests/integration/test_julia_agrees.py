@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from support.miniature import pack
 from support.tools import julia, run_julia
-from torchart.errors import InputError
-from torchart.triples import Triple
+from torchart.core.errors import InputError
+from torchart.core.triple import Triple
 
 PARTS = [
     ["x86_64", "amd64", "aarch64", "arm64", "i386", "i686", "arm", "armv6l", "ppc64le", "rv64"],

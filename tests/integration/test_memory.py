@@ -4,7 +4,7 @@ import sys
 from support.cli import torchart
 from support.libtorch import SHARED_CACHE, wheel
 from support.tools import REPOSITORY, require, run
-from torchart.toolchain.cmake import cmake_program, ninja_program
+from torchart.platforms.cmake import cmake_program, ninja_program
 
 
 def test_a_million_calls_and_a_million_failures_leave_memory_flat(doeye, tmp_path):

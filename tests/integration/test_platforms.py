@@ -11,15 +11,15 @@ from support.cli import torchart
 from support.libtorch import SHARED_CACHE, obtain, wheel
 from support.miniature import ZIG, compile_dll, tiny_project
 from support.tools import TOOLS, conda_environment, require, run
-from torchart.artifact.packing import Packer
-from torchart.artifact.stage import Stage
-from torchart.binary.formats import read_linkage, read_symbols
+from torchart.binary.library import read_linkage, read_symbols
 from torchart.binary.macho import LIBCXX
-from torchart.cache import Cache
-from torchart.context import Context
-from torchart.cuda.libraries import LibraryFinder
-from torchart.data import TEMPLATES
+from torchart.core.resources import TEMPLATES
+from torchart.host.cache import Cache
+from torchart.host.context import Context
+from torchart.libraries.resolve import LibraryFinder
 from torchart.libtorch.request import Request
+from torchart.pipeline.pack import Packer
+from torchart.pipeline.stage import Stage
 
 ARM, MAC, WINDOWS = "aarch64-linux-gnu-cxx11", "aarch64-apple-darwin", "x86_64-w64-mingw32"
 

@@ -9,9 +9,9 @@ import pytest
 from support.cli import torchart
 from support.miniature import zip_of
 from support.tools import REPOSITORY, require, run
-from torchart.artifact import store
-from torchart.artifact.product import Product
-from torchart.julia.tarball import Tarball
+from torchart.artifact.tarball import Tarball
+from torchart.pipeline import store
+from torchart.pipeline.result import BuildResult
 
 
 def append(path, text):
@@ -22,7 +22,7 @@ def append(path, text):
 def checkout(folder):
     for part in ("builder", "templates"):
         ignored = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(REPOSITORY / part, Path(folder, part), ignore=ignored)
+        shutil.copytree(REPOSITORY / part, Path(folder, part), symlinks=True, ignore=ignored)
     return {"PYTHONPATH": Path(folder, "builder").absolute()}
 
 
@@ -67,7 +67,7 @@ def test_each_input_that_changes_makes_it_build_again(tiny, tmp_path):
         "a source": lambda: append("mine/a.cpp", "int more;\n"),
         "a system header": lambda: append("system/setting.h", "int more_settings;"),
         "a template": lambda: append("own/templates/cmake/CMakeLists.txt.j2", "# more\n"),
-        "torchart": lambda: append("own/builder/torchart/pipeline.py", "# more\n"),
+        "torchart": lambda: append("own/builder/torchart/pipeline/run.py", "# more\n"),
         "the compiler": lambda: append("compiler", "# more\n"),
         "the linker": lambda: script("bin/ld", "ld"),
         "CXXFLAGS": lambda: variables.update(CXXFLAGS="-O1"),
@@ -112,6 +112,6 @@ def test_the_builds_used_longest_ago_make_room(context, monkeypatch, room, left)
     os.utime(old, (0, 0))
     Path("b.tar.gz").write_bytes(bytes(1000))
     monkeypatch.setattr(store, "MOST_BYTES", room)
-    product = Product({"Torch": Tarball(Path("b.tar.gz"), "", "")}, {}, [], {}, {}, "run", [])
-    store.keep_product(context.cache, "new", product, [])
+    product = BuildResult({"Torch": Tarball(Path("b.tar.gz"), "", "")}, {}, [], {}, {}, "run", [])
+    store.store_result(context.cache, "new", product, [])
     assert set(os.listdir(old.parent)) == left

@@ -14,15 +14,15 @@ from support.cli import torchart
 from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, official_zip, wheel
 from support.miniature import compile_library, miniature_libtorch, zip_of
 from support.tools import REPOSITORY, conda_environment, julia, require, run
-from torchart.audit.load import Trial, load_test
-from torchart.binary.floors import version_floors
+from torchart.binary.min_versions import version_floors
+from torchart.checks.load_test import LoadTest, load_test
+from torchart.config.file import Config
+from torchart.config.targets import one_target
+from torchart.core.triple import Triple
 from torchart.libtorch.catalogue import load_catalogue
-from torchart.release.config import Config
+from torchart.platforms.cmake import cmake_program, ninja_program
+from torchart.platforms.toolchain import Toolchain
 from torchart.release.recipe import make_recipe
-from torchart.release.targets import one_target
-from torchart.systems.tools import Tools
-from torchart.toolchain.cmake import cmake_program, ninja_program
-from torchart.triples import Triple
 from torchart.wrapper.schemas import SCHEMA_HEADER
 
 RECIPE = Path("Yggdrasil/T/Torch")
@@ -135,7 +135,7 @@ def test_replacing_a_recipe_shows_the_diff_first_and_lists_the_operator_changes(
 
 def test_an_official_zip_goes_in_under_its_own_url(server, context, monkeypatch):
     official = replace(load_catalogue(), base_url=server.url)
-    monkeypatch.setattr("torchart.libtorch.sources.load_catalogue", lambda: official)
+    monkeypatch.setattr("torchart.libtorch.fetch.load_catalogue", lambda: official)
     monkeypatch.delenv("TORCHART_MIRROR")
     url = server.add(ZIP_PATH, small_zip("cpu"))
     target = one_target(Config(), {"triple": TRIPLE, "source": "zip", "license": "LICENSE"})
@@ -198,5 +198,5 @@ def test_the_script_builds_with_the_gcc_it_asks_for_and_glibc_2_17(tmp_path, con
     products = [prefix / "lib" / f"{name}.so" for name in call["products"]]
     assert all(path.exists() for path in products)
     assert [*map(int, version_floors(products[:1])["glibc"].split("."))] <= [2, 17]
-    tools = Tools.find(Triple.host(), None, context)
-    assert load_test(products[:1], True, (), tools, tmp_path, context) == Trial("run", [])
+    tools = Toolchain.find(Triple.host(), None, context)
+    assert load_test(products[:1], True, (), tools, tmp_path, context) == LoadTest("run", [])

@@ -18,7 +18,8 @@ from support.libtorch import (
 )
 from support.miniature import miniature_libtorch, zip_of
 from support.server import answer
-from torchart.libtorch import catalogue, licenses, sources
+from torchart.libtorch import catalogue, licenses
+from torchart.libtorch import fetch as sources
 from torchart.libtorch.request import Request
 
 PROBED = {

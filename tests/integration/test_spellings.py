@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.cli import torchart
-from torchart.julia.artifacts_toml import ArtifactsToml
+from torchart.artifact.artifacts_toml import ArtifactsToml
 
 BOM = b"\xef\xbb\xbf"
 

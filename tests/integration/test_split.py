@@ -6,7 +6,7 @@ from pathlib import Path
 from support.artifacts import bind_artifact, loadable_pair
 from support.cli import torchart
 from support.tools import julia
-from torchart.files import files_below
+from torchart.core.files import files_below
 
 NAME = "{}.v2.13.0.x86_64-linux-gnu-cxx11-cuda+none.tar.gz"
 

@@ -5,16 +5,16 @@ import shutil
 from pathlib import Path
 
 from support.miniature import ORIGIN, compile_library, pack
-from torchart.artifact.product import Product
-from torchart.julia.binding import Destination, bind
-from torchart.triples import Triple
-from torchart.variants import Variant
+from torchart.artifact.bind import Destination, bind
+from torchart.core.triple import Triple
+from torchart.core.variant import Variant
+from torchart.pipeline.result import BuildResult
 
 _APIS = {"Torch": "doeye_caml", "TorchCAPI": "torch_c_api"}
 SPLIT = {"artifact": "Torch", "libraries": ["libtorch.so"]}
 
 
-def tiny_product(
+def tiny_result(
     variant="cpu",
     *,
     artifact="Torch",
@@ -47,11 +47,11 @@ def tiny_product(
             Path("trees", name, file).parent.mkdir(parents=True, exist_ok=True)
             Path("trees", name, file).write_bytes(content)
         tarballs[name] = pack(Path("trees", name), Path(f"{name}.v{version}.{platform}.tar.gz"))
-    return Product(dict(reversed(tarballs.items())), manifest, [], {}, {}, "run", [])
+    return BuildResult(dict(reversed(tarballs.items())), manifest, [], {}, {}, "run", [])
 
 
 def bind_artifact(context, variant="cpu", *, url_base=None, toml="Artifacts.toml", **described):
-    product = tiny_product(variant, **described)
+    product = tiny_result(variant, **described)
     destination = Destination(Path("artifacts"), Path(toml), url_base)
     return bind(product.tarballs, Triple.parse(product.manifest["triple"]), destination, context)
 

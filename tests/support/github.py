@@ -27,7 +27,7 @@ class Release:
 class GitHubHandler(Handler):
     def do_GET(self):
         github, path = self.server, urlsplit(self.path).path
-        github.before_reading()
+        github.before_reading(path)
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         github.requests.append((self.command, path))
         fault = github.faults.get((self.command, path))
@@ -111,7 +111,7 @@ class GitHub(Server):
         super().__init__()
         self.RequestHandlerClass = GitHubHandler
         self.releases, self.faults, self.remote = [], {}, None
-        self.gives_digests, self.is_immutable, self.before_reading = True, True, lambda: None
+        self.gives_digests, self.is_immutable, self.before_reading = True, True, lambda path: None
 
     def head(self, name="HEAD"):
         if self.remote is None:

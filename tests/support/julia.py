@@ -9,7 +9,7 @@ import pytest
 import tomlkit
 
 from support.tools import julia, run
-from torchart.julia.artifacts_toml import ArtifactsToml
+from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.release.jll import jll_uuid
 
 SERIES = ("1.6", "1.10", "1.12")

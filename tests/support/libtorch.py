@@ -9,14 +9,14 @@ from pathlib import Path
 from unittest import mock
 
 from support.tools import TOOLS, made_once, missing, run
-from torchart.cache import Cache
-from torchart.context import Context
-from torchart.errors import DownloadError
+from torchart.core.errors import DownloadError
+from torchart.host.cache import Cache
+from torchart.host.context import Context
+from torchart.host.pip import WheelQuery, fetch_wheel
 from torchart.libtorch.catalogue import load_catalogue
-from torchart.libtorch.obtaining import fetch_step, probe_step
+from torchart.libtorch.fetch import fetch, fetch_step
+from torchart.libtorch.probe import probe_step
 from torchart.libtorch.request import Request
-from torchart.libtorch.sources import fetch
-from torchart.libtorch.wheels import WheelQuery, fetch_wheel
 
 ZIP_PATH = "/cpu/libtorch-shared-with-deps-2.13.0%2Bcpu.zip"
 TRIPLE = "x86_64-linux-gnu-cxx11"

@@ -5,8 +5,8 @@ import zipfile
 from pathlib import Path
 
 from support.tools import require, run
-from torchart.files import files_below
-from torchart.julia.tarball import compress, join
+from torchart.artifact.tarball import compress, join
+from torchart.core.files import files_below
 
 ZIG = (sys.executable, "-m", "ziglang")
 

@@ -10,8 +10,8 @@ from contextlib import suppress
 
 
 def schemas(data):
-    from torchart.errors import InputError
-    from torchart.wrapper.aten import bind_schemas
+    from torchart.core.errors import InputError
+    from torchart.wrapper.aten import functions_for_schemas
     from torchart.wrapper.schemas import parse_schema, read_schemas
 
     text = data.decode(errors="replace")
@@ -22,14 +22,14 @@ def schemas(data):
     except InputError:
         return False
     assert parse_schema(f"aten::{schema.text}") == schema
-    for binding in bind_schemas([schema])[0]:
+    for binding in functions_for_schemas([schema])[0]:
         assert all(map(str.isidentifier, [binding.symbol, *binding.c_names])), binding
     return True
 
 
 def triples(data):
-    from torchart.errors import InputError
-    from torchart.triples import Triple
+    from torchart.core.errors import InputError
+    from torchart.core.triple import Triple
 
     try:
         triple = Triple.parse(data.decode(errors="replace"))
@@ -43,8 +43,8 @@ def triples(data):
 
 
 def architectures(data):
-    from torchart.cuda.architectures import Architectures
-    from torchart.errors import InputError
+    from torchart.core.errors import InputError
+    from torchart.core.gpu import Architectures
 
     try:
         parsed = Architectures.parse(data.decode(errors="replace"))
@@ -55,7 +55,7 @@ def architectures(data):
 
 
 def fatbins(data):
-    from torchart.binary.fatbin import FatbinError, find_containers, read_containers
+    from torchart.binary.fatbin.read import FatbinError, find_containers, read_containers
 
     found, is_whole = list(find_containers(io.BytesIO(data), 0, len(data))), False
     with suppress(FatbinError):

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from torchart.errors import InputError
-from torchart.files import megabytes
+from torchart.core.errors import InputError
+from torchart.core.sizes import megabytes
 
 # Real archives reach 5 GB and 15,000 files, and unpack to five times their size.
 MOST_FILES = 200_000
@@ -16,7 +16,7 @@ ALWAYS_ALLOWED = 100 * 10**6
 _MOST_LINK_STEPS = 40
 
 
-class Intake:
+class ArchiveLimits:
     """Admits an archive's members one by one, by their headers, before any is unpacked."""
 
     def __init__(self, archive: Path) -> None:

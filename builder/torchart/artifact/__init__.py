@@ -1,1 +1,1 @@
-"""The contents of an artifact: its files and its manifest."""
+"""An artifact as Julia sees it: its tarball, its manifest and its entry in Artifacts.toml."""

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from torchart.binary.linkage import Linkage, Symbols, grouped
-from torchart.errors import InputError
+from torchart.core.errors import InputError
+from torchart.core.magic import format_of
 
 PF_X = 1
 
@@ -16,8 +17,7 @@ _STB_LOCAL, _STB_WEAK = 0, 2
 
 
 def is_elf(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(4) == b"\x7fELF"
+    return format_of(path) == "elf"
 
 
 @contextmanager

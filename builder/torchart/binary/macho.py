@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from torchart.binary.linkage import Linkage, Symbols, grouped
-from torchart.errors import InputError
+from torchart.core.errors import InputError
 
 HEADER_SIZE = 32
 LC_RPATH, LC_CODE_SIGNATURE = 0x8000001C, 0x1D

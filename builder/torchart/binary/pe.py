@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from torchart.binary.linkage import Linkage, Symbols, grouped
-from torchart.errors import InputError
+from torchart.core.errors import InputError
 
 _EXPORTS, _IMPORTS = 0, 1
 

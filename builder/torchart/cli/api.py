@@ -7,7 +7,7 @@ from torchart.cli import options
 from torchart.cli.help import Command
 
 if TYPE_CHECKING:
-    from torchart.wrapper.bindings import Binding
+    from torchart.wrapper.function import WrapperFunction
 
 app = Typer(
     help="Show what the wrapper offers on a libtorch.\n\nExample: torchart api report",
@@ -35,10 +35,10 @@ def report(
     Example: torchart api report --api torch_c_api
     """
     from torchart.cli.invocation import invoke, table
-    from torchart.inspection import plan_for
+    from torchart.pipeline.symbols import symbol_table_for
 
     with invoke(as_json, verbose, offline) as invocation:
-        version, plan = plan_for(api.value, torch_version, libtorch, invocation.context)
+        version, plan = symbol_table_for(api.value, torch_version, libtorch, invocation.context)
         counts = Counter(binding.status for binding in plan.interface_bindings)
         shown = plan.bindings if everything else plan.interface_bindings
         rows = [(binding.symbol, binding.status, binding.detail) for binding in shown]
@@ -73,12 +73,12 @@ def diff(
     Example: torchart api diff 2.7.1 2.13.0
     """
     from torchart.cli.invocation import invoke, table
-    from torchart.inspection import plan_for, version_or_location
-    from torchart.wrapper.comparison import compare
+    from torchart.pipeline.symbols import symbol_table_for, version_or_location
+    from torchart.wrapper.symbols import compare
 
     with invoke(as_json, verbose, offline) as invocation:
         (old_version, old), (new_version, new) = (
-            plan_for(api.value, *version_or_location(side), invocation.context)
+            symbol_table_for(api.value, *version_or_location(side), invocation.context)
             for side in (before, after)
         )
         found = compare(old, new)
@@ -121,5 +121,5 @@ def diff(
         invocation.result(document, lines)
 
 
-def _described(binding: "Binding") -> dict[str, str]:
+def _described(binding: "WrapperFunction") -> dict[str, str]:
     return {"symbol": binding.symbol, "status": binding.status, "detail": binding.detail}

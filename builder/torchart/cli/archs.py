@@ -38,11 +38,11 @@ def command(
     """
     from torchart.cli import archs_report
     from torchart.cli.invocation import invoke
-    from torchart.cuda.architectures import Architectures
-    from torchart.cuda.rules import nvcc_warning
-    from torchart.cuda.survey import survey
-    from torchart.errors import CheckError, InputError
-    from torchart.variants import Variant
+    from torchart.core.errors import CheckError, InputError
+    from torchart.core.gpu import Architectures
+    from torchart.core.variant import Variant
+    from torchart.libraries.gpu_code import survey
+    from torchart.libraries.nvidia import nvcc_warning
 
     with invoke(as_json) as invocation:
         if (other is not None) + (gpu is not None) + (form is not Format.table) > 1:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from torchart.binary.gpu_code import capability
 from torchart.cli.invocation import table
-from torchart.cuda.survey import Survey
-from torchart.files import megabytes
+from torchart.core.gpu import capability
+from torchart.core.sizes import megabytes
+from torchart.libraries.gpu_code import Survey
 
 Report = tuple[dict[str, object], list[str]]
 

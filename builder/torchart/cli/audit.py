@@ -6,7 +6,7 @@ from typer import Argument, Exit, Option
 
 from torchart.cli import options
 
-_SCHEMA = Path(__file__).parents[1] / "audit/schema.json"
+_SCHEMA = Path(__file__).parents[1] / "checks/schema.json"
 
 
 def _show_schema(wanted: bool) -> None:
@@ -42,14 +42,14 @@ def command(
 
     Example: torchart audit libtorch.zip --triple x86_64-linux-gnu-cxx11
     """
-    from torchart.audit.findings import errors_among
-    from torchart.audit.load import Trial, load_subject
-    from torchart.audit.opening import open_subject
-    from torchart.audit.static import audit
+    from torchart.checks.load_test import LoadTest, load_subject
+    from torchart.checks.opening import open_subject
+    from torchart.checks.rules import audit
     from torchart.cli.invocation import invoke
-    from torchart.errors import CheckError
-    from torchart.job import parse_size
-    from torchart.triples import Triple
+    from torchart.core.errors import CheckError
+    from torchart.core.finding import errors_among
+    from torchart.core.sizes import parse_size
+    from torchart.core.triple import Triple
 
     with invoke(as_json, verbose) as invocation, invocation.context.cache.workspace() as scratch:
         context, meant_for = invocation.context, None if triple is None else Triple.parse(triple)
@@ -58,7 +58,7 @@ def command(
             limit = subject.size_limit if max_asset_size is None else parse_size(max_asset_size)
             subject = replace(subject, triple=meant_for or subject.triple, size_limit=limit)
             findings = audit(subject)
-            trial = load_subject(subject, scratch, context) if load else Trial("not run", [])
+            trial = load_subject(subject, scratch, context) if load else LoadTest("not run", [])
         findings += trial.findings
         errors = errors_among(findings)
         document = {

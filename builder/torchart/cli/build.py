@@ -48,10 +48,9 @@ def command(
     # Imported here, as in every command, so that --help need not wait for them.
     from torchart.cli import build_report
     from torchart.cli.invocation import invoke
-    from torchart.pipeline import Built, build
-    from torchart.release.config import Config, settings_among
-    from torchart.release.matrix import build_all
-    from torchart.release.targets import all_targets, one_target
+    from torchart.config.file import Config, settings_among
+    from torchart.config.targets import all_targets, one_target
+    from torchart.pipeline.run import Build, build, build_all
 
     with invoke(as_json, verbose, offline, jobs) as invocation:
         settings, flags = Config.load(config), settings_among(arguments)
@@ -68,8 +67,8 @@ def command(
                 build_report.document(built, target.destination),
                 build_report.summary(built, target.destination),
             )
-        for notice in build_report.notices([each for each in outcomes if isinstance(each, Built)]):
+        for notice in build_report.notices([each for each in outcomes if isinstance(each, Build)]):
             context.progress.notice(notice)
         invocation.result(*report)
-    if failures := [each for each in outcomes if not isinstance(each, Built)]:
+    if failures := [each for each in outcomes if not isinstance(each, Build)]:
         raise Exit(failures[0].exit_code)

@@ -4,14 +4,13 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from torchart.artifact.product import Product
+from torchart.artifact.bind import Destination
+from torchart.artifact.entry import Entry
+from torchart.binary.min_versions import describe_floors, highest_floors, oldest_julia
 from torchart.cli.invocation import table
-from torchart.files import megabytes
-from torchart.julia.binding import Destination
-from torchart.julia.entries import Entry
-from torchart.needs import describe_floors, highest_floors, oldest_julia
-from torchart.pipeline import Built
-from torchart.release.matrix import Attempt
+from torchart.core.sizes import megabytes
+from torchart.pipeline.result import BuildResult
+from torchart.pipeline.run import Attempt, Build
 
 NVIDIA_TERMS = (
     "These artifacts hold NVIDIA's libraries. Its licences allow passing them on only unchanged, "
@@ -30,7 +29,7 @@ _TESTED = {
 }
 
 
-def notices(builds: Sequence[Built]) -> Iterator[str]:
+def notices(builds: Sequence[Build]) -> Iterator[str]:
     builds = [built.base or built for built in builds]
     libraries = (library for built in builds for library in built.product.libraries)
     if any(library.is_nvidias and library.path is None for library in libraries):
@@ -43,7 +42,7 @@ def matrix(attempts: Sequence[Attempt]) -> tuple[dict[str, object], list[str]]:
     targets, rows = [], [("Target", "Result", "")]
     for attempt in attempts:
         name, outcome = str(attempt.target), attempt.outcome
-        if isinstance(outcome, Built):
+        if isinstance(outcome, Build):
             targets.append({"target": name, **document(outcome, attempt.target.destination)})
             size = megabytes(sum(path.stat().st_size for path in _all_tarballs(outcome)))
             rows.append((name, "built", f"{size} in {outcome.tarballs[0].parent}"))
@@ -58,7 +57,7 @@ def matrix(attempts: Sequence[Attempt]) -> tuple[dict[str, object], list[str]]:
     return {"targets": targets}, table(rows)
 
 
-def document(built: Built, destination: Destination) -> dict[str, object]:
+def document(built: Build, destination: Destination) -> dict[str, object]:
     product = built.product
     main, *companions = map(_described, built.entries, built.tarballs)
     return {
@@ -86,7 +85,7 @@ def document(built: Built, destination: Destination) -> dict[str, object]:
     }
 
 
-def summary(built: Built, destination: Destination) -> list[str]:
+def summary(built: Build, destination: Destination) -> list[str]:
     parts = list(filter(None, (built.base, built)))
     product, names = parts[0].product, " and ".join(part.entries[0].name for part in parts)
     floors = highest_floors(part.product.manifest["floors"] for part in parts)
@@ -102,7 +101,7 @@ def summary(built: Built, destination: Destination) -> list[str]:
     return [*(_where_the_bytes_are(product) if product.gpu_code else ()), *table(rows)]
 
 
-def _all_tarballs(built: Built) -> list[Path]:
+def _all_tarballs(built: Build) -> list[Path]:
     return [*(built.base.tarballs if built.base else ()), *built.tarballs]
 
 
@@ -117,7 +116,7 @@ def _described(entry: Entry, tarball: Path) -> dict[str, object]:
     }
 
 
-def _where_the_bytes_are(product: Product) -> list[str]:
+def _where_the_bytes_are(product: BuildResult) -> list[str]:
     libraries = [
         (
             library.name,

@@ -25,9 +25,9 @@ def command(
 
     Example: torchart cache clean --keep-downloads
     """
-    from torchart.cache.contents import clean, usage
     from torchart.cli.invocation import invoke, table
-    from torchart.files import megabytes
+    from torchart.core.sizes import megabytes
+    from torchart.host.cache_usage import clean, usage
 
     with invoke(as_json) as invocation:
         cache = invocation.context.cache

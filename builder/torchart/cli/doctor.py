@@ -25,7 +25,7 @@ def command(
     Example: julia -e 'using Torch' 2>&1 | torchart doctor -
     """
     from torchart.cli.invocation import invoke
-    from torchart.errors import CheckError
+    from torchart.core.errors import CheckError
 
     with invoke(as_json, verbose) as invocation:
         succeeded = _explain(log, invocation) if log else _examine(toolchain, invocation)
@@ -34,8 +34,8 @@ def command(
 
 
 def _examine(toolchain: str | None, invocation: "Invocation") -> bool:
+    from torchart.checks.doctor import abilities, check_machine
     from torchart.cli.invocation import table
-    from torchart.machine_report import abilities, check_machine
 
     checks = list(check_machine(toolchain, invocation.context))
     targets = list(abilities(toolchain, invocation.context))
@@ -53,7 +53,7 @@ def _examine(toolchain: str | None, invocation: "Invocation") -> bool:
 
 
 def _explain(log: Path, invocation: "Invocation") -> bool:
-    from torchart.diagnosis import diagnose
+    from torchart.host.diagnosis import diagnose
 
     content = sys.stdin.buffer.read() if str(log) == "-" else log.read_bytes()
     # PowerShell's > writes UTF-16.
@@ -65,5 +65,7 @@ def _explain(log: Path, invocation: "Invocation") -> bool:
         for each in found
     ]
     unknown = "torchart knows no failure in this output. `torchart audit` may find the cause."
-    invocation.result({"diagnoses": [*map(asdict, found)]}, ["\n\n".join(blocks) or unknown])
+    keys = ("code", "cause", "remedy", "line", "evidence")
+    described = [{key: getattr(each, key) for key in keys} for each in found]
+    invocation.result({"diagnoses": described}, ["\n\n".join(blocks) or unknown])
     return bool(found)

@@ -27,12 +27,12 @@ def command(
     """
     arguments = dict(locals())
     from torchart.cli.invocation import invoke
-    from torchart.errors import InputError
-    from torchart.libtorch.obtaining import fetch_step, probe_step
-    from torchart.libtorch.sources import zip_url
-    from torchart.release.config import Config, settings_among
-    from torchart.release.targets import one_target
-    from torchart.urls import redact
+    from torchart.config.file import Config, settings_among
+    from torchart.config.targets import one_target
+    from torchart.core.errors import InputError
+    from torchart.core.urls import redact
+    from torchart.libtorch.fetch import fetch_step, zip_url
+    from torchart.libtorch.probe import probe_step
 
     with invoke(as_json, verbose, offline) as invocation:
         settings, flags = Config.load(config), settings_among(arguments)

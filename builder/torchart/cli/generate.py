@@ -32,11 +32,11 @@ def command(
     Example: torchart generate --out wrapper
     """
     arguments = {**locals(), "out": None}
-    from torchart.building.project import prepare
     from torchart.cli.invocation import invoke
-    from torchart.release.config import Config, settings_among
-    from torchart.release.targets import one_target
-    from torchart.wrapper.writing import write_project
+    from torchart.config.file import Config, settings_among
+    from torchart.config.targets import one_target
+    from torchart.pipeline.plan import prepare
+    from torchart.wrapper.project import write_project
 
     with invoke(as_json, verbose, offline) as invocation:
         settings, flags = Config.load(config), settings_among(arguments)

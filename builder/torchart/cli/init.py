@@ -27,14 +27,14 @@ def command(
     Example: torchart init --variant cpu --variant cu130
     """
     from torchart.cli.invocation import invoke
-    from torchart.cuda.architectures import Architectures
-    from torchart.files import write_new
-    from torchart.job import Job
+    from torchart.config.file import DEFAULT_CONFIG
+    from torchart.config.job import Job
+    from torchart.core.files import write_new
+    from torchart.core.gpu import Architectures
+    from torchart.core.resources import render
+    from torchart.core.urls import public_base
     from torchart.libtorch.catalogue import load_catalogue
     from torchart.libtorch.request import Request
-    from torchart.release.config import DEFAULT_CONFIG
-    from torchart.templating import render
-    from torchart.urls import public_base
 
     with invoke(as_json) as invocation:
         requests = [Request.parse(triple, torch_version, name) for name in variant or ["cpu"]]

@@ -53,7 +53,7 @@ def command(
     """
     arguments = dict(locals())
     from torchart.cli.invocation import invoke, table
-    from torchart.release.config import Config, settings_among
+    from torchart.config.file import Config, settings_among
     from torchart.release.install import PACKAGES, install
 
     with invoke(as_json, verbose, offline, jobs) as invocation:

@@ -10,9 +10,9 @@ from pathlib import Path
 import typer
 
 from torchart.cli.terminal import TerminalProgress
-from torchart.context import Context, usable_cores
-from torchart.errors import TorchartError, as_torchart_error
-from torchart.pins import Pins
+from torchart.core.errors import TorchartError, as_torchart_error
+from torchart.host.context import Context, usable_cores
+from torchart.host.lockfile import LockFile
 
 JSON_FORMAT = 1
 _INTERRUPTED = 130
@@ -24,7 +24,7 @@ class Invocation:
     as_json: bool
 
     def pinned(self, lock: Path | None, update: bool = False) -> Context:
-        return replace(self.context, pins=Pins(lock, update))
+        return replace(self.context, pins=LockFile(lock, update))
 
     def result(self, document: Mapping[str, object], lines: Sequence[str]) -> None:
         if self.as_json:

@@ -28,11 +28,11 @@ def command(
     Example: torchart jll --out Torch_jll
     """
     from torchart.cli.invocation import invoke
+    from torchart.config.file import Config
+    from torchart.config.targets import destination_for
     from torchart.release.builds import BoundBuilds
-    from torchart.release.config import Config
     from torchart.release.jll import warn_of_dead_urls, write_jll
     from torchart.release.jll_project import api_of_package
-    from torchart.release.targets import destination_for
 
     with invoke(as_json, offline=offline) as invocation:
         context = invocation.context

@@ -17,9 +17,9 @@ def command(
     Example: torchart merge linux/Artifacts.toml cuda/Artifacts.toml
     """
     from torchart.cli.invocation import invoke
-    from torchart.release.config import Config
+    from torchart.config.file import Config
+    from torchart.config.targets import destination_for
     from torchart.release.merge import merge
-    from torchart.release.targets import destination_for
 
     with invoke(as_json) as invocation:
         target = destination_for(Config.load(config), None, artifacts_toml).artifacts_toml

@@ -20,9 +20,9 @@ def command(
     """
     from torchart.cli.build_report import PRUNING_CAVEAT
     from torchart.cli.invocation import invoke
-    from torchart.cuda.architectures import Architectures
-    from torchart.cuda.pruning import prune_file
-    from torchart.files import megabytes
+    from torchart.core.gpu import Architectures
+    from torchart.core.sizes import megabytes
+    from torchart.libraries.gpu_code import prune_file
 
     with invoke(as_json) as invocation:
         pruned = prune_file(library, out, Architectures.parse(cuda_arch), force)

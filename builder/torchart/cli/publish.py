@@ -42,12 +42,12 @@ def command(
     Example: GITHUB_TOKEN=... torchart publish --repo OWNER/Torch_jll.jl
     """
     from torchart.cli.invocation import invoke, table
-    from torchart.errors import InputError
+    from torchart.config.file import Config
+    from torchart.config.targets import destination_for
+    from torchart.core.errors import InputError
     from torchart.release.builds import BoundBuilds, Builds
-    from torchart.release.config import Config
     from torchart.release.jll_project import api_of_package
     from torchart.release.publish import publish, require_publishable, require_repository
-    from torchart.release.targets import destination_for
 
     with invoke(as_json) as invocation:
         repository, context = require_repository(repo), invocation.context

@@ -45,10 +45,10 @@ def command(
     """
     arguments = {**locals(), "out": None}
     from torchart.cli.invocation import invoke
-    from torchart.errors import InputError
-    from torchart.release.config import Config, settings_among
+    from torchart.config.file import Config, settings_among
+    from torchart.config.targets import all_targets, one_target
+    from torchart.core.errors import InputError
     from torchart.release.recipe import differences, make_recipe, write_recipe
-    from torchart.release.targets import all_targets, one_target
 
     with invoke(as_json, verbose, offline) as invocation:
         settings, flags = Config.load(config), settings_among(arguments)

@@ -24,11 +24,11 @@ def command(
 
     Example: torchart verify --julia
     """
+    from torchart.checks.verify import verify
     from torchart.cli.invocation import invoke
-    from torchart.errors import CheckError
-    from torchart.release.config import Config
-    from torchart.release.targets import destination_for
-    from torchart.verification.entries import verify
+    from torchart.config.file import Config
+    from torchart.config.targets import destination_for
+    from torchart.core.errors import CheckError
 
     with invoke(as_json, verbose, offline) as invocation:
         where = destination_for(Config.load(config), out, artifacts_toml)

@@ -28,9 +28,9 @@ def command(
     Example: torchart workflow --install ./torchart
     """
     from torchart.cli.invocation import invoke
-    from torchart.files import write_new
-    from torchart.release.config import DEFAULT_CONFIG, Config
-    from torchart.release.targets import all_targets
+    from torchart.config.file import DEFAULT_CONFIG, Config
+    from torchart.config.targets import all_targets
+    from torchart.core.files import write_new
     from torchart.release.workflow import render_workflow
 
     with invoke(as_json) as invocation:

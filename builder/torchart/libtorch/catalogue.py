@@ -10,10 +10,11 @@ from typing import Any
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from torchart.data import load_yaml
-from torchart.errors import InputError
-from torchart.triples import Triple
-from torchart.variants import CPU, Variant
+from torchart.core.errors import InputError
+from torchart.core.resources import load_yaml
+from torchart.core.triple import Triple
+from torchart.core.variant import CPU, Variant
+from torchart.platforms import is_known, system_of
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class Platform:
     def variants(self, series: Series) -> list[Variant]:
         if not self.has_cuda:
             return [CPU]
-        on_linux = self.triple.os == "linux"
-        return [v for v in series.variants if on_linux or v not in series.linux_only]
+        has_all = system_of(self.triple).builds_cuda
+        return [v for v in series.variants if has_all or v not in series.linux_only]
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Catalogue:
 
     def platforms_for(self, triple: Triple) -> list[Platform]:
         """More than one where the triple leaves the string ABI open."""
-        if triple.os != "linux":
+        if is_known(triple) and not system_of(triple).has_string_abis:
             triple = triple.with_tags(cxxstring_abi=None)
         if found := [platform for platform in self.platforms if platform.triple.matches(triple)]:
             return found

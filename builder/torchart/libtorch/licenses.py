@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from torchart.context import Context
-from torchart.data import TEMPLATES
-from torchart.download import download
-from torchart.errors import DownloadError, InputError
+from torchart.core.errors import DownloadError, InputError
+from torchart.core.resources import TEMPLATES, render
+from torchart.core.urls import local_path
+from torchart.host.context import Context
+from torchart.host.download import download
 from torchart.libtorch.catalogue import load_catalogue
 from torchart.libtorch.probe import Libtorch
-from torchart.templating import render
-from torchart.urls import local_path
 
 
 def read_license(location: str, context: Context) -> bytes:

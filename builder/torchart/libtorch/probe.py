@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from torchart.binary.elf import read_symbols
-from torchart.binary.machine import platform_of
-from torchart.errors import InputError
+from torchart.binary.library import platform_of
+from torchart.core.errors import InputError
+from torchart.core.triple import Triple
+from torchart.core.variant import CPU, Variant
+from torchart.host.context import Context
 from torchart.libtorch.catalogue import load_catalogue
+from torchart.libtorch.fetch import Source
+from torchart.libtorch.layout import Tree, open_tree
 from torchart.libtorch.request import Request
-from torchart.libtorch.sources import Source
-from torchart.libtorch.tree import Tree
-from torchart.triples import Triple
-from torchart.variants import CPU, Variant
+from torchart.platforms import system_of
 
 _VERSION_HEADERS = (
     "include/torch/headeronly/version.h",
@@ -33,6 +35,7 @@ _CUDA_CLUES = (
     ("version.py", r"(?m)^cuda\b.*= .(\d+)\.(\d)"),
     ("build-version", r"\+cu(\d+)(\d)"),
 )
+VARIANT_FILES = tuple(name for name, _ in _CUDA_CLUES)
 _STANDARD_CLUES = (("share/cmake/Torch/TorchConfig.cmake", r"CXX_STANDARD (\d+)"),)
 _OTHER_ACCELERATORS = {"c10_hip": "ROCm", "c10_xpu": "Intel XPU"}
 
@@ -60,7 +63,7 @@ def probe(source: Source, tree: Tree) -> Libtorch:
     version = Version(".".join(numbers))
     core = tree.path(f"lib/{tree.core_library}")
     triple = platform_of(core)
-    if triple.os == "linux":
+    if system_of(triple).has_string_abis:
         # Only c10's own symbols count: old-ABI builds also export bits of a newer libstdc++.
         is_new_abi = any(
             re.match(r"_ZNK?3c10.*__cxx11", name) for name in read_symbols(core).exported
@@ -98,8 +101,8 @@ def confirm(request: Request, libtorch: Libtorch) -> Triple:
             f"The release asked for is {request.version}, but {name} holds {libtorch.version}.",
             f"Use --torch-version {libtorch.version}, or a libtorch {request.version}.",
         )
-    # Only Linux CPU entries say cuda=none: elsewhere there is no CUDA twin to tell them from.
-    has_cuda_tag = found.os == "linux" or libtorch.variant != CPU
+    # A CPU entry says cuda=none only where it may have a CUDA twin to be told from.
+    has_cuda_tag = system_of(found).builds_cuda or libtorch.variant != CPU
     return asked.with_tags(
         cxxstring_abi=found.string_abi, cuda=libtorch.variant.tag if has_cuda_tag else None
     )
@@ -136,3 +139,10 @@ def _first_clue(
 ) -> tuple[str, ...] | None:
     matches = (re.search(pattern, text(name)) for name, pattern in clues)
     return next((match.groups() for match in matches if match), None)
+
+
+def probe_step(request: Request, source: Source, context: Context) -> tuple[Libtorch, Triple]:
+    """Also gives the platform to bind."""
+    with context.progress.step(f"Probe {source.path.name}"):
+        libtorch = probe(source, open_tree(source, context.cache))
+        return libtorch, confirm(request, libtorch)

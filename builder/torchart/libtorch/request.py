@@ -6,10 +6,10 @@ from enum import Enum
 
 from packaging.version import Version
 
-from torchart.errors import InputError
+from torchart.core.errors import InputError
+from torchart.core.triple import Triple
+from torchart.core.variant import CPU, Variant
 from torchart.libtorch.catalogue import Release, load_catalogue
-from torchart.triples import Triple
-from torchart.variants import CPU, Variant
 
 
 class SourceKind(str, Enum):

@@ -1,1 +1,1 @@
-"""From built artifacts to a release: the matrix, the JLL, the recipe and the upload."""
+"""From bound artifacts to their users: packages, registries, recipes and releases."""

@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from torchart.artifact.product import BASE_ARTIFACT
-from torchart.context import Context
-from torchart.errors import CheckError, InputError
-from torchart.julia.artifacts_toml import ArtifactsToml
-from torchart.julia.binding import Destination
-from torchart.julia.entries import Entry
+from torchart.artifact.artifacts_toml import ArtifactsToml
+from torchart.artifact.bind import Destination
+from torchart.artifact.entry import Entry
+from torchart.artifact.manifest import BASE_ARTIFACT
+from torchart.checks.entries import CheckedEntry, check_entry
+from torchart.checks.verify import base_of, companions_of, missing_base
+from torchart.core.errors import CheckError, InputError
+from torchart.host.context import Context
 from torchart.libtorch.request import parse_version
-from torchart.verification.entries import base_of, companions_of, missing_base
-from torchart.verification.tarballs import Checked, check_entry
 from torchart.wrapper.interface import artifact_names
 
 # For each platform: its main artifact, then those that hold more of its libraries.
-Builds = Sequence[Sequence[Checked]]
+Builds = Sequence[Sequence[CheckedEntry]]
 
 
 class BoundBuilds:
@@ -25,9 +25,9 @@ class BoundBuilds:
     def __init__(self, where: Destination, version: str | None, context: Context) -> None:
         self._toml, self._out = ArtifactsToml.read_existing(where.artifacts_toml), where.out
         self._version, self._context = version and str(parse_version(version)), context
-        self._read: dict[str, list[list[Checked]]] = {}
+        self._read: dict[str, list[list[CheckedEntry]]] = {}
 
-    def of(self, api: str | None, if_both: str | None = None) -> list[list[Checked]]:
+    def of(self, api: str | None, if_both: str | None = None) -> list[list[CheckedEntry]]:
         """Return the builds of an interface or, given none, of the only one that is bound."""
         bound = self._apis()
         api = api or (if_both if len(bound) > 1 else None)
@@ -51,7 +51,7 @@ class BoundBuilds:
         _refuse_mixed_shapes([parts[0] for parts in builds])
         return [[self._with_base(main), *others] for main, *others in builds]
 
-    def of_each(self, api: str | None) -> list[list[list[Checked]]]:
+    def of_each(self, api: str | None) -> list[list[list[CheckedEntry]]]:
         """Like `of`, but given no interface it takes both halves of a split pair, Torch first."""
         if api is None and len(self._apis()) > 1 and self.of("torch_c_api")[0][0].is_split:
             return [self.of(each) for each in self._apis()]
@@ -60,7 +60,7 @@ class BoundBuilds:
     def _apis(self) -> list[str]:
         return [api for api, name in artifact_names().items() if self._toml.entries(name)]
 
-    def _builds(self, name: str) -> list[list[Checked]]:
+    def _builds(self, name: str) -> list[list[CheckedEntry]]:
         if name not in self._read:
             wanted = self._version
             entries = (
@@ -73,7 +73,7 @@ class BoundBuilds:
             ]
         return self._read[name]
 
-    def _check(self, entry: Entry) -> list[Checked]:
+    def _check(self, entry: Entry) -> list[CheckedEntry]:
         with self._context.progress.step(f"Read {entry.name} {entry.triple}"):
             main = check_entry(entry, self._out, self._context)
             parts = [main, *companions_of(self._toml, main, self._out, self._context)]
@@ -86,7 +86,7 @@ class BoundBuilds:
             )
         return parts
 
-    def _with_base(self, main: Checked) -> Checked:
+    def _with_base(self, main: CheckedEntry) -> CheckedEntry:
         if not main.is_split:
             return main
         if base := base_of(main, self._builds(BASE_ARTIFACT)):
@@ -97,12 +97,12 @@ class BoundBuilds:
 
 def checked_builds(
     where: Destination, api: str | None, version: str | None, context: Context
-) -> list[list[Checked]]:
+) -> list[list[CheckedEntry]]:
     """Return the builds of one interface and release, each checked against its tarballs."""
     return BoundBuilds(where, version, context).of(api)
 
 
-def _refuse_mixed_shapes(mains: Sequence[Checked]) -> None:
+def _refuse_mixed_shapes(mains: Sequence[CheckedEntry]) -> None:
     whole = [str(main.entry.triple) for main in mains if not main.is_split]
     if 0 < len(whole) < len(mains):
         raise InputError(

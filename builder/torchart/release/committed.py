@@ -9,13 +9,13 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from torchart.context import Context
-from torchart.download import is_dead
-from torchart.errors import InputError
+from torchart.core.errors import InputError
+from torchart.core.urls import local_path, redact
+from torchart.host.context import Context
+from torchart.host.download import is_dead
+from torchart.host.git import Git, public_address
 from torchart.release.compat import registry_ranges
-from torchart.release.git import Git, public_address
 from torchart.release.jll_version import JllVersion
-from torchart.urls import local_path, redact
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from torchart.errors import InputError
+from torchart.core.errors import InputError
 
 _NUMBERS = r"v?(\d+(?:\.\d+){0,2})"
 _Numbers = tuple[int, ...]

@@ -3,8 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Iterator
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,10 +13,11 @@ from urllib.parse import quote, urlsplit
 import requests
 
 from torchart import __version__
-from torchart.errors import DownloadError, InputError
-from torchart.files import CHUNK_SIZE
-from torchart.progress import Progress
-from torchart.transfer import ATTEMPTS, TIMEOUTS, pause_before_retry, reason_of
+from torchart.core.errors import DownloadError, InputError
+from torchart.core.files import CHUNK_SIZE
+from torchart.host.http import TIMEOUTS, reason_of
+from torchart.host.progress import Progress
+from torchart.host.retry import Result, TransientError, retry, retry_after
 
 LONGEST_WAIT = 15 * 60
 # While a body is being sent, it is the time-out for connecting that applies.
@@ -58,10 +58,6 @@ def is_own_draft(release: Any) -> bool:
     return is_draft(release) and _RELEASE_TEXT in (release.get("body") or "")
 
 
-class UploadCutError(DownloadError):
-    """A request may have had its effect, or half of it, so it cannot simply be sent again."""
-
-
 class GitHub:
     def __init__(self, repository: str, progress: Progress) -> None:
         self._api = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
@@ -91,16 +87,13 @@ class GitHub:
 
     def create_draft(self, tag: str) -> Any:
         body = {"tag_name": tag, "name": tag, "body": _RELEASE_TEXT, "draft": True}
-        url = f"{self._repository}/releases"
-        for failures in range(1, ATTEMPTS):
-            try:
-                return self._json(self._request("POST", url, once=True, json=body))
-            except UploadCutError:
-                # GitHub allows two drafts of one tag, and only the answer may have been lost.
-                time.sleep(pause_before_retry(failures))
-                if draft := self.find_release(tag):
-                    return draft
-        return self._json(self._request("POST", url, once=True, json=body))
+        # GitHub allows two drafts of one tag, and of a failed try only the answer may be lost.
+        return self.retrying(
+            lambda: (
+                self.find_release(tag)
+                or self._json(self._send("POST", f"{self._repository}/releases", json=body))
+            )
+        )
 
     def publish_draft(self, draft: Any, commit: str | None) -> Any:
         """Publish a draft, which puts its tag on `commit`, or else on the default branch."""
@@ -137,10 +130,18 @@ class GitHub:
     def delete(self, asset: Asset) -> None:
         self._request("DELETE", self._on_api_host(asset.api_url), tolerated=(404,))
 
-    def upload(self, release: Any, path: Path, name: str) -> Asset:
+    def upload(self, release: Any, path: Path, name: str) -> None:
+        """Try once: a failure may leave half an asset, which has to go before the next try."""
         url = f"{release['upload_url'].partition('{')[0]}?name={quote(name, safe='')}"
-        headers = {"Content-Type": "application/gzip"}
-        return Asset.from_json(self._json(self._request("POST", url, upload=path, headers=headers)))
+        with path.open("rb") as body:
+            headers = {"Content-Type": "application/gzip"}
+            self._send("POST", url, timeout=_UPLOAD_TIMEOUTS, data=body, headers=headers)
+
+    def retrying(self, attempt: Callable[[], Result]) -> Result:
+        try:
+            return retry(attempt, lambda text: self._progress.notice(f"GitHub: {text}"))
+        except TransientError as error:
+            raise _unusable(str(error), error.wait) from error
 
     @cached_property
     def _home(self) -> str:
@@ -167,39 +168,26 @@ class GitHub:
             request.headers["Authorization"] = f"Bearer {self._token}"
         return request
 
-    def _request(
-        self,
-        method: str,
-        url: str,
-        tolerated: tuple[int, ...] = (),
-        upload: Path | None = None,
-        once: bool = False,
-        **options: Any,
+    def _request(self, method: str, url: str, **options: Any) -> requests.Response:
+        return self.retrying(lambda: self._send(method, url, **options))
+
+    def _send(
+        self, method: str, url: str, tolerated: tuple[int, ...] = (), **options: Any
     ) -> requests.Response:
-        """An upload, or a request to send only `once`, is repeated only after a rate limit."""
-        options |= {"auth": self._authorize, "timeout": _UPLOAD_TIMEOUTS if upload else TIMEOUTS}
-        for failures in range(1, ATTEMPTS + 1):
-            wait = None
-            try:
-                with upload.open("rb") if upload else nullcontext() as body:
-                    response = requests.request(method, url, data=body, **options)
-                if response.ok or response.status_code in tolerated:
-                    return response
-                wait, reason = _rate_limit_wait(response), f"HTTP {response.status_code}"
-                if wait is None and response.status_code < 500:
-                    raise self._failure(method, response)
-            except (requests.RequestException, ValueError) as error:
-                reason = self._without_token(reason_of(error))
-            if wait is None and (upload or once):
-                task = f"Uploading {upload.name}" if upload else "Making the release"
-                raise UploadCutError(f"{task} failed: {reason}.", "Run it again.")
-            if (wait or 0) > LONGEST_WAIT or failures == ATTEMPTS:
-                break
-            pause = wait or pause_before_retry(failures)
-            self._progress.notice(f"GitHub: {reason}; trying again in {pause:g} s.")
-            time.sleep(pause)
-        limited = f"; its rate limit lasts {wait:g} s more" if wait else ""
-        raise DownloadError(f"GitHub cannot be used: {reason}{limited}.", "Run it again later.")
+        try:
+            response = requests.request(
+                method, url, **{"auth": self._authorize, "timeout": TIMEOUTS, **options}
+            )
+        except (requests.RequestException, ValueError) as error:
+            raise TransientError(self._without_token(reason_of(error))) from error
+        if response.ok or response.status_code in tolerated:
+            return response
+        wait, reason = _rate_limit_wait(response), f"HTTP {response.status_code}"
+        if wait is None and response.status_code < 500:
+            raise self._failure(method, response)
+        if wait and wait > LONGEST_WAIT:
+            raise _unusable(reason, wait)
+        raise TransientError(reason, wait or 0.0)
 
     def _json(self, response: requests.Response) -> Any:
         try:
@@ -230,12 +218,17 @@ class GitHub:
         return text
 
 
+def _unusable(reason: str, wait: float) -> DownloadError:
+    limited = f"; its rate limit lasts {wait:g} s more" if wait else ""
+    return DownloadError(f"GitHub cannot be used: {reason}{limited}.", "Run it again later.")
+
+
 def _rate_limit_wait(response: requests.Response) -> float | None:
     headers = response.headers
     if response.status_code not in (403, 429):
         return None
-    if headers.get("Retry-After", "").isdecimal():
-        return float(headers["Retry-After"])
+    if (asked := retry_after(headers.get("Retry-After"))) is not None:
+        return asked
     if (
         headers.get("X-RateLimit-Remaining") == "0"
         and headers.get("X-RateLimit-Reset", "").isdecimal()

@@ -5,26 +5,26 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from torchart.artifact.product import Product
-from torchart.context import Context
-from torchart.cuda.architectures import Architectures
-from torchart.errors import InputError, UnavailableError
-from torchart.files import files_below, restored_on_failure
-from torchart.job import Job
-from torchart.julia.entries import Entry
-from torchart.pipeline import make
-from torchart.release.config import Config
+from torchart.artifact.entry import Entry
+from torchart.checks.entries import CheckedEntry
+from torchart.config.file import Config
+from torchart.config.job import Job
+from torchart.config.targets import Settings, one_target
+from torchart.core.errors import InputError, UnavailableError
+from torchart.core.files import files_below, restored_on_failure
+from torchart.core.gpu import Architectures
+from torchart.core.triple import Triple
+from torchart.core.variant import Variant
+from torchart.host.context import Context
+from torchart.pipeline.result import BuildResult
+from torchart.pipeline.run import make
 from torchart.release.jll import Jll, JllPlan, apply_plan, plan_jll, read_record
 from torchart.release.julia_project import JuliaProject
-from torchart.release.targets import Settings, one_target
 from torchart.release.variant_choice import (
     VariantChoice,
     describe_download,
     variants_for_this_machine,
 )
-from torchart.triples import Triple
-from torchart.variants import Variant
-from torchart.verification.tarballs import Checked
 
 # The folder of the packages, inside the project.
 PACKAGES = "torchart-packages"
@@ -49,15 +49,15 @@ def install(path: Path, config: Config, flags: Settings, context: Context) -> In
         context.cache.lock(f"project {project.folder}"),
         _best_build(_jobs(project, config, flags, context), context) as (products, reason),
     ):
-        packages, changed = install_products(products, project, context)
+        packages, changed = install_results(products, project, context)
     manifest = products[0].manifest
     return Installation(
         project.folder, manifest["torch_version"], manifest["variant"], reason, packages, changed
     )
 
 
-def install_products(
-    products: Sequence[Product], project: JuliaProject, context: Context
+def install_results(
+    products: Sequence[BuildResult], project: JuliaProject, context: Context
 ) -> tuple[list[Jll], bool]:
     """Write a package for each product, Torch first. Also says whether the project changed."""
     step, plans = context.progress.step, _plans(products, project)
@@ -129,7 +129,7 @@ def _jobs(
 @contextmanager
 def _best_build(
     jobs: Sequence[tuple[Job, VariantChoice]], context: Context
-) -> Iterator[tuple[list[Product], str]]:
+) -> Iterator[tuple[list[BuildResult], str]]:
     """Build the first job that can be fetched and that this machine can run."""
     unavailable = None
     for job, choice in jobs:
@@ -158,7 +158,7 @@ def _best_build(
         context.progress.warn(f"The {choice.variant} build has no code for this machine's GPU.")
 
 
-def _can_run(product: Product, choice: VariantChoice) -> bool:
+def _can_run(product: BuildResult, choice: VariantChoice) -> bool:
     cuda = Variant.parse(product.manifest["variant"]).cuda
     if choice.driver is None or cuda is None:
         return True
@@ -167,13 +167,13 @@ def _can_run(product: Product, choice: VariantChoice) -> bool:
     return choice.driver.gpus_served(cuda, codes) > 0
 
 
-def _plans(products: Sequence[Product], project: JuliaProject) -> list[JllPlan]:
+def _plans(products: Sequence[BuildResult], project: JuliaProject) -> list[JllPlan]:
     """The entries get no URL, as the cache's would hold only here and until it is cleaned."""
     plans, base = [], None
     for product in products:
         triple = Triple.parse(product.manifest["triple"])
         main, *others = (
-            Checked(Entry(name, triple, tarball.tree_hash, ()), tarball.path, {}, ())
+            CheckedEntry(Entry(name, triple, tarball.tree_hash, ()), tarball.path, {}, ())
             for name, tarball in product.tarballs.items()
         )
         base = main = replace(main, manifest=product.manifest, base=base)

@@ -9,23 +9,22 @@ from typing import Any
 
 import tomlkit
 
-from torchart.context import Context
-from torchart.data import TEMPLATES
-from torchart.download import is_dead
-from torchart.errors import InputError
-from torchart.files import write_atomically
-from torchart.julia.artifacts_toml import ArtifactsToml
-from torchart.julia.entries import Entry
-from torchart.needs import highest_floors
-from torchart.progress import Progress
+from torchart.artifact.artifacts_toml import ArtifactsToml
+from torchart.artifact.entry import Entry
+from torchart.binary.min_versions import highest_floors
+from torchart.checks.entries import CheckedEntry
+from torchart.core.errors import InputError
+from torchart.core.files import read_text, write_atomically
+from torchart.core.resources import TEMPLATES, render
+from torchart.core.toml_file import TomlFile
+from torchart.core.urls import local_path, redact
+from torchart.host.context import Context
+from torchart.host.download import is_dead
+from torchart.host.progress import Progress
 from torchart.release.builds import Builds
 from torchart.release.jll_project import MEND, jll_uuid, project_toml, read_project
 from torchart.release.jll_version import JllVersion, choose_version
 from torchart.release.takeover import is_binarybuilders_readme, leftovers_in
-from torchart.templating import render
-from torchart.toml_files import TomlFile
-from torchart.urls import local_path, redact
-from torchart.verification.tarballs import Checked
 
 BUILDS_FORMAT = 1
 
@@ -182,7 +181,7 @@ def _starters() -> dict[str, bytes]:
     }
 
 
-def _describe(main: Checked) -> dict[str, Any]:
+def _describe(main: CheckedEntry) -> dict[str, Any]:
     """A split build takes on what its base needs, so that both packages choose the same variant."""
     manifest, whole = main.manifest, main.base or main
     floors = highest_floors([manifest["floors"], whole.manifest["floors"]])
@@ -198,7 +197,7 @@ def _describe(main: Checked) -> dict[str, Any]:
     }
 
 
-def _libraries(main: Checked) -> list[dict[str, Any]]:
+def _libraries(main: CheckedEntry) -> list[dict[str, Any]]:
     opened = set(main.load_order(f"lib{main.manifest['api']}.so"))
     return [
         {"name": name, "artifact": home or "", "open": (home, name) in opened}
@@ -226,12 +225,12 @@ def _may_replace_readme(folder: Path, earlier: Mapping[str, Any]) -> bool:
     """A README that someone has written or edited stays."""
     if not (folder / "README.md").exists():
         return True
-    text = (folder / "README.md").read_text("utf-8-sig", "replace")
+    text = read_text(folder / "README.md")
     is_generated = _digest(text) in (earlier.get("readme"), *_UNRECORDED_READMES)
     return is_generated or is_binarybuilders_readme(text)
 
 
-def _entry_for(part: Checked) -> Entry:
+def _entry_for(part: CheckedEntry) -> Entry:
     """Return the entry as the package is to have it."""
     # A file URL may be that of another machine, from which the tarball has been brought.
     downloads = tuple(
@@ -245,7 +244,7 @@ def _entry_for(part: Checked) -> Entry:
     return replace(part.entry, downloads=downloads, lazy=not (is_for_cpu and downloads))
 
 
-def _urls(parts: Iterable[Checked]) -> list[str]:
+def _urls(parts: Iterable[CheckedEntry]) -> list[str]:
     return [download.url for part in parts for download in _entry_for(part).downloads]
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import tomlkit
 
-from torchart.errors import InputError
-from torchart.toml_files import TomlFile
+from torchart.core.errors import InputError
+from torchart.core.toml_file import TomlFile
 from torchart.wrapper.interface import artifact_names
 
 MEND = "Mend it, or choose another folder for the package."

@@ -8,14 +8,14 @@ from typing import Any
 
 import tomlkit
 
-from torchart.context import Context
-from torchart.data import TEMPLATES
-from torchart.errors import InputError, ToolchainError
-from torchart.files import require_writable, write_atomically
-from torchart.julia.tarball import Tarball
-from torchart.processes import Command, run
-from torchart.toml_files import TomlFile
-from torchart.verification.in_julia import find_julia, julia_error
+from torchart.artifact.tarball import Tarball
+from torchart.core.errors import InputError, ToolchainError
+from torchart.core.files import require_writable, write_atomically
+from torchart.core.resources import TEMPLATES
+from torchart.core.toml_file import TomlFile
+from torchart.host.context import Context
+from torchart.host.julia import find_julia, julia_error
+from torchart.host.process import Command, run
 
 _MEND = "Mend it. torchart has not changed the project."
 _PROJECT_NAMES = ("JuliaProject.toml", "Project.toml")

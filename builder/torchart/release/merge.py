@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from torchart.context import Context
-from torchart.errors import InputError
-from torchart.julia.artifacts_toml import ArtifactsToml
-from torchart.julia.binding import rebind
-from torchart.julia.entries import Entry
+from torchart.artifact.artifacts_toml import ArtifactsToml
+from torchart.artifact.bind import rebind
+from torchart.artifact.entry import Entry
+from torchart.core.errors import InputError
+from torchart.core.triple import Triple
+from torchart.host.context import Context
 from torchart.release.builds import is_ours, refuse_mixed_releases
-from torchart.triples import Triple
 
 
 def merge(sources: Sequence[Path], target: Path, context: Context) -> list[Entry]:

@@ -4,27 +4,25 @@ It can be run again after any interruption.
 """
 
 import re
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from torchart.context import Context
-from torchart.cuda.rules import is_nvidias
-from torchart.errors import InputError
-from torchart.files import nearest_existing
-from torchart.job import ASSET_LIMIT
-from torchart.julia.binding import rebind
-from torchart.julia.entries import Download, Entry
+from torchart.artifact.bind import rebind
+from torchart.artifact.entry import Download, Entry
+from torchart.checks.entries import CheckedEntry
+from torchart.core.errors import InputError
+from torchart.core.files import nearest_existing
+from torchart.core.sizes import ASSET_LIMIT
+from torchart.core.urls import file_name
+from torchart.host.context import Context
+from torchart.host.git import Git
+from torchart.libraries.nvidia import is_nvidias
 from torchart.release.builds import Builds
-from torchart.release.git import Git
-from torchart.release.github import Asset, GitHub, UploadCutError, is_draft, is_own_draft
+from torchart.release.github import Asset, GitHub, is_draft, is_own_draft
 from torchart.release.jll import JllPlan, apply_plan, plan_jll
 from torchart.release.jll_version import usual_line
-from torchart.transfer import ATTEMPTS, pause_before_retry
-from torchart.urls import file_name
-from torchart.verification.tarballs import Checked
 
 # What torchart itself puts among the licences.
 _NO_LICENSE = re.compile(r"NOTICE|LICENSE\.torchart")
@@ -57,7 +55,7 @@ class Publication:
 
 
 def publish(
-    parts: Sequence[Checked],
+    parts: Sequence[CheckedEntry],
     repository: str,
     build_number: int,
     toml: Path | None,
@@ -97,7 +95,7 @@ def publish(
     release = release or github.create_draft(tag)
     for upload in new:
         with context.progress.step(f"Upload {upload.name}"):
-            _upload(github, release, upload, existing)
+            _upload(github, release, upload)
     urls, commit = _urls(github, release, uploads), None
     if package:
         plan = _update_package(parts, urls, package, context)
@@ -119,7 +117,7 @@ def require_repository(text: str, option: str = "--repo") -> str:
     return name
 
 
-def require_publishable(parts: Iterable[Checked], allow_nvidia: bool) -> None:
+def require_publishable(parts: Iterable[CheckedEntry], allow_nvidia: bool) -> None:
     for part in parts:
         name, paths = file_name(part.entry.downloads[0].url), [*map(PurePosixPath, part.names)]
         licenses = [
@@ -142,7 +140,7 @@ def require_publishable(parts: Iterable[Checked], allow_nvidia: bool) -> None:
             )
 
 
-def _tag(parts: Sequence[Checked], build_number: int, package: Path | None) -> str:
+def _tag(parts: Sequence[CheckedEntry], build_number: int, package: Path | None) -> str:
     main = parts[0]
     name, release = main.manifest["name"], main.manifest["torch_version"]
     if package:
@@ -150,12 +148,12 @@ def _tag(parts: Sequence[Checked], build_number: int, package: Path | None) -> s
     return f"{name}-v{usual_line(name, release) if main.is_split else release}+{build_number}"
 
 
-def _by_platform(parts: Sequence[Checked]) -> Builds:
+def _by_platform(parts: Sequence[CheckedEntry]) -> Builds:
     triples = dict.fromkeys(part.entry.triple for part in parts)
     return [[part for part in parts if part.entry.triple == triple] for triple in triples]
 
 
-def _moved(parts: Sequence[Checked], urls: Mapping[str, str]) -> list[Checked]:
+def _moved(parts: Sequence[CheckedEntry], urls: Mapping[str, str]) -> list[CheckedEntry]:
     def moved(entry: Entry) -> Entry:
         first = entry.downloads[0]
         return replace(entry, downloads=(Download(urls[file_name(first.url)], first.sha256),))
@@ -173,7 +171,7 @@ def _urls(github: GitHub, release: Any, uploads: Sequence[Upload]) -> dict[str, 
 
 
 def _update_package(
-    parts: Sequence[Checked], urls: Mapping[str, str], package: Path, context: Context
+    parts: Sequence[CheckedEntry], urls: Mapping[str, str], package: Path, context: Context
 ) -> JllPlan:
     plan = plan_jll(_by_platform(_moved(parts, urls)), package)
     for warning in plan.warnings:
@@ -224,17 +222,12 @@ def _is_there(github: GitHub, release: Any, assets: Mapping[str, Asset], upload:
     )
 
 
-def _upload(github: GitHub, release: Any, upload: Upload, assets: Mapping[str, Asset]) -> None:
-    failures = 0
-    while not _is_there(github, release, assets, upload):
-        if upload.name in assets:
-            github.delete(assets[upload.name])
-        try:
+def _upload(github: GitHub, release: Any, upload: Upload) -> None:
+    def attempt() -> None:
+        assets = _assets_by_name(github, release)
+        if not _is_there(github, release, assets, upload):
+            if upload.name in assets:
+                github.delete(assets[upload.name])
             github.upload(release, upload.path, upload.name)
-            return
-        except UploadCutError:
-            failures += 1
-            if failures == ATTEMPTS:
-                raise
-            time.sleep(pause_before_retry(failures))
-            assets = _assets_by_name(github, release)
+
+    github.retrying(attempt)

@@ -6,23 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from torchart.binary.floors import version_floors
-from torchart.building.project import Project, prepare
-from torchart.context import Context
-from torchart.errors import InputError, TorchartError
-from torchart.files import files_below, write_atomically
-from torchart.inspection import plan_for, version_or_location
+from torchart.binary.min_versions import version_floors
+from torchart.config.targets import Target
+from torchart.core.errors import InputError, TorchartError
+from torchart.core.files import files_below, read_text, write_atomically
+from torchart.core.resources import render
+from torchart.core.variant import CPU
+from torchart.host.context import Context
+from torchart.pipeline.plan import Project, prepare
+from torchart.pipeline.symbols import symbol_table_for, version_or_location
+from torchart.platforms import system_of
 from torchart.release.recipe_builds import recipe_build, yggdrasil
-from torchart.release.targets import Target
-from torchart.templating import render
-from torchart.variants import CPU
-from torchart.wrapper.comparison import compare
+from torchart.wrapper.symbols import compare
 
 _RECIPE = "build_tarballs.jl"
-_LEFT_OUT = {
-    "windows": "libtorch is built with MSVC, whose C++ code BinaryBuilder's MinGW cannot link to",
-    "macos": "torchart's recipes are for Linux only",
-}
 
 
 @dataclass(frozen=True)
@@ -39,12 +36,9 @@ class Recipe:
 def make_recipe(
     targets: Sequence[Target], root: Path, since: str | None, context: Context
 ) -> Recipe:
-    notes = [
-        f"{target.job.request.triple} is left out: {_LEFT_OUT[target.job.request.triple.os]}."
-        for target in targets
-        if target.job.request.triple.os != "linux"
-    ]
-    targets = _with_cpu_twins([t for t in targets if t.job.request.triple.os == "linux"], context)
+    obstacles = [(t, system_of(t.job.request.triple).recipe_obstacle) for t in targets]
+    notes = [f"{t.job.request.triple} is left out: {why}." for t, why in obstacles if why]
+    targets = _with_cpu_twins([target for target, why in obstacles if not why], context)
     if not targets:
         raise InputError(" ".join(notes), "Add a Linux target.")
     if any(target.job.split for target in targets):
@@ -150,7 +144,7 @@ def _require_one_kind(projects: Sequence[Project], urls: Sequence[str]) -> None:
 
 
 def _version_in(recipe: Path) -> str | None:
-    text = recipe.read_text("utf-8", "replace") if recipe.is_file() else ""
+    text = read_text(recipe) if recipe.is_file() else ""
     found = re.search(r'(?m)^version = v"([\d.]+)"', text)
     return found[1] if found else None
 
@@ -164,7 +158,9 @@ def _changes(
     if plan is None or earlier is None:
         return changes
     try:
-        version, before = plan_for(plan.interface.name, *version_or_location(earlier), context)
+        version, before = symbol_table_for(
+            plan.interface.name, *version_or_location(earlier), context
+        )
     except TorchartError as error:
         if since:
             raise

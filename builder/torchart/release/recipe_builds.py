@@ -9,14 +9,14 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from torchart.binary.elf import read_linkage
-from torchart.binary.provided import is_left_to_host, is_system_library
-from torchart.building.project import Project
-from torchart.cuda.rules import is_driver, is_nvidias
-from torchart.data import load_yaml
-from torchart.errors import InputError
-from torchart.libtorch.sources import Source
-from torchart.triples import Triple
-from torchart.urls import redact
+from torchart.binary.graph import is_left_to_host, is_system_library
+from torchart.core.errors import InputError
+from torchart.core.resources import load_yaml
+from torchart.core.triple import Triple
+from torchart.core.urls import redact
+from torchart.libraries.nvidia import is_driver, is_nvidias
+from torchart.libtorch.fetch import Source
+from torchart.pipeline.plan import Project
 
 _BROUGHT_BY_HELPER = "CUDA_Runtime_jll"
 

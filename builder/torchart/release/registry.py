@@ -9,13 +9,13 @@ from typing import Any
 
 import tomlkit
 
-from torchart.context import Context
-from torchart.errors import InputError
-from torchart.files import require_writable, restored_on_failure, write_atomically
+from torchart.core.errors import InputError
+from torchart.core.files import require_writable, restored_on_failure, write_atomically
+from torchart.core.toml_file import TomlFile
+from torchart.host.context import Context
+from torchart.host.git import Git
 from torchart.release.committed import CommittedPackage, read_package
 from torchart.release.compat import covers
-from torchart.release.git import Git
-from torchart.toml_files import TomlFile
 
 _MEND = "Mend it. torchart has not changed the registry."
 

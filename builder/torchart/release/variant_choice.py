@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from torchart.context import Context
-from torchart.cuda.driver import Driver, find_driver
-from torchart.cuda.rules import usual_code
-from torchart.errors import ToolchainError
-from torchart.files import megabytes
+from torchart.core.errors import ToolchainError
+from torchart.core.sizes import megabytes
+from torchart.core.urls import local_path
+from torchart.core.variant import CPU, Variant
+from torchart.host.context import Context
+from torchart.libraries.driver import Driver, find_driver
+from torchart.libraries.nvidia import usual_code
 from torchart.libtorch.catalogue import load_catalogue
+from torchart.libtorch.fetch import is_cached
 from torchart.libtorch.request import Request, SourceKind
-from torchart.libtorch.sources import is_cached
-from torchart.systems import system_of
-from torchart.urls import local_path
-from torchart.variants import CPU, Variant
+from torchart.platforms import system_of
 
 # From the wheels of 2.13.0+cpu and 2.14.1+cu130, for when no server tells.
 _USUAL_CPU, _USUAL_CUDA, _USUAL_NVIDIA = "190 MB", "550 MB", "2,200 MB"
@@ -67,7 +67,7 @@ def describe_download(request: Request, context: Context) -> str:
         or (not request.location and is_cached(request, context))
     ):
         return f"libtorch needs no download.{more}"
-    from torchart.transfer import size_at  # Slow to import.
+    from torchart.host.http import size_at
 
     size = size_at(url) if url and not context.offline else None
     usual = _USUAL_CUDA if is_cuda else _USUAL_CPU

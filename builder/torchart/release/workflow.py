@@ -5,23 +5,15 @@ from collections.abc import Sequence
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
-from torchart.errors import InputError
+from torchart.config.targets import Target
+from torchart.core.errors import InputError
+from torchart.core.resources import render
+from torchart.core.toml_file import TomlFile
+from torchart.core.urls import redact
+from torchart.platforms import system_of
 from torchart.release.jll_project import api_of_package
 from torchart.release.publish import require_repository
-from torchart.release.targets import Target
-from torchart.templating import render
-from torchart.toml_files import TomlFile
-from torchart.urls import redact
 from torchart.wrapper.interface import artifact_names
-
-# The oldest Linux that GitHub offers keeps the wrapper's glibc floor lowest.
-_RUNNERS = {
-    ("linux", "x86_64"): "ubuntu-22.04",
-    ("linux", "aarch64"): "ubuntu-22.04-arm",
-    ("macos", "aarch64"): "macos-15",
-    ("macos", "x86_64"): "macos-15-intel",
-    ("windows", "x86_64"): "windows-2022",
-}
 
 
 def render_workflow(
@@ -32,7 +24,7 @@ def render_workflow(
         triple, variant = target.job.request.triple, target.job.request.variant
         if variant is None:
             raise InputError(f"The target {target} has no variant.", f"Give it one in {config}.")
-        runner = _RUNNERS[triple.os, triple.arch]
+        runner = system_of(triple).runners[triple.arch]
         rows[triple, variant] = {"runner": runner, "triple": str(triple), "variant": str(variant)}
     return render(
         "yaml/workflow.yml.j2",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from torchart.wrapper.bindings import Binding
+from torchart.wrapper.function import WrapperFunction
 from torchart.wrapper.kinds import PARAMETER_KINDS, RESULT_KINDS, Parameter, Result
 from torchart.wrapper.schemas import Schema
 
@@ -14,9 +14,11 @@ def aten_symbol(schema: Schema) -> str:
     return "aten_" + schema.full_name.replace(".", "_")
 
 
-def bind_schemas(schemas: Iterable[Schema]) -> tuple[tuple[Binding, ...], dict[str, str]]:
+def functions_for_schemas(
+    schemas: Iterable[Schema],
+) -> tuple[tuple[WrapperFunction, ...], dict[str, str]]:
     """The bindings, and why each remaining schema has none."""
-    bindings: dict[str, Binding] = {}
+    bindings: dict[str, WrapperFunction] = {}
     unexported = {}
     for schema in schemas:
         symbol = aten_symbol(schema)
@@ -28,7 +30,7 @@ def bind_schemas(schemas: Iterable[Schema]) -> tuple[tuple[Binding, ...], dict[s
             unexported[schema.full_name] = f"another schema has the name {symbol}"
         else:
             parameters = (Parameter(a.name, _PARAMETER_KIND[a.type]) for a in schema.arguments)
-            bindings[symbol] = Binding(symbol, _results(schema), tuple(parameters), schema)
+            bindings[symbol] = WrapperFunction(symbol, _results(schema), tuple(parameters), schema)
     return tuple(bindings.values()), unexported
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from torchart.errors import ToolchainError
+from torchart.core.errors import ToolchainError
 from torchart.wrapper.custom import FOLDER, CustomSources
 
 # torch/cuda.h, torch::cuda:: and at::kCUDA are not among these: every libtorch has them.

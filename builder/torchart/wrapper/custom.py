@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from torchart.errors import InputError
-from torchart.files import files_below
+from torchart.core.errors import InputError
+from torchart.core.files import files_below
 
 FOLDER = "wrapper"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from torchart.data import load_yaml
+from torchart.core.resources import load_yaml
 from torchart.wrapper.kinds import CParameter, Parameter, prototype
 
 DEFINITIONS = Path(__file__).with_name("interfaces")

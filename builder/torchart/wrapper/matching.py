@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from torchart.data import load_yaml
-from torchart.wrapper.bindings import Binding
+from torchart.core.resources import load_yaml
+from torchart.wrapper.function import WrapperFunction
 from torchart.wrapper.interface import DEFINITIONS, Interface, OperatorSymbol
 from torchart.wrapper.kinds import SCHEMA_TYPES, Parameter, Result
 from torchart.wrapper.schemas import Schema
@@ -36,7 +36,7 @@ def load_adapters(interface: str) -> dict[str, Adapter]:
     }
 
 
-def bind_interface(interface: Interface, schemas: Iterable[Schema]) -> tuple[Binding, ...]:
+def match_interface(interface: Interface, schemas: Iterable[Schema]) -> tuple[WrapperFunction, ...]:
     overloads: dict[str, list[Schema]] = defaultdict(list)
     for schema in schemas:
         overloads[schema.name].append(schema)
@@ -46,14 +46,18 @@ def bind_interface(interface: Interface, schemas: Iterable[Schema]) -> tuple[Bin
     )
 
 
-def _bind(symbol: OperatorSymbol, interface: str, overloads: Mapping[str, list[Schema]]) -> Binding:
+def _bind(
+    symbol: OperatorSymbol, interface: str, overloads: Mapping[str, list[Schema]]
+) -> WrapperFunction:
     adapter = load_adapters(interface).get(symbol.symbol, Adapter())
     candidates = overloads.get(symbol.operator, [])
     if not adapter.always and (direct := _best_match(symbol, candidates)):
         return direct
     if adapter.function and all(overloads.get(name) for name in adapter.needs):
         result = Result("results", "out_tensors" if symbol.is_out else "tensors")
-        return Binding(symbol.symbol, (result,), symbol.parameters, adapter=adapter.function)
+        return WrapperFunction(
+            symbol.symbol, (result,), symbol.parameters, adapter=adapter.function
+        )
     if adapter.operator or adapter.rename:
         names = adapter.rename
         parameters = tuple(replace(p, name=names.get(p.name, p.name)) for p in symbol.parameters)
@@ -61,16 +65,16 @@ def _bind(symbol: OperatorSymbol, interface: str, overloads: Mapping[str, list[S
         if renamed := _best_match(replace(symbol, parameters=parameters), successors):
             return replace(renamed, is_renamed=True)
     reason = _why_unavailable(symbol, candidates)
-    return Binding(symbol.symbol, (_result(symbol),), symbol.parameters, reason=reason)
+    return WrapperFunction(symbol.symbol, (_result(symbol),), symbol.parameters, reason=reason)
 
 
-def _best_match(symbol: OperatorSymbol, candidates: Iterable[Schema]) -> Binding | None:
+def _best_match(symbol: OperatorSymbol, candidates: Iterable[Schema]) -> WrapperFunction | None:
     """Of the overloads that fit, the one that leaves the fewest arguments to their defaults."""
     for schema in sorted(candidates, key=lambda schema: len(schema.arguments)):
         if schema.is_out != symbol.is_out or not _results_fit(symbol, schema):
             continue
         if (parameters := _parameters_for(symbol, schema)) is not None:
-            return Binding(symbol.symbol, (_result(symbol),), parameters, schema)
+            return WrapperFunction(symbol.symbol, (_result(symbol),), parameters, schema)
     return None
 
 

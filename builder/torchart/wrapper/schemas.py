@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from torchart.errors import InputError
+from torchart.core.errors import InputError
 
 OLDEST_RELEASE = (1, 10)
 SCHEMA_HEADER = "include/ATen/RegistrationDeclarations.h"

@@ -1,0 +1,110 @@
+"""Putting a tarball and its Artifacts.toml entry in place together, or not at all."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from urllib.parse import quote
+
+from filelock import FileLock
+
+from torchart.artifact.artifacts_toml import ArtifactsToml
+from torchart.artifact.entry import Download, Entry
+from torchart.artifact.swap import Replacement, remove_leftovers, swap
+from torchart.artifact.tarball import Tarball
+from torchart.core.errors import InputError
+from torchart.core.files import hidden_sibling, require_writable, write_atomically
+from torchart.core.triple import Triple
+from torchart.host.context import Context
+from torchart.host.progress import Progress
+
+
+@dataclass(frozen=True)
+class Destination:
+    out: Path
+    artifacts_toml: Path
+    url_base: str | None = None
+
+    def url_of(self, file_name: str) -> str:
+        return f"{self.url_base or self.out.resolve().as_uri()}/{quote(file_name, safe='+')}"
+
+    def check(self, name: str) -> None:
+        """Find out now what would stop the binding after a long build."""
+        require_writable(self.out, "--out", is_folder=True)
+        require_writable(self.artifacts_toml.resolve(), "--artifacts-toml", is_folder=False)
+        ArtifactsToml.read(self.artifacts_toml).entries(name)
+
+
+def bind(
+    tarballs: Mapping[str, Tarball], triple: Triple, destination: Destination, context: Context
+) -> list[Entry]:
+    """Copy each tarball into the output folder, and bind it under its name."""
+    # Through a link, to the file that it points at.
+    toml_path, out = destination.artifacts_toml.resolve(), destination.out
+
+    def entry(name: str, file_name: str) -> Entry:
+        download = Download(destination.url_of(file_name), tarballs[name].sha256)
+        return Entry(name, triple, tarballs[name].tree_hash, (download,))
+
+    entries = [entry(name, tarball.path.name) for name, tarball in tarballs.items()]
+    for folder in (out, toml_path.parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(hidden_sibling(toml_path, "lock")), context.cache.lock(f"bind {out.resolve()}"):
+        before = ArtifactsToml.read(toml_path)
+        after = reduce(ArtifactsToml.with_entry, entries, before)
+        changed = {
+            name: Replacement(tarball, out / tarball.path.name)
+            for name, tarball in tarballs.items()
+            if not (out / tarball.path.name).is_file()
+            or context.cache.checksum(out / tarball.path.name) != tarball.sha256
+        }
+        interim_entries = [
+            entry(name, new.interim.name) for name, new in changed.items() if new.is_update
+        ]
+        between = (
+            reduce(ArtifactsToml.with_entry, interim_entries, after).encode()
+            if interim_entries
+            else None
+        )
+        if changed or after.text != before.text:
+            swap(list(changed.values()), toml_path, between, after.encode())
+        remove_leftovers([out / tarball.path.name for tarball in tarballs.values()], toml_path)
+    _warn_of_company(after, entries, context.progress)
+    return entries
+
+
+def rebind(
+    entries: Sequence[Entry], path: Path, progress: Progress, only_new_urls: bool = False
+) -> None:
+    """Bind entries whose tarballs are where they should be."""
+    path = path.resolve()
+    require_writable(path, "--artifacts-toml", is_folder=False)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(hidden_sibling(path, "lock")):
+        toml = ArtifactsToml.read(path)
+        for entry in entries:
+            bound = {(other.triple, other.tree_hash) for other in toml.entries(entry.name)}
+            if only_new_urls and (entry.triple, entry.tree_hash) not in bound:
+                raise InputError(f"{path} has changed meanwhile.", "Run the command again.")
+            toml = toml.with_entry(entry)
+        write_atomically(path, toml.encode())
+    _warn_of_company(toml, entries, progress)
+
+
+def _warn_of_company(toml: ArtifactsToml, entries: Sequence[Entry], progress: Progress) -> None:
+    entry = entries[0]
+    # The two interfaces share one libtorch in a process, so they have to be of one release too.
+    names = [name for name in ("Torch", "TorchCAPI") if isinstance(toml.data.get(name), list)]
+    releases = {other.release for name in names for other in toml.entries(name)}
+    releases -= {None, entry.release}
+    if releases and entry.release:
+        progress.warn(
+            f"{toml.path} now mixes libtorch {entry.release} with "
+            f"{', '.join(sorted(map(str, releases)))}. Build the other entries again."
+        )
+    untagged = entry.triple.with_tags(cuda=None)
+    if untagged != entry.triple and any(e.triple == untagged for e in toml.entries(entry.name)):
+        progress.warn(
+            f"{toml.path} also has a {entry.name} entry for {untagged} with no cuda tag, "
+            "which Julia prefers to the new one. Remove it unless you want that."
+        )

@@ -1,0 +1,116 @@
+"""Replacing tarballs and their Artifacts.toml so that they agree at every moment.
+
+Two files cannot be renamed at once. So the entries first move to copies of the new tarballs under
+interim names, then the tarballs are replaced, and then the entries move back.
+"""
+
+import glob
+import shutil
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from torchart.artifact.tarball import Tarball
+from torchart.core.files import chunks, hidden_sibling, write_draft
+
+_ENDING = ".tar.gz"
+
+
+@dataclass(frozen=True)
+class Replacement:
+    tarball: Tarball
+    final: Path
+
+    @property
+    def is_update(self) -> bool:
+        return self.final.exists()
+
+    @property
+    def interim(self) -> Path:
+        return self.final.with_name(_interim_name(self.final, self.tarball.sha256[:12]))
+
+
+def swap(tarballs: Sequence[Replacement], toml: Path, between: bytes | None, after: bytes) -> None:
+    """`between` is the file with the interim names. If a step fails, all is put back."""
+    finals = [toml, *(new.final for new in tarballs)]
+    _remove_drafts(finals)
+    with ExitStack() as clean_up:
+        clean_up.callback(_remove_drafts, finals)
+        for path in filter(Path.exists, finals):
+            _duplicate(path, hidden_sibling(path, "old"))
+        first = [] if between is None else [(write_draft(toml, [between], "between"), toml)]
+        last = write_draft(toml, [after])
+        drafts = {new: _draft_of(new) for new in tarballs}
+        updates = [new for new in tarballs if new.is_update]
+        with _signals_deferred(), ExitStack() as undo:
+            for new in updates:
+                # One that a killed process left is in use, and has the same content.
+                if not new.interim.exists():
+                    undo.callback(new.interim.unlink, missing_ok=True)
+                    _duplicate(drafts[new], hidden_sibling(new.final, "between"))
+                    hidden_sibling(new.final, "between").replace(new.interim)
+            additions = [(drafts[new], new.final) for new in tarballs if new not in updates]
+            for draft, final in (*additions, *first, *((drafts[n], n.final) for n in updates)):
+                draft.replace(final)
+                undo.callback(_put_back, final)
+            last.replace(toml)
+            undo.pop_all()
+
+
+def remove_leftovers(tarballs: Sequence[Path], toml: Path) -> None:
+    """Of this process or of one that was killed, once the entries name these tarballs."""
+    for tarball in tarballs:
+        for interim in tarball.parent.glob(_interim_name(Path(glob.escape(tarball.name)), "*")):
+            interim.unlink()
+    _remove_drafts([*tarballs, toml])
+
+
+def _remove_drafts(paths: Sequence[Path]) -> None:
+    for path in paths:
+        for suffix in ("new", "between", "old"):
+            hidden_sibling(path, suffix).unlink(missing_ok=True)
+
+
+def _interim_name(final: Path, mark: str) -> str:
+    return f"{final.name.removesuffix(_ENDING)}.interim-{mark}{_ENDING}"
+
+
+def _draft_of(new: Replacement) -> Path:
+    with new.tarball.path.open("rb") as stream:
+        return write_draft(new.final, chunks(stream))
+
+
+def _duplicate(source: Path, target: Path) -> None:
+    try:
+        target.hardlink_to(source)
+    except OSError:
+        shutil.copy(source, target)
+
+
+def _put_back(final: Path) -> None:
+    if (old := hidden_sibling(final, "old")).exists():
+        old.replace(final)
+    else:
+        final.unlink()
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    received: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda arrived, _frame: received.append(arrived))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if received:
+        signal.raise_signal(received[0])

@@ -1,0 +1,99 @@
+"""Edits of an ELF library that move none of its code or data."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from torchart.binary.elf import PF_X, open_elf, sections, segment_headers
+from torchart.core.files import copy_range
+
+
+def clear_executable_stack(path: Path) -> bool:
+    """Whether the library asked for one."""
+    with open_elf(path) as elf, path.open("r+b") as output:
+        for index, header in enumerate(segment_headers(elf)):
+            if header.p_type == "PT_GNU_STACK" and header.p_flags & PF_X:
+                header.p_flags &= ~PF_X
+                output.seek(elf.header.e_phoff + index * elf.header.e_phentsize)
+                output.write(elf.structs.Elf_Phdr.build(header))
+                return True
+    return False
+
+
+def drop_foreign_run_paths(path: Path) -> bool:
+    """Keeps the folders that count from $ORIGIN, if there are any. Whether there were others."""
+    with open_elf(path) as elf, path.open("r+b") as output:
+        for section in sections(elf, "SHT_DYNAMIC"):
+            for tag in (*section.iter_tags("DT_RUNPATH"), *section.iter_tags("DT_RPATH")):
+                old = tag.runpath if tag["d_tag"] == "DT_RUNPATH" else tag.rpath
+                new = ":".join(f for f in old.split(":") if f.startswith(("$ORIGIN", "${ORIGIN}")))
+                if new not in ("", old):
+                    output.seek(elf.get_section(section["sh_link"])["sh_offset"] + tag["d_val"])
+                    output.write(new.encode().ljust(len(old.encode()), b"\0"))
+                    return True
+    return False
+
+
+_SHF_ALLOC = 2
+_SYMBOL_SECTIONS = ("SHT_SYMTAB", "SHT_SYMTAB_SHNDX", "SHT_STRTAB", "SHT_REL", "SHT_RELA")
+
+
+def strip(source: Path, target: Path) -> None:
+    with open_elf(source) as elf, target.open("wb") as output:
+        header, structs = elf.header, elf.structs
+        segments = segment_headers(elf)
+        sections = list(elf.iter_sections())
+        page = max(0x1000, *(s.p_align for s in segments if s.p_type == "PT_LOAD"))
+
+        # For each run of bytes that stays: where it starts, and how far it moves up.
+        moves = []
+        for start, end in _mapped_ranges(header, segments):
+            moves.append((start, (start - output.tell()) // page * page))
+            output.seek(start - moves[-1][1])
+            copy_range(elf.stream, output, start, end - start)
+
+        def moved(offset: int) -> int:
+            return offset - next(shift for start, shift in reversed(moves) if start <= offset)
+
+        table = b""
+        for index, section in enumerate(sections):
+            entry = section.header
+            if entry.sh_flags & _SHF_ALLOC or index == 0:
+                entry.sh_offset = moved(entry.sh_offset)
+            elif index != header.e_shstrndx and _is_for_debuggers(section):
+                # An empty entry keeps the numbers by which symbols name the other sections.
+                table += bytes(header.e_shentsize)
+                continue
+            else:
+                old_offset, entry.sh_offset = entry.sh_offset, output.seek(_aligned(output.tell()))
+                copy_range(elf.stream, output, old_offset, entry.sh_size)
+            table += structs.Elf_Shdr.build(entry)
+        header.e_shoff = output.seek(_aligned(output.tell())) if table else 0
+        output.write(table)
+
+        header.e_phoff = output.seek(moved(header.e_phoff))
+        for segment in segments:
+            segment.p_offset = moved(segment.p_offset)
+            output.write(structs.Elf_Phdr.build(segment))
+        output.seek(0)
+        output.write(structs.Elf_Ehdr.build(header))
+
+
+def _mapped_ranges(header: Any, segments: Sequence[Any]) -> Iterator[tuple[int, int]]:
+    ranges = [(header.e_phoff, header.e_phoff + header.e_phnum * header.e_phentsize)]
+    ranges += [(s.p_offset, s.p_offset + s.p_filesz) for s in segments if s.p_filesz]
+    start, end = 0, header.e_ehsize
+    for next_start, next_end in sorted(ranges):
+        if next_start > end:
+            yield start, end
+            start = next_start
+        end = max(end, next_end)
+    yield start, end
+
+
+def _is_for_debuggers(section: Any) -> bool:
+    return section["sh_type"] in _SYMBOL_SECTIONS or section.name.startswith((".debug", ".zdebug"))
+
+
+def _aligned(offset: int) -> int:
+    return offset + -offset % 8

@@ -1,0 +1,1 @@
+"""NVIDIA's containers of GPU code: reading, counting and pruning them."""

@@ -1,0 +1,90 @@
+"""The GPU code that one library holds."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from torchart.binary.elf import is_elf, open_elf, sections
+from torchart.binary.fatbin.read import Container, FatbinError, find_containers, read_containers
+from torchart.core.errors import InputError
+from torchart.core.gpu import Code, best_for
+
+FATBIN_SECTION = ".nv_fatbin"
+_RELOCATABLE_SECTION = "__nv_relfatbin"
+_SHF_EXECINSTR = 4
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """`mixes` counts the containers that hold each set of code."""
+
+    name: str
+    entries: Counter[Code]
+    sizes: Counter[Code]
+    mixes: Counter[frozenset[Code]]
+
+    @property
+    def containers(self) -> int:
+        return self.mixes.total()
+
+    @property
+    def built_for(self) -> list[Code]:
+        """What most containers hold. The rest are a few kernels tuned for one GPU."""
+        holders = {
+            code: sum(n for mix, n in self.mixes.items() if code in mix) for code in self.sizes
+        }
+        return sorted(code for code, count in holders.items() if 2 * count > self.containers)
+
+    def code_used_on(self, gpu: int) -> Counter[Code]:
+        """In how many containers each code is the one that this GPU would run."""
+        used: Counter[Code] = Counter()
+        for mix, count in self.mixes.items():
+            if best := best_for(gpu, mix):
+                used[best] += count
+        return used
+
+    def runs_on(self, gpu: int) -> bool:
+        return 2 * self.code_used_on(gpu).total() > self.containers
+
+    def bytes_useless_on(self, gpus: Iterable[int]) -> int:
+        wanted = list(gpus)
+        return sum(size for code, size in self.sizes.items() if not any(map(code.runs_on, wanted)))
+
+
+def take_inventory(path: Path, name: str | None = None) -> Inventory:
+    inventory = Inventory(name or path.name, Counter(), Counter(), Counter())
+    try:
+        with path.open("rb") as stream:
+            for container in _containers(path, stream):
+                if container.entries:
+                    inventory.mixes[frozenset(entry.code for entry in container.entries)] += 1
+                for entry in container.entries:
+                    inventory.entries[entry.code] += 1
+                    inventory.sizes[entry.code] += entry.size
+    except FatbinError as error:
+        raise unreadable(inventory.name, error) from error
+    return inventory
+
+
+def unreadable(name: str, error: FatbinError) -> InputError:
+    return InputError(
+        f"The GPU code of {name} is damaged, or in a format that torchart does not know: {error}.",
+        "Get a whole copy of it. If it is whole, it needs a newer torchart.",
+    )
+
+
+def _containers(path: Path, stream: BinaryIO) -> Iterator[Container]:
+    if not is_elf(path):
+        yield from find_containers(stream, 0, path.stat().st_size)
+        return
+    with open_elf(path) as elf:
+        with_content = list(sections(elf, "SHT_PROGBITS"))
+    for section in with_content:
+        start, end = section["sh_offset"], section["sh_offset"] + section["sh_size"]
+        if section.name in (FATBIN_SECTION, _RELOCATABLE_SECTION):
+            yield from read_containers(stream, start, end)
+        elif not section["sh_flags"] & _SHF_EXECINSTR:
+            # NVIDIA's libraries also keep containers among their data.
+            yield from find_containers(stream, start, end)

@@ -1,0 +1,58 @@
+"""The floors of libraries: the oldest glibc, libstdc++, macOS and Julia that can load them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from packaging.version import Version
+
+from torchart.binary.library import read_linkage
+
+FAMILIES = ("glibc", "glibcxx", "macos")
+
+
+def floor_of(family: str, required: Iterable[str]) -> Version | None:
+    matches = (re.fullmatch(rf"{family.upper()}_(\d+(\.\d+)*)", version) for version in required)
+    return max((Version(match[1]) for match in matches if match), default=None)
+
+
+def floors_of(required: Iterable[str]) -> dict[str, str | None]:
+    versions = set(required)
+    floors = {family: floor_of(family, versions) for family in FAMILIES}
+    return {family: str(floor) if floor else None for family, floor in floors.items()}
+
+
+def version_floors(libraries: Iterable[Path]) -> dict[str, str | None]:
+    return floors_of(v for path in libraries for v in read_linkage(path).required_versions)
+
+
+_NAMES = {"glibc": "glibc", "glibcxx": "GLIBCXX", "macos": "macOS"}
+# The newest GLIBCXX that one can count on in the libstdc++ of each Julia series.
+_JULIA_BRINGS = {"1.6": "3.4.28", "1.10": "3.4.30", "1.12": "3.4.33"}
+
+
+def name_floor(family: str, floor: object) -> str:
+    return f"{_NAMES[family]} {floor}"
+
+
+def highest_floors(each: Iterable[Mapping[str, str | None]]) -> dict[str, str | None]:
+    """Return the floors of several artifacts that are loaded together."""
+    known = [pair for floors in each for pair in floors.items()]
+    return {
+        family: max((v for name, v in known if name == family and v), key=Version, default=None)
+        for family in _NAMES
+    }
+
+
+def oldest_julia(floors: Mapping[str, str | None]) -> str | None:
+    """None if no Julia is known to bring a libstdc++ that is new enough."""
+    needed = Version(floors.get("glibcxx") or "0")
+    return next((julia for julia, has in _JULIA_BRINGS.items() if needed <= Version(has)), None)
+
+
+def describe_floors(floors: Mapping[str, str | None]) -> list[str]:
+    needs = [name_floor(family, floor) for family, floor in floors.items() if floor]
+    if floors.get("glibcxx"):
+        julia = oldest_julia(floors)
+        needs.append(f"Julia {julia} or later" if julia else "a newer libstdc++ than Julia brings")
+    return needs

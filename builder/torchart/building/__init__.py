@@ -1,1 +1,0 @@
-"""The steps between fetching a libtorch and binding its tarballs."""

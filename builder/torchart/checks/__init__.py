@@ -1,0 +1,1 @@
+"""Checks of libraries, of bound artifacts and of this machine."""

@@ -1,0 +1,108 @@
+"""What this machine has, and what it can build."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from torchart.core.errors import TorchartError, as_torchart_error
+from torchart.core.files import nearest_existing
+from torchart.core.sizes import megabytes
+from torchart.core.triple import Triple
+from torchart.host.cache_usage import usage
+from torchart.host.context import Context
+from torchart.host.julia import find_julia
+from torchart.host.process import run
+from torchart.libraries.driver import find_driver
+from torchart.libtorch.catalogue import Platform, load_catalogue
+from torchart.platforms.cmake import cmake_program, ninja_program
+from torchart.platforms.toolchain import Toolchain
+
+# For the archive, what is unpacked of it, the staged copy and the tarballs.
+_ROOM = {"a CPU": 2 * 10**9, "a CUDA": 15 * 10**9}
+
+
+@dataclass(frozen=True)
+class Check:
+    """`state` is `ok`, `absent` for what only some jobs need, or `fault`."""
+
+    name: str
+    state: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Ability:
+    triple: str
+    can_build: bool
+    detail: str
+
+
+def check_machine(toolchain: str | None, context: Context) -> Iterator[Check]:
+    def version(program: str, line: int = 0) -> str:
+        outcome = run([program, "--version"], context, quiet=True)
+        if outcome.status != 0 or not outcome.output.strip():
+            raise TorchartError(f"{program} does not work.", outcome.tail(2))
+        return outcome.output.strip().splitlines()[line]
+
+    def compiler() -> str:
+        found = Toolchain.find(Triple.host(), toolchain, context).compiler
+        return f"{found}, {found.command[0]}"
+
+    def nvcc() -> str:
+        if program := shutil.which("nvcc"):
+            return version(program, -2)
+        raise TorchartError("There is no nvcc.", "Only .cu files in --wrapper sources need one.")
+
+    yield _check("compiler", "fault", compiler)
+    yield _check(
+        "cmake", "fault", lambda: f"{version(cmake_program())}, Ninja {version(ninja_program())}"
+    )
+    yield _check("julia", "absent", lambda: version(find_julia()))
+    yield _check("cuda", "absent", nvcc)
+    yield _check("driver", "absent", lambda: str(find_driver(context)))
+    yield _check("disk", "fault", lambda: _disk(context))
+    yield _check("cache", "fault", lambda: _cache(context))
+
+
+def abilities(toolchain: str | None, context: Context) -> Iterator[Ability]:
+    for platform in load_catalogue().platforms:
+        try:
+            yield _ability(platform, Toolchain.find(platform.triple, toolchain, context))
+        except TorchartError as error:
+            yield Ability(str(platform.triple), False, f"{error.message} {error.remedy}")
+
+
+def _ability(platform: Platform, tools: Toolchain) -> Ability:
+    compiler, launcher = tools.compiler, tools.launcher
+    series = [s for s in load_catalogue().series if s.versions[-1] in platform.releases]
+    usable = [s.name for s in series if compiler.has_standard(s.cxx_standard)]
+    if not usable:
+        return Ability(str(platform.triple), False, f"{compiler} is too old.")
+    loading = "load test under emulation" if launcher.emulator else "load test"
+    if launcher.obstacle or launcher.lacks:
+        loading = f"no load test: {launcher.obstacle or f'the emulator lacks {launcher.lacks[0]}'}"
+    releases = f"libtorch {usable[0]} to {usable[-1]}"
+    return Ability(str(platform.triple), True, f"{compiler}; {releases}; {loading}")
+
+
+def _check(name: str, failing: str, look: Callable[[], str]) -> Check:
+    try:
+        return Check(name, "ok", look())
+    except (TorchartError, OSError) as error:
+        failure = as_torchart_error(error)
+        return Check(name, failing, " ".join(f"{failure.message} {failure.remedy}".split()))
+
+
+def _disk(context: Context) -> str:
+    free = shutil.disk_usage(nearest_existing(context.cache.root)).free
+    enough = [kind for kind, size in _ROOM.items() if free >= size]
+    if not enough:
+        raise TorchartError(f"Only {megabytes(free)} are free.", "A CPU build takes about 2 GB.")
+    return f"{megabytes(free)} free, enough for {enough[-1]} build"
+
+
+def _cache(context: Context) -> str:
+    with context.cache.workspace():
+        return (
+            f"{megabytes(sum(part.size for part in usage(context.cache)))} in {context.cache.root}"
+        )

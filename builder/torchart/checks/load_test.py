@@ -1,0 +1,104 @@
+"""The load test: a child process with an empty environment computes with a wrapper."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from torchart.binary.graph import is_left_to_host, is_system_library
+from torchart.checks.subject import Subject
+from torchart.core.errors import ToolchainError
+from torchart.core.finding import Finding
+from torchart.core.resources import TEMPLATES
+from torchart.host.context import Context
+from torchart.host.process import advise, run, run_tool
+from torchart.platforms import system_of
+from torchart.platforms.toolchain import Toolchain
+
+# [1 2 3; 4 5 6] * [7 8; 9 10; 11 12], as load_test.cpp prints it.
+_EXPECTED = "product 58 64 139 154"
+_CALLED = {"at_tensor_of_data", "atg_matmul", "at_copy_data", "myerr"}
+
+
+@dataclass(frozen=True)
+class LoadTest:
+    """`state` is `run`, `emulated` or `not run`."""
+
+    state: str
+    findings: list[Finding]
+
+
+def load_test(
+    libraries: Sequence[Path],
+    computes: bool,
+    from_host: Collection[str],
+    tools: Toolchain,
+    scratch: Path,
+    context: Context,
+) -> LoadTest:
+    """Open the libraries in order. With `computes`, the last is a wrapper whose symbols we know."""
+    launcher, wrapper = tools.launcher, libraries[-1].name
+    if launcher.obstacle:
+        return _not_run(wrapper, launcher.obstacle)
+    if lacking := set(launcher.lacks) & set(from_host):
+        where = "install it for that machine, or name its folder in LIBRARY_PATH"
+        return _not_run(wrapper, f"the emulator has no {min(lacking)}; {where}")
+    program = scratch / "load_test.exe"
+    system, source = system_of(tools.compiler.target), TEMPLATES / "cpp/load_test.cpp"
+    run_tool(
+        system.program_command(tools.compiler, source, program), context, "Compiling the load test"
+    )
+    command = [*launcher.emulator, program, "compute" if computes else "open", *libraries]
+    outcome = run(command, context, launcher.environment)
+    state, lines = "emulated" if launcher.emulator else "run", outcome.output.splitlines()
+    if outcome.status != 0:
+        code, cause = "load-failed", f"it does not work: {outcome.tail(5)}"
+    elif computes and _EXPECTED not in lines:
+        code, cause = "wrong-result", f"it did not give the {_EXPECTED}"
+    else:
+        return LoadTest(state, _loaded_from_outside(libraries, lines))
+    return LoadTest(state, [Finding(code, wrapper, cause, advise(command, outcome, context))])
+
+
+def load_subject(subject: Subject, scratch: Path, context: Context) -> LoadTest:
+    """Its wrapper, or else its libtorch, or else each library that no other needs."""
+    entries = subject.wrappers[:1] or subject.named(r"(lib)?torch\.\w+")[:1] or subject.roots
+    if not entries:
+        return _not_run(subject.name, "it holds no library")
+    last = entries[-1]
+    if subject.elsewhere or subject.is_part:
+        return _not_run(last.name, "it needs other artifacts; `torchart verify --julia` has them")
+    try:
+        tools = Toolchain.find(last.platform, None, context)
+    except ToolchainError as error:
+        return _not_run(last.name, error.message.rstrip("."))
+    from_host = [name for name, (_, found) in subject.chains(last).items() if not found]
+    if subject.has_base:
+        entries = [*subject.named(r"(lib)?torch\.\w+"), *entries]
+    paths = [binary.path.absolute() for binary in entries]
+    return load_test(paths, last.symbols.exported >= _CALLED, from_host, tools, scratch, context)
+
+
+def _not_run(name: str, reason: str) -> LoadTest:
+    fix = "Run `torchart audit --load` on a machine that it is for."
+    cause = f"the load test did not run: {reason}"
+    return LoadTest("not run", [Finding("load-not-run", name, cause, fix, "warning")])
+
+
+def _loaded_from_outside(libraries: Sequence[Path], lines: Sequence[str]) -> list[Finding]:
+    shipped = {
+        path.name: path for folder in {p.parent for p in libraries} for path in folder.iterdir()
+    }
+    shipped |= {path.name: path for path in libraries}
+    loaded = [Path(line.removeprefix("loaded ")) for line in lines if line.startswith("loaded ")]
+    return [
+        Finding(
+            "loaded-from-outside",
+            path.name,
+            f"it was loaded from {path.parent}, which other machines will not have",
+            "Use a libtorch whose lib/ holds it.",
+        )
+        for path in loaded
+        if path.name in shipped
+        and not (is_system_library(path.name) or is_left_to_host(path.name))
+        and not path.samefile(shipped[path.name])
+    ]

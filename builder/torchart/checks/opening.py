@@ -1,0 +1,141 @@
+"""Making a subject of a tarball, a zip, a wheel, a folder or a library, running none of it."""
+
+import json
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from torchart.archives.limits import follow_links
+from torchart.archives.listing import list_files
+from torchart.artifact.manifest import BASE_ARTIFACT, MANIFEST
+from torchart.binary.graph import walk
+from torchart.binary.library import LIBRARY_NAME, read_linkage
+from torchart.binary.linkage import Linkage
+from torchart.checks.subject import Binary, Kind, Subject
+from torchart.core.errors import InputError
+from torchart.core.magic import format_of
+from torchart.core.triple import Triple
+from torchart.libtorch.request import parse_version
+
+_LINKER_SCRIPT = re.compile(rb"\b(INPUT|GROUP) ?\(")
+_TRIPLE_IN_NAME = re.compile(r"\w+\.v\d+\.\d+\.\d+\.(.+)\.tar\.\w+")
+_LICENSE_OF_PART = re.compile(r"share/licenses/Torch(CAPI)?_\w+/.+")
+
+
+def open_subject(path: Path, scratch: Path) -> Subject:
+    """An archive's libraries are unpacked into `scratch`."""
+    if path.is_dir():
+        return open_folder(path)
+    if not path.is_file():
+        raise InputError(
+            f"{path} does not exist.", "Give a tarball, a zip, a wheel, a folder or a library."
+        )
+    if format_of(path) in ("elf", "pe", "macho", "universal"):
+        return _open_library(path)
+    subject = _open_files(path, scratch)
+    _restore_links(subject, scratch)
+    if subject.awaited_base and (base := path.parent / subject.awaited_base).is_file():
+        subject = subject.with_base(_open_files(base, scratch / "base"))
+    return replace(subject, size=path.stat().st_size, triple=subject.triple or _triple_in(path))
+
+
+def open_folder(folder: Path) -> Subject:
+    return _open_files(folder, folder)
+
+
+def _open_files(source: Path, root: Path) -> Subject:
+    listed = list(list_files(source, root, _is_read))
+    files = [file.name for file in listed if file.link is None]
+    links = {file.name: file.link for file in listed if file.link is not None}
+    if source.is_dir():
+        return _subject("folder", source.resolve().name, root, files, links)
+    kind: Kind = "tarball"
+    if format_of(source) == "zip":
+        kind = "wheel" if any(name.endswith(".dist-info/WHEEL") for name in files) else "zip"
+    return _subject(kind, source.name, root, files, links)
+
+
+def _open_library(path: Path) -> Subject:
+    """Open a library with those that it needs, as far as they lie beside it or on its run path."""
+
+    def linkage(name: str) -> Linkage:
+        try:
+            return read_linkage(path.parent / name)
+        except InputError:
+            return Linkage(None, ())
+
+    def find(needed: str, user: str | None) -> str | None:
+        if user is None:
+            return needed
+        here = posixpath.dirname(user) or "."
+        folders = [f.replace("$ORIGIN", here) for f in linkage(user).run_path if "$ORIGIN" in f]
+        names = (posixpath.normpath(f"{folder}/{needed}") for folder in (*folders, here))
+        return next((name for name in names if (path.parent / name).is_file()), None)
+
+    graph = walk([path.name], find, lambda name: linkage(name).needed)
+    names = [graph.libraries[needed] for needed in graph.chains if needed in graph.libraries]
+    binaries, unreadable = _read_all({name: path.absolute().parent / name for name in names})
+    return Subject("library", path.name, binaries, unreadable=unreadable)
+
+
+def _subject(
+    kind: Kind, name: str, root: Path, files: Sequence[str], links: Mapping[str, str]
+) -> Subject:
+    libraries = {file: root / file for file in files if LIBRARY_NAME.fullmatch(file)}
+    binaries, unreadable = _read_all(libraries)
+    subject = Subject(kind, name, binaries, files, links, unreadable)
+    if MANIFEST not in files:
+        return replace(subject, is_part=any(map(_LICENSE_OF_PART.fullmatch, files)))
+    try:
+        manifest = json.loads((root / MANIFEST).read_bytes())
+        others = (row for row in manifest["libraries"] if row["artifact"] != manifest["name"])
+        triple, elsewhere = Triple.parse(manifest["triple"]), [row["name"] for row in others]
+        if base := manifest.get("base"):
+            elsewhere += base["libraries"]
+            release = parse_version(manifest["torch_version"])
+            subject = replace(subject, awaited_base=f"{BASE_ARTIFACT}.v{release}.{triple}.tar.gz")
+        return replace(
+            subject,
+            triple=triple,
+            elsewhere=frozenset(elsewhere),
+            has_own_sources=manifest.get("wrapper") == "custom",
+        )
+    except (ValueError, KeyError, TypeError, AttributeError, InputError):
+        return replace(subject, unreadable={**subject.unreadable, MANIFEST: "it is damaged"})
+
+
+def _read_all(libraries: Mapping[str, Path]) -> tuple[list[Binary], dict[str, str]]:
+    binaries, unreadable = [], {}
+    for name, path in libraries.items():
+        try:
+            binaries.append(Binary(name, path))
+        except InputError as error:
+            with path.open("rb") as stream:
+                if not _LINKER_SCRIPT.search(stream.read(1024)):
+                    unreadable[name] = error.message.replace(str(path), "it").rstrip(".")
+    return binaries, unreadable
+
+
+def _is_read(name: str) -> bool:
+    return name == MANIFEST or LIBRARY_NAME.fullmatch(name) is not None
+
+
+def _restore_links(subject: Subject, scratch: Path) -> None:
+    """For a load test. As hard links, which can lead nowhere else."""
+    paths = {binary.name: binary.path for binary in subject.binaries}
+    for name in subject.links:
+        if target := paths.get(follow_links(name, subject.links) or ""):
+            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            with suppress(OSError):
+                (scratch / name).hardlink_to(target)
+
+
+def _triple_in(path: Path) -> Triple | None:
+    """The platform that a tarball's name promises."""
+    match = _TRIPLE_IN_NAME.fullmatch(path.name)
+    with suppress(InputError):
+        return Triple.parse(match[1]) if match else None
+    return None

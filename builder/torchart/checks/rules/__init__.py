@@ -1,0 +1,34 @@
+"""The checks that read a subject and run none of it. docs/troubleshooting.md lists their codes."""
+
+from torchart.checks.rules import contents, gpu, linking, portability, symbols
+from torchart.checks.subject import Subject
+from torchart.core.finding import Finding
+
+_CHECKS = (
+    contents.unreadable_files,
+    portability.machine_types,
+    linking.wrapper_name,
+    linking.missing_libraries,
+    linking.absent_base,
+    linking.foreign_run_paths,
+    linking.unreachable_libraries,
+    symbols.string_abis,
+    symbols.undefined_symbols,
+    symbols.interface,
+    gpu.cuda_in_cpu_build,
+    gpu.driver_linked,
+    gpu.cuda_not_linked,
+    portability.executable_stacks,
+    portability.openmp_runtimes,
+    portability.signatures,
+    portability.cxx_runtimes,
+    contents.links,
+    contents.case_clashes,
+    contents.licenses,
+    contents.asset_size,
+    portability.floors,
+)
+
+
+def audit(subject: Subject) -> list[Finding]:
+    return [finding for check in _CHECKS for finding in check(subject)]

@@ -1,0 +1,123 @@
+"""What is audited: some files, the libraries among them, and what they are meant to be."""
+
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from torchart.archives.limits import follow_links
+from torchart.binary.graph import walk
+from torchart.binary.library import platform_of, read_linkage, read_symbols
+from torchart.core.sizes import ASSET_LIMIT
+from torchart.core.triple import Triple
+from torchart.platforms import system_of
+
+Kind = Literal["tarball", "zip", "wheel", "folder", "library"]
+
+_WRAPPER = re.compile(r"(?:lib)?(doeye_caml|torch_c_api)[.\d]*\.(so[.\d]*|dylib|dll)")
+
+
+class Binary:
+    """A library, read once. `name` is its path within the subject."""
+
+    def __init__(self, name: str, path: Path) -> None:
+        self.name, self.path = name, path
+        self.folder, self.file_name = posixpath.split(name)
+        self.platform = platform_of(path)
+        self.system = system_of(self.platform)
+        self.linkage, self.symbols = read_linkage(path), read_symbols(path)
+        wrapper = _WRAPPER.fullmatch(self.file_name)
+        self.api = wrapper[1] if wrapper else None
+
+    @cached_property
+    def sorted_exports(self) -> list[str]:
+        return sorted(self.symbols.exported)
+
+
+@dataclass(frozen=True)
+class Subject:
+    kind: Kind
+    name: str
+    binaries: Sequence[Binary]
+    files: Sequence[str] = ()
+    links: Mapping[str, str] = field(default_factory=dict)
+    # Why each file that is named like a library cannot be read as one.
+    unreadable: Mapping[str, str] = field(default_factory=dict)
+    size: int | None = None
+    size_limit: int = ASSET_LIMIT
+    triple: Triple | None = None
+    # Libraries that its manifest places in another artifact, or on the host.
+    elsewhere: frozenset[str] = frozenset()
+    # It was split off from an artifact, whose JLL opens its libraries in order.
+    is_part: bool = False
+    has_own_sources: bool = False
+    # Exactly what the wrapper is to export, where the build knows that.
+    exports: frozenset[str] | None = None
+    # The tarball that has the libtorch of a split artifact, until `with_base` adds its libraries.
+    awaited_base: str | None = None
+    has_base: bool = False
+
+    def with_base(self, base: "Subject") -> "Subject":
+        """Add the libtorch of a split artifact, as if it lay beside the wrapper."""
+        return replace(
+            self,
+            binaries=[*self.binaries, *(binary for binary in base.binaries if not binary.api)],
+            unreadable={**base.unreadable, **self.unreadable},
+            elsewhere=base.elsewhere,
+            awaited_base=None,
+            has_base=True,
+        )
+
+    @property
+    def wrappers(self) -> list[Binary]:
+        return [binary for binary in self.binaries if binary.api]
+
+    def named(self, pattern: str) -> list[Binary]:
+        return [binary for binary in self.binaries if re.fullmatch(pattern, binary.file_name)]
+
+    def places_of(self, needed: str) -> Mapping[str, Binary]:
+        """The folders that have a file or a link of this name."""
+        return self._by_name.get(needed, {})
+
+    def find(self, needed: str, user: Binary) -> Binary | None:
+        """Whether or not the loader would get there. An open library answers to its SONAME too."""
+        places = self.places_of(needed)
+        by_soname = (binary for binary in self.binaries if binary.linkage.soname == needed)
+        return places.get(user.folder) or next(iter(places.values()), next(by_soname, None))
+
+    def chains(self, root: Binary) -> dict[str, tuple[str, Binary | None]]:
+        """All that a library brings in, beside the system's: how, and the library if it is here."""
+        graph = walk(
+            [root.file_name],
+            lambda needed, user: self.find(needed, user) if user else root,
+            _needs_of,
+        )
+        return {name: (chain, graph.libraries.get(name)) for name, chain in graph.chains.items()}
+
+    def brought_in_by(self, root: Binary) -> list[Binary]:
+        return list(dict.fromkeys(binary for _, binary in self.chains(root).values() if binary))
+
+    @cached_property
+    def roots(self) -> list[Binary]:
+        """The libraries that no other needs, wrappers first."""
+        needed = {self.find(name, user) for user in self.binaries for name in user.linkage.needed}
+        roots = (binary for binary in self.binaries if binary.api or binary not in needed)
+        return sorted(roots, key=lambda binary: not binary.api) or list(self.binaries)
+
+    @cached_property
+    def _by_name(self) -> dict[str, dict[str, Binary]]:
+        by_path = {binary.name: binary for binary in self.binaries}
+        index: dict[str, dict[str, Binary]] = {}
+        for path in (*by_path, *self.links):
+            if binary := by_path.get(path) or by_path.get(follow_links(path, self.links) or ""):
+                folder, name = posixpath.split(path)
+                key = name.lower() if binary.system.ignores_case else name
+                index.setdefault(key, {})[folder] = binary
+        return index
+
+
+def _needs_of(binary: Binary) -> tuple[str, ...]:
+    return binary.linkage.needed

@@ -1,0 +1,133 @@
+"""Verifying each entry, together with the artifacts that were split off from it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from torchart.artifact.artifacts_toml import ArtifactsToml
+from torchart.artifact.entry import Entry
+from torchart.artifact.manifest import BASE_ARTIFACT
+from torchart.checks.entries import REBUILD, CheckedEntry, check_entry
+from torchart.checks.in_julia import install_and_call
+from torchart.checks.on_gpu import compute_on
+from torchart.core.errors import InputError
+from torchart.core.finding import Finding
+from torchart.core.triple import Triple
+from torchart.host.context import Context
+from torchart.host.julia import find_julia, julia_error
+from torchart.host.process import Outcome
+from torchart.wrapper.interface import artifact_names
+
+
+@dataclass
+class EntryReport:
+    """`trials` says, for `julia` and `gpu` if asked for, what happened or why nothing did."""
+
+    entry: Entry
+    findings: list[Finding]
+    trials: dict[str, str] = field(default_factory=dict)
+
+    def record(self, trial: str, outcome: Outcome) -> None:
+        if outcome.status == 0:
+            self.trials[trial] = outcome.tail(1)
+            return
+        fix = "Run with --verbose to see the whole output."
+        self.findings.append(Finding(f"{trial}-failed", self.entry.name, julia_error(outcome), fix))
+        self.trials[trial] = "failed"
+
+
+def verify(
+    path: Path, out: Path, with_julia: bool, with_gpu: bool, context: Context
+) -> list[EntryReport]:
+    toml = ArtifactsToml.read_existing(path)
+    names = artifact_names()
+    entries = [(api, entry) for api, name in names.items() for entry in toml.entries(name)]
+    if not entries:
+        raise InputError(
+            f"{path} has no {' or '.join(names.values())} entry to verify.",
+            "`torchart build` makes one.",
+        )
+    if with_gpu and not any(_has_cuda(entry) and _runs_here(entry) for _, entry in entries):
+        raise InputError(
+            f"{path} has no CUDA entry for this machine to try on a GPU.",
+            "`torchart build --variant cuXYZ` makes one.",
+        )
+    julia = find_julia() if with_julia else None
+    verdicts = []
+    earlier: list[list[CheckedEntry]] = []
+    for api, entry in entries:
+        with context.progress.step(f"Verify {entry.name} {entry.triple}"):
+            main = check_entry(entry, out, context)
+            parts = [main, *companions_of(toml, main, out, context)]
+            verdict = EntryReport(entry, [finding for part in parts for finding in part.findings])
+            earlier.append(parts)
+            if main.is_split:
+                base = base_of(main, earlier)
+                if not base or any(part.findings for part in base):
+                    verdict.findings.append(missing_base(main))
+                parts = [*parts, *base]
+            obstacle = _obstacle(verdict)
+            if julia and obstacle:
+                verdict.trials["julia"] = f"Julia was not run: {obstacle}"
+            elif julia:
+                verdict.record("julia", install_and_call(julia, path, parts, api, context))
+            if with_gpu and (obstacle or not _has_cuda(entry)):
+                verdict.trials["gpu"] = f"No GPU was tried: {obstacle or 'it is a CPU build'}"
+            elif with_gpu:
+                verdict.record("gpu", compute_on("cuda", parts, api, context))
+            verdicts.append(verdict)
+    return verdicts
+
+
+def companions_of(
+    toml: ArtifactsToml, main: CheckedEntry, out: Path, context: Context
+) -> Iterator[CheckedEntry]:
+    for name, tree_hash in main.manifest.get("artifacts", {}).items():
+        wanted = Entry(name, main.entry.triple, tree_hash, ())
+        bound = [
+            e for e in toml.entries(name) if (e.triple, e.tree_hash) == (wanted.triple, tree_hash)
+        ]
+        if bound:
+            yield check_entry(bound[0], out, context)
+        else:
+            cause = (
+                f"{main.entry.name} needs it with the tree hash {tree_hash}, but it is not bound so"
+            )
+            yield CheckedEntry(
+                wanted, None, {}, (Finding("companion-missing", name, cause, REBUILD),)
+            )
+
+
+def base_of(
+    split: CheckedEntry, builds: Iterable[Sequence[CheckedEntry]]
+) -> Sequence[CheckedEntry]:
+    """Return the build that has a split artifact's libtorch, or nothing if there is none."""
+    wanted = (BASE_ARTIFACT, split.entry.triple, split.manifest["torch_version"])
+    for parts in builds:
+        main = parts[0]
+        if (main.entry.name, main.entry.triple, main.manifest.get("torch_version")) == wanted:
+            return parts
+    return []
+
+
+def missing_base(split: CheckedEntry) -> Finding:
+    cause = (
+        f"it holds only a wrapper, and there is no sound {BASE_ARTIFACT} entry "
+        f"of libtorch {split.manifest['torch_version']} for {split.entry.triple}"
+    )
+    return Finding("base-missing", split.entry.name, cause, "Build both with --split.")
+
+
+def _obstacle(verdict: EntryReport) -> str | None:
+    if verdict.findings:
+        return "the tarballs have faults"
+    return None if _runs_here(verdict.entry) else "the entry is for another platform"
+
+
+def _has_cuda(entry: Entry) -> bool:
+    return entry.triple.tags.get("cuda", "none") != "none"
+
+
+def _runs_here(entry: Entry) -> bool:
+    # The string ABI does not matter to a caller of the C interface.
+    return Triple.host().with_tags(cxxstring_abi=None).matches(entry.triple)

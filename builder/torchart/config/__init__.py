@@ -1,0 +1,1 @@
+"""From flags and torchart.yaml to jobs."""

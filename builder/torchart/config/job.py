@@ -1,0 +1,41 @@
+"""What a build is asked to make."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from torchart.core.errors import InputError
+from torchart.core.gpu import Architectures
+from torchart.core.sizes import ASSET_LIMIT
+from torchart.libtorch.request import Request
+
+
+@dataclass(frozen=True)
+class Job:
+    request: Request
+    api: str = "doeye_caml"
+    wrapper: Path | None = None
+    license: str | None = None
+    strip: bool = True
+    with_headers: bool = False
+    bundle_cuda: bool = True
+    cuda_paths: tuple[Path, ...] = ()
+    cuda_arch: Architectures | None = None
+    max_asset_size: int = ASSET_LIMIT
+    toolchain: str | None = None
+    # The artifact holds only its wrapper, and leaves libtorch to the artifact of `base`.
+    split: bool = False
+
+    @property
+    def base(self) -> "Job | None":
+        """The job that makes the Torch artifact of a split build."""
+        return replace(self, api="doeye_caml", wrapper=None, split=False) if self.split else None
+
+    def __post_init__(self) -> None:
+        if self.split and self.api != "torch_c_api":
+            raise InputError(
+                f"--split makes a TorchCAPI beside Torch, so its api cannot be {self.api}.",
+                "Use torch_c_api, which then builds both interfaces, or leave --split out.",
+            )
+        for path in self.cuda_paths:
+            if not path.is_dir():
+                raise InputError(f"--cuda-path {path} is not a folder.", "Check the path.")

@@ -1,0 +1,159 @@
+"""Hashing files, and writing them so that no reader sees half of one."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from torchart.core.errors import MAKE_ROOM, InputError
+from torchart.core.sizes import megabytes
+
+CHUNK_SIZE = 1 << 20
+
+
+@dataclass(frozen=True)
+class UnpackingFolder:
+    """Where an archive is unpacked, and the lock that its users share.
+
+    `checksum_note` remembers the archive's checksum, and goes if the archive proves damaged.
+    """
+
+    root: Path
+    lock: AbstractContextManager[object]
+    checksum_note: Path
+
+
+def chunks(stream: IO[bytes]) -> Iterator[bytes]:
+    while chunk := stream.read(CHUNK_SIZE):
+        yield chunk
+
+
+def read_text(path: Path) -> str:
+    """Read a text file that need not be flawless: a BOM is dropped, and bad bytes are replaced."""
+    return path.read_text("utf-8-sig", "replace")
+
+
+def read_range(source: IO[bytes], offset: int, size: int) -> Iterator[bytes]:
+    source.seek(offset)
+    while size > 0 and (chunk := source.read(min(CHUNK_SIZE, size))):
+        size -= len(chunk)
+        yield chunk
+
+
+def copy_range(source: IO[bytes], target: IO[bytes], offset: int, size: int) -> None:
+    target.writelines(read_range(source, offset, size))
+
+
+def stamp_of(path: str | Path) -> list[int] | None:
+    """What changes whenever the file does. None if there is no such file."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return None
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+
+
+def sha256_of(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as stream:
+        for chunk in chunks(stream):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def hidden_sibling(path: Path, suffix: str) -> Path:
+    return path.with_name(f".{path.name}.{suffix}")
+
+
+def write_draft(path: Path, content: Iterable[bytes], suffix: str = "new") -> Path:
+    """Write what is to replace `path` beside it. The caller holds the lock on `path`."""
+    draft = hidden_sibling(path, suffix)
+    # One that a killed process left may be a link to a file in use.
+    draft.unlink(missing_ok=True)
+    try:
+        with draft.open("wb") as stream:
+            stream.writelines(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+    return draft
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_draft(path, [content]).replace(path)
+
+
+@contextmanager
+def restored_on_failure(paths: Iterable[Path]) -> Iterator[None]:
+    """Put these files back as they were if the block fails, and remove those that it made."""
+    before = {
+        path: path.read_bytes() if path.exists() else None for path in map(Path.resolve, paths)
+    }
+    new_folders = {folder for path in before for folder in path.parents if not folder.exists()}
+    try:
+        yield
+    except BaseException:
+        for path, content in before.items():
+            if content is None:
+                path.unlink(missing_ok=True)
+            elif not path.exists() or path.read_bytes() != content:
+                write_atomically(path, content)
+        for folder in sorted(new_folders, reverse=True):
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+
+
+def files_below(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def size_below(path: Path) -> int:
+    """Of a file or a folder, which another process may be changing."""
+    names = [f"{parent}/{name}" for parent, _, files in os.walk(path) for name in files]
+    return sum(stamp[0] for stamp in map(stamp_of, [path] if path.is_file() else names) if stamp)
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(place for place in (path, *path.absolute().parents) if place.exists())
+
+
+def require_writable(path: Path, option: str, is_folder: bool) -> None:
+    folder = path if is_folder else path.parent
+    nearest = nearest_existing(folder)
+    if not nearest.is_dir():
+        fault = f"{nearest} is a file, not a folder"
+    elif not is_folder and path.is_dir():
+        fault = f"{path} is a folder, not a file"
+    elif not os.access(nearest, os.W_OK):
+        fault = f"{nearest} is read-only"
+    elif path.is_file() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+        fault = f"{path} is read-only"
+    else:
+        return
+    raise InputError(f"{fault}.", f"Change that, or choose another {option}.")
+
+
+def require_space(folder: Path, size: int, purpose: str) -> None:
+    free = shutil.disk_usage(nearest_existing(folder)).free
+    if free < size:
+        raise InputError(
+            f"{purpose} needs {megabytes(size)} in {folder}, where {megabytes(free)} are free.",
+            MAKE_ROOM,
+        )
+
+
+def write_new(path: Path, content: bytes, force: bool) -> None:
+    """Refuses to replace other content, unless forced."""
+    if path.exists() and not force and path.read_bytes() != content:
+        raise InputError(f"{path} exists.", "Replace it with --force.")
+    write_atomically(path.resolve(), content)

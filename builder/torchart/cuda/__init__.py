@@ -1,1 +1,0 @@
-"""What a CUDA build adds: NVIDIA's libraries and headers, and GPU architectures."""

@@ -1,0 +1,1 @@
+"""This machine and the network: the cache, the lock file, downloads, and other programs."""

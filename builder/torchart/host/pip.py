@@ -1,0 +1,82 @@
+"""Getting wheels through pip, for any platform, without installing them."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from torchart.core.errors import DownloadError, UnavailableError
+from torchart.core.files import sha256_of
+from torchart.core.urls import redact
+from torchart.host.cache import Blob
+from torchart.host.context import Context
+from torchart.host.download import require_checksum
+from torchart.host.process import run
+
+_NOT_ON_INDEX = "No matching distribution found"
+
+
+@dataclass(frozen=True)
+class WheelQuery:
+    """Any of `requirements`, for any of `pythons`, will do; the first are tried first."""
+
+    requirements: tuple[str, ...]
+    platform_tags: tuple[str, ...]
+    pythons: tuple[str, ...]
+    fallback_index: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"wheel {' '.join(self.requirements)} {self.platform_tags[0]}"
+
+
+def fetch_wheel(query: WheelQuery, context: Context, sha256: str | None = None) -> Blob:
+    cache = context.cache
+    with cache.lock(query.key):
+        if cached := context.cached(query.key, sha256):
+            return cached
+        if context.offline:
+            raise UnavailableError(
+                f"The wheel {query.requirements[0]} is not in the cache, "
+                "and --offline forbids downloading it.",
+                "Run the command once without --offline.",
+            )
+        with cache.workspace() as folder:
+            _download_any(query, ["--dest", str(folder)], context)
+            (wheel,) = folder.glob("*.whl")
+            blob = Blob(wheel, sha256_of(wheel))
+            require_checksum(wheel.name, blob, sha256)
+            return cache.store(query.key, blob, wheel.name)
+
+
+def _download_any(query: WheelQuery, options: Sequence[str], context: Context) -> None:
+    pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", *options]
+    pip += ["--no-input", "--progress-bar=off", "--disable-pip-version-check"]
+    pip += [f"--platform={tag}" for tag in _with_older_glibcs(query.platform_tags)]
+    indexes: list[list[str]] = [[]]
+    if query.fallback_index:
+        indexes.append(["--extra-index-url", query.fallback_index])
+    for index in indexes:
+        for requirement in query.requirements:
+            for python in query.pythons:
+                outcome = run([*pip, *index, f"--python-version={python}", requirement], context)
+                if outcome.status == 0:
+                    return
+                if _NOT_ON_INDEX not in outcome.output and "Requires-Python" not in outcome.output:
+                    raise DownloadError(
+                        f"pip could not download {requirement}:\n{redact(outcome.tail())}",
+                        "`pip config list` shows the indexes and constraints that pip follows.",
+                    )
+    raise UnavailableError(
+        f"pip found no wheel of {' or '.join(query.requirements)} for {query.platform_tags[0]}.",
+        "Point pip at an index that has it, for example with PIP_EXTRA_INDEX_URL.",
+    )
+
+
+def _with_older_glibcs(tags: Sequence[str]) -> Iterator[str]:
+    """Given --platform, pip does not know that a wheel for an older glibc will do."""
+    for tag in tags:
+        if match := re.fullmatch(r"manylinux_2_(\d+)_(\w+)", tag):
+            yield from (f"manylinux_2_{minor}_{match[2]}" for minor in range(int(match[1]), 4, -1))
+        else:
+            yield tag

@@ -1,0 +1,129 @@
+"""Running other programs, and leaving none behind."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Thread
+
+from torchart.core.errors import ToolchainError
+from torchart.core.urls import redact
+from torchart.host.context import Context
+from torchart.host.diagnosis import diagnose
+
+Command = Sequence[str | Path]
+
+_SECONDS_TO_STOP = 5
+_ERROR_LINE = re.compile(r"error:|undefined reference|error (C|LNK)\d+")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    output: str
+
+    def tail(self, lines: int = 15) -> str:
+        text = "\n".join(self.output.strip().splitlines()[-lines:])
+        if self.status < 0:
+            return f"{text}\n(killed by signal {-self.status})".lstrip()
+        return text
+
+
+def run(
+    command: Command,
+    context: Context,
+    environment: Mapping[str, str] | None = None,
+    quiet: bool = False,
+    meanwhile: Callable[[], None] = lambda: None,
+) -> Outcome:
+    """Run to the end, with stdout and stderr as one text. `quiet` hides it from --verbose."""
+    words = [str(word) for word in command]
+    context.progress.tool_output(f"$ {shlex.join(words)}")
+    lines: list[str] = []
+
+    def collect() -> None:
+        assert process.stdout
+        with process.stdout as stream:
+            for line in stream:
+                lines.append(line)
+                if not quiet:
+                    context.progress.tool_output(line.rstrip("\n"))
+
+    process = _start(words, environment)
+    try:
+        reader = Thread(target=collect, daemon=True)
+        reader.start()
+        meanwhile()
+        reader.join()
+        return Outcome(process.wait(), "".join(lines))
+    except BaseException:
+        _stop(process)
+        raise
+
+
+def run_tool(
+    command: Command,
+    context: Context,
+    task: str,
+    environment: Mapping[str, str] | None = None,
+    meanwhile: Callable[[], None] = lambda: None,
+) -> str:
+    """Run a build tool. A failure shows the errors and keeps the whole output in a log."""
+    outcome = run(command, context, environment, meanwhile=meanwhile)
+    if outcome.status == 0:
+        return outcome.output
+    errors = [line for line in outcome.output.splitlines() if _ERROR_LINE.search(line)]
+    shown = "\n".join(errors[:5]) or outcome.tail()
+    raise ToolchainError(
+        redact(f"{task} failed:\n{shown}"), advise(command, outcome, context), outcome.output
+    )
+
+
+def advise(command: Command, outcome: Outcome, context: Context) -> str:
+    """What `doctor` makes of a failure, and where its log is."""
+    lines = [f"{found.cause} {found.remedy}" for found in diagnose(outcome.output)]
+    # A full disk may be the very cause.
+    with suppress(OSError):
+        descriptor, log = tempfile.mkstemp(suffix=".log", dir=context.cache.folder("logs"))
+        with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
+            stream.write(redact(f"$ {shlex.join(map(str, command))}\n{outcome.output}"))
+        lines.append(f"The whole output is in {log}")
+    return "\n".join(lines)
+
+
+def _start(words: list[str], environment: Mapping[str, str] | None) -> subprocess.Popen[str]:
+    try:
+        return subprocess.Popen(
+            words,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise ToolchainError(
+            f"{words[0]} cannot be run: {error.strerror}.", "Check that it is installed."
+        ) from error
+
+
+def _stop(process: subprocess.Popen[str]) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        return
+    # Ninja's compilers have process groups of their own, which it stops when asked politely.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGTERM)
+        try:
+            process.wait(_SECONDS_TO_STOP)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)

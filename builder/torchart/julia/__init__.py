@@ -1,1 +1,0 @@
-"""What Julia needs: tree hashes, tarballs and Artifacts.toml."""

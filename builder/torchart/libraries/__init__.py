@@ -1,0 +1,1 @@
+"""Which libraries an artifact ships, NVIDIA's included."""

@@ -1,0 +1,41 @@
+"""NVIDIA's driver on this machine, and which CUDA builds it can run."""
+
+import json
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from torchart.core.errors import ToolchainError
+from torchart.core.gpu import Code, capability
+from torchart.core.resources import TEMPLATES
+from torchart.host.context import Context
+from torchart.host.process import run
+
+
+@dataclass(frozen=True)
+class Driver:
+    """`cuda` is the newest CUDA that it supports. A GPU is its compute capability: 86 for 8.6."""
+
+    cuda: tuple[int, int]
+    gpus: tuple[int, ...]
+
+    def gpus_served(self, cuda: tuple[int, int], codes: Iterable[Code]) -> int:
+        """Count the GPUs that can run a build. The JLL's driver.jl has the same rule."""
+        is_current = self.cuda >= cuda
+        # From CUDA 11 on, a driver runs all of its major version's binaries, but not their PTX.
+        if not is_current and not 11 <= cuda[0] == self.cuda[0]:
+            return 0
+        usable = [code for code in codes if is_current or code.kind == "cubin"]
+        return sum(any(code.runs_on(gpu) for code in usable) for gpu in self.gpus)
+
+    def __str__(self) -> str:
+        gpus = ", ".join(map(capability, self.gpus)) or "none"
+        return f"up to CUDA {self.cuda[0]}.{self.cuda[1]}; GPUs: {gpus}"
+
+
+def find_driver(context: Context) -> Driver:
+    outcome = run([sys.executable, "-I", TEMPLATES / "python/driver_check.py"], context)
+    if outcome.status != 0:
+        raise ToolchainError(f"{outcome.tail(1)}.", "Only computing on a GPU needs one.")
+    found = json.loads(outcome.tail(1))
+    return Driver((found["cuda"][0], found["cuda"][1]), tuple(found["gpus"]))

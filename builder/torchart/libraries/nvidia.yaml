@@ -1,0 +1,68 @@
+# What torchart knows of CUDA that it cannot read from the libraries. Names are regular expressions.
+format: 1
+
+# NVIDIA's own libraries, which may be passed on only unchanged.
+nvidia: 'lib(cu(?!rl|ps|stom)|nv(?!fuser)|nccl).*|(cu(?!rl|stom)|nv(?!fuser)).*\.dll'
+# The driver belongs to the machine, and a machine without a GPU has none.
+driver: 'lib(cuda|nvidia-[\w-]+)\.so.*|nvcuda\.dll'
+
+# Libraries that no needed list names. `opens` is looked for beside the library that opens it or,
+# given a `package` to prefer, everywhere. <cuda> is the CUDA major version and <1> the first group of `by`.
+opened_at_run_time:
+  - {by: 'libtorch_cuda\.so', opens: 'libtorch_cuda_linalg\.so'}
+  - {by: 'libc10_cuda\.so', opens: 'libnvrtc(-[0-9a-f]{8})?\.so\.<cuda>(\.\d)?', package: nvrtc}
+  - {by: 'libnvrtc(-[0-9a-f]{8})?\.so.*', opens: 'libnvrtc-builtins(-[0-9a-f]{8})?\.so.*'}
+  - {by: 'libcudnn\.so\.(\d+)', opens: 'libcudnn_\w+\.so\.<1>'}
+
+# A library is in the package of its own name, as libcublas.so.13 is in cublas, except for these.
+packages: {cublaslt: cublas, cufftw: cufft, cusolvermg: cusolver, nvblas: cublas, nvperf: cupti, nvtoolsext: nvtx}
+
+# The wheels that hold the headers, by CUDA release. CUDA 10 has none, and builds with those of 11.
+headers:
+  ">=13":
+    cuda_runtime_api.h: nvidia-cuda-runtime=={major}.{minor}.*
+    crt/host_config.h: nvidia-cuda-crt=={major}.{minor}.*
+  ">=11.7,<13":
+    cuda_runtime_api.h: nvidia-cuda-runtime-cu{major}=={major}.{minor}.*
+    crt/host_config.h: nvidia-cuda-nvcc-cu{major}=={major}.{minor}.*
+  "<11.7":
+    cuda_runtime_api.h: nvidia-cuda-runtime-cu11==11.7.*
+    crt/host_config.h: nvidia-cuda-nvcc-cu11==11.7.*
+
+# The GPU code in PyTorch's builds for x86_64 Linux, by CUDA release: what every libtorch of that
+# variant has. `install` goes by it before the download, and by the library itself afterwards.
+usual_code:
+  "<11": "3.7;5.0;6.0;7.0"
+  ">=11,<11.8": "3.7;5.0;6.0;7.0;7.5;8.0"
+  "==11.8": "3.7;5.0;6.0;7.0;7.5;8.0;9.0"
+  ">=12,<12.8": "5.0;6.0;7.0;7.5;8.0;9.0"
+  ">=12.8": "7.5;8.0;9.0;10.0;12.0"
+
+# By compute capability: the first and the last nvcc that know it, and those that deprecate it.
+nvcc:
+  30: {last: "10.2"}
+  32: {last: "10.2"}
+  35: {deprecated: [">=10.2"], last: "11.8"}
+  37: {deprecated: [">=10.2"], last: "11.8"}
+  50: {deprecated: [">=10.2,<12", ">=12.8"], last: "12.9"}
+  52: &maxwell {deprecated: [">=12.8"], last: "12.9"}
+  53: *maxwell
+  60: &pascal {first: "8.0", deprecated: [">=12.8"], last: "12.9"}
+  61: *pascal
+  62: *pascal
+  70: {first: "9.0", deprecated: [">=12.8"], last: "12.9"}
+  72: {first: "9.2", deprecated: [">=12.8"], last: "12.9"}
+  75: {first: "10.0"}
+  80: {first: "11.0"}
+  86: {first: "11.1"}
+  87: {first: "11.4"}
+  88: {first: "13.0"}
+  89: {first: "11.8"}
+  90: {first: "11.8"}
+  100: {first: "12.8"}
+  101: {first: "12.8", last: "12.9"}
+  103: {first: "12.9"}
+  107: {first: "13.4"}
+  110: {first: "13.0"}
+  120: {first: "12.8"}
+  121: {first: "12.9"}

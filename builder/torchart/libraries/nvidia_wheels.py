@@ -1,0 +1,139 @@
+"""NVIDIA's wheels that a torch release requires, fetched only as far as they are needed."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from email import message_from_string
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name, parse_wheel_filename
+
+from torchart.archives.filetree import ZipArchive
+from torchart.archives.zip import Deflated
+from torchart.core.errors import InputError, UnavailableError
+from torchart.core.files import read_text
+from torchart.host.context import Context
+from torchart.host.lockfile import Pin
+from torchart.host.pip import WheelQuery, fetch_wheel
+from torchart.libraries.nvidia import package_with
+from torchart.libraries.search import Package, Place
+from torchart.libtorch.catalogue import load_catalogue
+from torchart.libtorch.fetch import fetch_release_wheel
+from torchart.libtorch.layout import LICENSE_NAME, open_tree
+from torchart.libtorch.probe import Libtorch
+
+_NVIDIA_WHEEL = re.compile(r"nvidia-.*")
+# It holds no files; its extras pin the others.
+_TOOLKIT_WHEEL = "cuda-toolkit"
+
+
+class WheelPlace(Place):
+    def __init__(self, archive: ZipArchive) -> None:
+        self._archive = archive
+        (metadata,) = (name for name in archive.names if name.endswith(".dist-info/METADATA"))
+        self.metadata = read_text(archive.path(metadata))
+        headers = message_from_string(self.metadata)
+        self._distribution = headers["Name"]
+        self.origin = self.where = f"the wheel {self._distribution} {headers['Version']}"
+        self._libraries = {
+            PurePosixPath(name).name: name
+            for name in archive.names
+            if PurePosixPath(name).parent.name == "lib"
+        }
+
+    @property
+    def names(self) -> Collection[str]:
+        return self._libraries.keys()
+
+    def library(self, name: str) -> Path:
+        return self._archive.path(self._libraries[name])
+
+    def deflated(self, name: str) -> Deflated | None:
+        return self._archive.deflated(self._libraries[name])
+
+    def package(self, name: str) -> Package:
+        licenses = (n for n in self._archive.names if LICENSE_NAME.fullmatch(PurePosixPath(n).name))
+        return Package.named(self._distribution, map(self._archive.path, sorted(licenses)))
+
+    def development_roots(self) -> list[Path]:
+        headers = [name for name in self._archive.names if "/include/" in name]
+        self._archive.provide(headers)
+        return sorted({self._archive.root / name.split("/include/")[0] for name in headers})
+
+
+class RequiredWheels:
+    def __init__(self, libtorch: Libtorch, context: Context) -> None:
+        self._libtorch, self._context = libtorch, context
+        self._fetched: dict[str, WheelPlace | None] = {}
+        # Why wheels that might have helped could not be had.
+        self.obstacles: list[str] = []
+
+    @property
+    def places(self) -> list[WheelPlace]:
+        return [place for place in self._fetched.values() if place]
+
+    def search(self, hint: str) -> Iterator[WheelPlace]:
+        """Yield the wheels at hand, then the one that should have the library `hint`, then all."""
+        package = package_with(Package.of_library(hint, ()).name)
+        yield from self.places
+        while waiting := self._known.keys() - self._fetched:
+            name = max(sorted(waiting), key=lambda name: Package.named(name, ()).name == package)
+            if place := self.get(self._known[name]):
+                self._known |= self._requirements(place.metadata) | self._known
+                yield place
+
+    def get(self, requirement: Requirement) -> WheelPlace | None:
+        name = canonicalize_name(requirement.name)
+        if name not in self._fetched:
+            catalogue, libtorch = load_catalogue(), self._libtorch
+            wanted = f"{name}{requirement.specifier}"
+            key = f"{wanted} for {libtorch.triple.arch}"
+            pin = self._context.pins.get(key)
+            query = WheelQuery(
+                # Some requirements are ranges, which a pin narrows to the version once taken.
+                requirements=(f"{name}=={parse_wheel_filename(pin.file)[1]}" if pin else wanted,),
+                platform_tags=catalogue.platforms_for(libtorch.triple)[0].wheel_tags,
+                pythons=(catalogue.series_of(libtorch.version).python,),
+            )
+            try:
+                blob = (pin and self._context.cache.find(key, pin.sha256)) or fetch_wheel(
+                    query, self._context
+                )
+                self._context.pins.settle(key, Pin(blob.path.name, blob.sha256))
+                self._fetched[name] = WheelPlace(
+                    ZipArchive(blob.path, self._context.cache.unpacking_folder(blob))
+                )
+            except UnavailableError as error:
+                self._fetched[name] = None
+                self.obstacles.append(error.message)
+        return self._fetched[name]
+
+    @cached_property
+    def _known(self) -> dict[str, Requirement]:
+        libtorch = self._libtorch
+        if metadata := libtorch.tree.wheel_metadata():
+            return self._requirements(metadata)
+        # A zip does not say what it needs, but the wheel of the same release does.
+        try:
+            release = load_catalogue().release(libtorch.version, libtorch.variant, libtorch.triple)
+            twin = open_tree(fetch_release_wheel(release, None, self._context), self._context.cache)
+        except (UnavailableError, InputError) as error:
+            self.obstacles.append(error.message)
+            return {}
+        return self._requirements(twin.wheel_metadata() or "")
+
+    def _requirements(self, metadata: str, extras: Iterable[str] = ("",)) -> dict[str, Requirement]:
+        target = {"sys_platform": "linux", "platform_system": "Linux"}
+        target["platform_machine"] = self._libtorch.triple.arch
+        found: dict[str, Requirement] = {}
+        for line in message_from_string(metadata).get_all("Requires-Dist", []):
+            required = Requirement(line)
+            name, marker = canonicalize_name(required.name), required.marker
+            if marker and not any(marker.evaluate(target | {"extra": extra}) for extra in extras):
+                continue
+            if name == _TOOLKIT_WHEEL and (toolkit := self.get(required)):
+                found = self._requirements(toolkit.metadata, sorted(required.extras)) | found
+            elif _NVIDIA_WHEEL.fullmatch(name):
+                found[name] = required
+        return found

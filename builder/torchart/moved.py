@@ -1,0 +1,175 @@
+"""The import paths of torchart 0.1.0, kept for the scripts that use them."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+# For each old module: the modules that now have its names, then old=new for those renamed.
+MOVED = {
+    "archives.limits": "archives.limits Intake=ArchiveLimits",
+    "archives.tars": "archives.tar",
+    "archives.zips": "archives.zip",
+    "artifact.manifest": "pipeline.describe",
+    "artifact.packing": "pipeline.pack",
+    "artifact.product": "artifact.manifest pipeline.result Used=LibraryUsage Product=BuildResult",
+    "artifact.stage": "pipeline.stage Staged=StagedLibrary",
+    "artifact.store": "pipeline.store find_product=find_result keep_product=store_result",
+    "audit": "",
+    "audit.contents": "checks.rules.contents",
+    "audit.findings": "core.finding",
+    "audit.gpu": "checks.rules.gpu",
+    "audit.linking": "checks.rules.linking",
+    "audit.load": "checks.load_test Trial=LoadTest",
+    "audit.opening": "checks.opening",
+    "audit.portability": "checks.rules.portability",
+    "audit.static": "checks.rules",
+    "audit.subject": "checks.subject",
+    "audit.symbols": "checks.rules.symbols",
+    "binary.closure": "binary.graph Closure=DependencyGraph closure_of=walk_files",
+    "binary.elf_edits": "binary.elf_edit",
+    "binary.fatbin": "binary.fatbin.read Entry=FatbinEntry",
+    "binary.floors": "binary.min_versions",
+    "binary.formats": "binary.library",
+    "binary.gpu_code": "core.gpu",
+    "binary.gpu_inventory": "binary.fatbin.inventory",
+    "binary.machine": "binary.library",
+    "binary.provided": "binary.graph",
+    "binary.prune": "binary.fatbin.prune",
+    "binary.relink": "binary.macho_edit",
+    "binary.repack": "binary.fatbin.repack",
+    "binary.strip": "binary.elf_edit",
+    "building": "",
+    "building.assembly": "pipeline.assemble",
+    "building.compilation": "pipeline.compile",
+    "building.fingerprint": "pipeline.inputs",
+    "building.preflight": "pipeline.inputs",
+    "building.project": "pipeline.plan",
+    "cache": "host.cache",
+    "cache.contents": "host.cache_usage",
+    "cache.leases": "host.leases",
+    "context": "host.context",
+    "cuda": "",
+    "cuda.architectures": "core.gpu",
+    "cuda.headers": "libraries.cuda_headers",
+    "cuda.libraries": "libraries.resolve",
+    "cuda.places": "libraries.search",
+    "cuda.pruning": "libraries.gpu_code",
+    "cuda.rules": "libraries.nvidia Opened=RuntimeDependency",
+    "cuda.survey": "libraries.gpu_code",
+    "cuda.wheels": "libraries.nvidia_wheels",
+    "data": "core.resources",
+    "diagnosis": "host.diagnosis",
+    "download": "host.download",
+    "errors": "core.errors",
+    "files": "core.files core.sizes",
+    "inspection": "pipeline.symbols plan_for=symbol_table_for",
+    "job": "core.sizes config.job",
+    "julia": "",
+    "julia.artifacts_toml": "artifact.artifacts_toml",
+    "julia.binding": "artifact.bind",
+    "julia.entries": "artifact.entry",
+    "julia.gzip_blocks": "artifact.gzip artifact.tarball",
+    "julia.swapping": "artifact.swap",
+    "julia.tarball": "artifact.tarball",
+    "julia.toml_sections": "artifact.toml_sections",
+    "julia.tree_hash": "artifact.tree_hash",
+    "libtorch.archives": "archives.filetree",
+    "libtorch.obtaining": "libtorch.fetch libtorch.probe",
+    "libtorch.sources": "libtorch.fetch",
+    "libtorch.tree": "libtorch.layout",
+    "libtorch.wheels": "host.pip",
+    "machine_report": "checks.doctor",
+    "needs": "binary.min_versions",
+    "pins": "host.lockfile Pins=LockFile",
+    "pipeline": "pipeline.run Built=Build",
+    "processes": "host.process",
+    "progress": "host.progress",
+    "release.config": "config.file",
+    "release.jll": "release.jll_project",
+    "release.matrix": "pipeline.run",
+    "release.targets": "config.targets",
+    "systems": "platforms",
+    "systems.base": "platforms.base",
+    "systems.linux": "platforms.linux",
+    "systems.macos": "platforms.macos",
+    "systems.tools": "platforms.toolchain Tools=Toolchain",
+    "systems.windows": "platforms.windows",
+    "systems.zig_link": "platforms.zig_link",
+    "templating": "core.resources",
+    "toml_files": "core.toml_file",
+    "toolchain": "",
+    "toolchain.choice": "platforms.compiler_choice",
+    "toolchain.cmake": "platforms.cmake",
+    "toolchain.compiler": "platforms.compiler",
+    "transfer": "host.retry host.http",
+    "triples": "core.triple",
+    "urls": "core.urls",
+    "variants": "core.variant",
+    "verification": "",
+    "verification.entries": "checks.verify Verdict=EntryReport",
+    "verification.in_julia": "host.julia checks.in_julia",
+    "verification.on_gpu": "checks.on_gpu",
+    "verification.tarballs": "checks.entries Checked=CheckedEntry",
+    "wrapper.aten": "wrapper.aten bind_schemas=functions_for_schemas",
+    "wrapper.bindings": "wrapper.function Binding=WrapperFunction",
+    "wrapper.comparison": "wrapper.symbols",
+    "wrapper.generate": "wrapper.project",
+    "wrapper.julia_calls": "wrapper.julia.calls",
+    "wrapper.julia_operators": "wrapper.julia.operators",
+    "wrapper.julia_runtime_functions": "wrapper.julia.runtime_functions",
+    "wrapper.matching": "wrapper.matching bind_interface=match_interface",
+    "wrapper.plan": "wrapper.symbols Plan=SymbolTable plan_wrapper=symbol_table",
+    "wrapper.writing": "wrapper.project",
+}
+
+
+def _look_up(old_module: str, name: str) -> Any:
+    words = MOVED[old_module.removeprefix("torchart.")].split()
+    renamed = dict(word.split("=") for word in words if "=" in word)
+    homes = [] if name.startswith("__") else [word for word in words if "=" not in word]
+    for home in homes:
+        names = vars(import_module(f"torchart.{home}"))
+        if renamed.get(name, name) in names:
+            return names[renamed.get(name, name)]
+    raise AttributeError(f"module {old_module!r} has no attribute {name!r}")
+
+
+class _OldModule(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        return _look_up(self.__name__, name)
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """Importing the old package `torchart.audit` puts it where the function `audit` was."""
+        function = getattr(import_module("torchart.api"), self.__name__.removeprefix("torchart."))
+        return function(*arguments, **options)
+
+
+class OldPaths:
+    """Finds and loads the modules of the table. One that still exists also keeps its own names."""
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if not name.startswith("torchart.") or name.removeprefix("torchart.") not in MOVED:
+            return None
+        spec = PathFinder.find_spec(name, path)
+        # A folder that holds nothing but stale bytecode has no loader.
+        if spec is None or spec.loader is None:
+            spec = ModuleSpec(name, None, is_package=True)
+        spec.loader_state, spec.loader = spec.loader, self  # type: ignore[assignment]
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _OldModule(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        if module.__spec__ and (own_loader := module.__spec__.loader_state):
+            module.__loader__ = module.__spec__.loader = own_loader
+            own_loader.exec_module(module)
+
+
+def keep_old_paths() -> None:
+    sys.meta_path.insert(0, OldPaths())

@@ -1,0 +1,1 @@
+"""From a job to bound artifacts. `run.py` has the steps in order."""

@@ -1,0 +1,103 @@
+"""Building a generated project with the CMake and Ninja that come with torchart."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from pathlib import Path
+
+from torchart.core.errors import ToolchainError
+from torchart.core.resources import TEMPLATES
+from torchart.host.context import Context
+from torchart.host.process import Command, run, run_tool
+from torchart.platforms.compiler import Compiler
+
+Settings = Mapping[str, str | Path]
+
+_OWN_PROGRAMS = (("prog", "cc1plus"), ("prog", "as"), ("prog", "ld"))
+_OWN_LIBRARIES = (("file", "libstdc++.so"), ("file", "libc.so.6"), ("file", "libgcc.a"))
+
+
+def cmake_program() -> str:
+    return _program("cmake", "CMAKE_BIN_DIR")
+
+
+def ninja_program() -> str:
+    return _program("ninja", "BIN_DIR")
+
+
+def compiler_of(toolchain_file: Path, context: Context) -> tuple[str, ...]:
+    with context.cache.workspace() as work:
+        settings = {"CMAKE_TOOLCHAIN_FILE": toolchain_file}
+        command = _configuration(TEMPLATES / "cmake/identify", work / "build", settings)
+        run_tool(command, context, f"Reading {toolchain_file}")
+        return tuple((work / "build/command.txt").read_text("utf-8").splitlines())
+
+
+def build_project(
+    work: Path,
+    options: Settings,
+    compiler: Compiler,
+    context: Context,
+    meanwhile: Callable[[], None],
+) -> Path:
+    """Builds source/ of `work`, and returns the folder that it installed itself into."""
+    build, prefix = work / "build", work / "prefix"
+    settings: dict[str, str | Path] = {"CMAKE_INSTALL_PREFIX": prefix}
+    if compiler.toolchain_file:
+        settings["CMAKE_TOOLCHAIN_FILE"] = compiler.toolchain_file
+    else:
+        program, *arguments = compiler.command
+        settings["CMAKE_CXX_COMPILER"] = ";".join([Path(program).as_posix(), *arguments])
+    if ccache := _ccache_for(compiler):
+        settings["CMAKE_CXX_COMPILER_LAUNCHER"] = ccache
+        # ccache makes the sources' paths relative, which must not show in the library.
+        settings["CMAKE_CXX_FLAGS_INIT"] = "-ffile-prefix-map=../source=source"
+    environment = {name: value for name, value in os.environ.items() if name != "DESTDIR"}
+    environment |= {"CCACHE_BASEDIR": str(work), "ZIG_LOCAL_CACHE_DIR": str(work / "zig")}
+
+    configure = _configuration(work / "source", build, {**settings, **options})
+    run_tool(configure, context, "Configuring the wrapper", environment)
+    compile_: Command = [ninja_program(), "-C", build, f"-j{context.jobs}"]
+    if context.jobs > 1:
+        run_tool(compile_, context, "Compiling the wrapper", environment, meanwhile)
+    else:
+        meanwhile()
+        run_tool(compile_, context, "Compiling the wrapper", environment)
+    run_tool([cmake_program(), "--install", build], context, "Installing the wrapper", environment)
+    return prefix
+
+
+def files_read(work: Path, compiler: Compiler, context: Context, libtorch: Path) -> set[Path]:
+    """What the build in `work` used of this machine: headers, programs and toolchain files."""
+    names = set()
+    for tool in (["deps"], ["query", "build.ninja"]):
+        listed = run([ninja_program(), "-C", work / "build", "-t", *tool], context, quiet=True)
+        names |= set(re.findall(r"(?m)^ {4}(?:\| )?(\S.*)", listed.output))
+    paths = {Path(os.path.normpath(work / "build" / name)) for name in names}
+    paths |= {compiler.locate(*own, context) or work for own in _OWN_PROGRAMS + _OWN_LIBRARIES}
+    # CMake's own files go by its version, which is the same in any installation.
+    known = [work, libtorch, Path(import_module("cmake").CMAKE_DATA)]
+    starts = tuple(f"{folder}{os.sep}" for folder in (*known, *map(Path.resolve, known)))
+    return {path for path in paths if not f"{path}{os.sep}".startswith(starts)}
+
+
+def _configuration(source: Path, build: Path, settings: Settings) -> Command:
+    definitions = (
+        f"-D{name}={value.as_posix() if isinstance(value, Path) else value}"
+        for name, value in {"CMAKE_MAKE_PROGRAM": Path(ninja_program()), **settings}.items()
+    )
+    return [cmake_program(), "-GNinja", "-S", source, "-B", build, *definitions]
+
+
+def _ccache_for(compiler: Compiler) -> str | None:
+    is_served = not (compiler.has_msvc_abi or compiler.is_zig or compiler.toolchain_file)
+    is_in_use = "ccache" in Path(compiler.command[0]).resolve().name
+    return shutil.which("ccache") if is_served and not is_in_use else None
+
+
+def _program(name: str, attribute: str) -> str:
+    if found := shutil.which(name, path=getattr(import_module(name), attribute)):
+        return found
+    raise ToolchainError(f"{name} is missing.", f"Run `pip install --force-reinstall {name}`.")

@@ -1,0 +1,93 @@
+"""What a C++ compiler is, and whether it can build for a libtorch."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.version import Version
+
+from torchart.core.errors import ToolchainError
+from torchart.core.resources import TEMPLATES
+from torchart.core.triple import Triple
+from torchart.host.context import Context
+from torchart.host.process import run
+
+INSTALL_ONE = "Install GCC or Clang (Debian and Ubuntu: apt install g++), or name one in CXX."
+
+# The first release of each compiler that libtorch's headers accept for a C++ standard.
+_OLDEST = {
+    "GCC": {11: "5", 14: "5", 17: "9", 20: "11"},
+    "Clang": {11: "4", 14: "4", 17: "9", 20: "11"},
+    "MSVC": {11: "19.10", 14: "19.10", 17: "19.20", 20: "19.30"},
+}
+
+
+@dataclass(frozen=True)
+class Compiler:
+    """`toolchain_file` is the CMake file that chose it, if one did."""
+
+    command: tuple[str, ...]
+    family: str
+    version: Version
+    target: Triple
+    has_msvc_abi: bool = False
+    toolchain_file: Path | None = None
+
+    def __str__(self) -> str:
+        return f"{self.family} {self.version}"
+
+    @property
+    def is_zig(self) -> bool:
+        return Path(self.command[0]).stem == "zig" or "ziglang" in self.command
+
+    @property
+    def is_cross(self) -> bool:
+        return not self.target.matches(Triple.host())
+
+    def require_target(self, triple: Triple) -> None:
+        if not self.target.matches(triple):
+            raise ToolchainError(
+                f"The compiler {shlex.join(self.command)} builds for {self.target}, "
+                f"not for {triple}.",
+                f"Name one for {triple.arch} {triple.os} with --toolchain, or leave CXX unset.",
+            )
+
+    def has_standard(self, standard: int) -> bool:
+        return self.version >= Version(self._oldest_with(standard))
+
+    def require_standard(self, standard: int, needed_by: str) -> None:
+        if not self.has_standard(standard):
+            raise ToolchainError(
+                f"{needed_by} needs C++{standard}, so {self.family} {self._oldest_with(standard)} "
+                f"or later, but {shlex.join(self.command)} is {self}.",
+                "Install a newer compiler and name it in CXX, or choose an older --torch-version.",
+            )
+
+    def locate(self, kind: str, name: str, context: Context) -> Path | None:
+        """Where its own `file` or `prog` of this name is."""
+        if self.has_msvc_abi or self.is_zig:
+            return None
+        outcome = run([*self.command, f"-print-{kind}-name={name}"], context, quiet=True)
+        path = Path(outcome.tail(1))
+        return path.resolve() if path.is_absolute() and path.is_file() else None
+
+    def _oldest_with(self, standard: int) -> str:
+        known = _OLDEST[self.family]
+        return known.get(standard, known[max(known)])
+
+
+def identify(command: tuple[str, ...], context: Context) -> Compiler:
+    outcome = run([*command, "-E", TEMPLATES / "cpp/identify.cpp"], context, quiet=True)
+    said = re.findall(r'(?m)^torchart_(\w+) "(\w+)"(.*)', outcome.output)
+    facts = {key: value for key, value, _ in said}
+    if outcome.status != 0 or "family" not in facts:
+        raise ToolchainError(
+            f"{shlex.join(command)} does not work as a C++ compiler.\n{outcome.tail(3)}".strip(),
+            INSTALL_ONE,
+        )
+    numbers = said[0][2].split()
+    if facts["family"] == "MSVC":
+        numbers = [numbers[0][:2], numbers[0][2:]]
+    target = Triple.from_tags({tag: facts.get(tag, "unknown") for tag in ("arch", "os")})
+    return Compiler(command, facts["family"], Version(".".join(numbers)), target, "abi" in facts)

@@ -1,1 +1,0 @@
-"""The C++ compiler and CMake."""

@@ -1,1 +1,0 @@
-"""Checking an Artifacts.toml against its tarballs, and computing with what they hold."""

@@ -1,0 +1,1 @@
+"""The Julia bindings of a wrapper."""

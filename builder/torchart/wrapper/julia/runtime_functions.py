@@ -1,0 +1,67 @@
+"""Julia functions for the runtime's symbols, worked out from their C parameters."""
+
+from torchart.wrapper.interface import RuntimeFunction
+from torchart.wrapper.julia.calls import HANDLE_TYPES, NUMBER_TYPES, JuliaFunction, pointee
+from torchart.wrapper.kinds import CParameter
+
+_BUFFER_TYPES = NUMBER_TYPES | {"void": "Cvoid"}
+
+
+def runtime_function(function: RuntimeFunction) -> JuliaFunction:
+    julia = JuliaFunction(function.symbol, function.summary)
+    parameters = function.c_parameters
+    if function.symbol.endswith("_free") and parameters[0].type in HANDLE_TYPES:
+        julia.positional.append(f"self::{HANDLE_TYPES[parameters[0].type]}")
+        julia.delegate = "_free(self)"
+    elif function.symbol == "at_load_callback":
+        julia.positional += ["path", "callback"]
+        julia.delegate = "foreach(pair -> callback(pair...), _parameters(path))"
+    else:
+        _translate(julia, parameters)
+    return julia
+
+
+def _translate(julia: JuliaFunction, parameters: tuple[CParameter, ...]) -> None:
+    """A count that follows input lists is taken from them, and `results` gets that many slots."""
+    uncounted: list[str] = []
+    count = ""
+    for parameter in parameters:
+        c_type, name = parameter.type, parameter.name
+        if name == "result":
+            _result(julia, c_type)
+        elif name == "results":
+            julia.give("Ptr{_Pointer}", "_results")
+            julia.results.append(f"map({HANDLE_TYPES[pointee(c_type)]}, _results)")
+        elif uncounted and c_type == "int":
+            count = f"{'_pairs' if name == 'pair_count' else '_count'}({', '.join(uncounted)})"
+            julia.give("Cint", count)
+            uncounted = []
+        else:
+            julia.positional.append(name)
+            if _is_input_list(parameter):
+                uncounted.append(julia.give_list(c_type, name))
+            elif c_type.endswith("*") and c_type != "const char *":
+                julia.give(f"Ptr{{{_BUFFER_TYPES[pointee(c_type)]}}}", name)
+            else:
+                julia.give_value(c_type, f"_dtype({name})" if name == "dtype" else name)
+                count = {"count": name, "pair_count": f"2 * {name}"}.get(name, count)
+    if any(parameter.name == "results" for parameter in parameters):
+        julia.before.append(f"_results = fill(C_NULL, {count})")
+
+
+def _is_input_list(parameter: CParameter) -> bool:
+    if parameter.type == "const char *":
+        return parameter.name == "items"
+    return parameter.type.startswith("const ") and parameter.type != "const void *"
+
+
+def _result(julia: JuliaFunction, c_type: str) -> None:
+    held = pointee(c_type)
+    if held in NUMBER_TYPES:
+        julia.results.append(julia.receive("result", NUMBER_TYPES[held]))
+    elif held in HANDLE_TYPES:
+        julia.results.append(f"{HANDLE_TYPES[held]}({julia.receive('result', '_Pointer')})")
+    elif c_type.startswith("const "):
+        julia.results.append(f"unsafe_string({julia.receive('result', 'Cstring')})")
+    else:
+        julia.results.append(f"_take_string({julia.receive('result', '_Pointer')})")

@@ -1,0 +1,160 @@
+"""A wrapper's CMake project: generating its files, and writing them into a folder."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from torchart.core.errors import InputError
+from torchart.core.files import files_below, sha256_of, write_atomically
+from torchart.core.resources import TEMPLATES, render
+from torchart.libtorch.probe import Libtorch
+from torchart.wrapper.custom import FOLDER, CustomSources
+from torchart.wrapper.interface import Interface
+from torchart.wrapper.julia.operators import operator_function
+from torchart.wrapper.julia.runtime_functions import runtime_function
+from torchart.wrapper.kinds import HANDLES
+from torchart.wrapper.schemas import Schema
+from torchart.wrapper.symbols import SymbolTable, symbol_table
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """`plan` is None for a maintainer's own sources, whose symbols torchart does not know."""
+
+    interface: Interface
+    plan: SymbolTable | None
+    files: Mapping[str, bytes]
+
+
+def generate(
+    interface: Interface,
+    libtorch: Libtorch,
+    libraries: Mapping[str, Path],
+    licenses: Mapping[str, bytes],
+    custom: CustomSources | None = None,
+) -> Wrapper:
+    """`libraries` and `licenses` are what build.sh installs beside the wrapper."""
+    plan = None if custom else symbol_table(interface, libtorch)
+    values: dict[str, object] = {
+        "library": interface.name,
+        "artifact": interface.artifact,
+        "version": libtorch.version,
+        "cxx_standard": libtorch.cxx_standard,
+        "string_abi": libtorch.triple.string_abi,
+        "gpu": libtorch.variant.cuda is not None,
+        # Until 1.5 libtorch.so held everything.
+        "is_split": libtorch.version.release >= (1, 5),
+        "libraries": [libtorch.tree.relative(path) for path in libraries.values()],
+        "julia_module": julia_module(interface),
+        "custom": custom,
+    }
+    files: dict[str, bytes] = {}
+    if custom:
+        files = {f"{FOLDER}/{name}": content for name, content in custom.files.items()}
+    elif plan:
+        files = _runtime_sources(interface) | _generated_sources(plan, values)
+        values["runtime"] = _runtime_in_order(files)
+    files |= {f"licenses/{name}": text for name, text in licenses.items()}
+    files |= {path.name: path.read_bytes() for path in (TEMPLATES / "cmake").glob("*.cmake")}
+    files["CMakeLists.txt"] = render("cmake/CMakeLists.txt.j2", **values)
+    files["build.sh"] = render("shell/build.sh.j2", **values)
+    return Wrapper(interface, plan, dict(sorted(files.items())))
+
+
+def julia_module(interface: Interface) -> str:
+    return "Lib" + interface.name.title().replace("_", "")
+
+
+def _runtime_sources(interface: Interface) -> dict[str, bytes]:
+    cpp = TEMPLATES / "cpp"
+    return {
+        path.relative_to(cpp).as_posix(): path.read_bytes()
+        for path in files_below(cpp / "runtime")
+        if path.parent.name != "interfaces" or path.stem == interface.name
+    }
+
+
+def _generated_sources(plan: SymbolTable, shared: Mapping[str, object]) -> dict[str, bytes]:
+    interface = plan.interface
+    values = {
+        **shared,
+        "interface": interface,
+        "bindings": plan.bindings,
+        "symbols": plan.symbols,
+        "handles": HANDLES,
+        "direct_operators": [schema for schema in plan.schemas if _may_be_direct(schema)],
+        "julia_functions": [
+            *map(runtime_function, interface.runtime),
+            *map(operator_function, plan.bindings),
+        ],
+    }
+    templates = {
+        f"include/{interface.name}.h": "cpp/interface.h.j2",
+        f"julia/{julia_module(interface)}.jl": "julia/bindings.jl.j2",
+        "generated/interface.h": "cpp/private_interface.h.j2",
+        "generated/entry_points.cpp": "cpp/entry_points.cpp.j2",
+        "generated/direct_operators.cpp": "cpp/direct_operators.cpp.j2",
+        "generated/exports.map": "cpp/exports.map.j2",
+    }
+    return {name: render(template, **values) for name, template in templates.items()}
+
+
+def _may_be_direct(schema: Schema) -> bool:
+    """Going by its types. The compiler has the last word, as it sees the C++ signature."""
+    types = " ".join(value.type for value in (*schema.results, *schema.arguments))
+    is_in_place = any(argument.is_mutated for argument in schema.arguments)
+    is_simple = re.fullmatch(r"Tensor Tensor( Tensor)?( Scalar)?", types) is not None
+    return is_simple and len(schema.results) == 1 and not is_in_place
+
+
+def _runtime_in_order(files: Mapping[str, bytes]) -> list[str]:
+    """CMake chooses the one for the GPU."""
+    folders = ("core", "frontend", "interfaces", "adapters")
+    return [
+        name
+        for folder in folders
+        for name in sorted(files)
+        if name.startswith(f"runtime/{folder}/")
+    ]
+
+
+RECORD = ".torchart-generated.json"
+RECORD_FORMAT = 1
+
+
+def write_project(files: Mapping[str, bytes], folder: Path, force: bool = False) -> None:
+    """Replaces or removes only what an earlier run wrote and nobody has edited since."""
+    earlier = _untouched_files(folder)
+    changed = {
+        name: content
+        for name, content in files.items()
+        if not ((folder / name).is_file() and (folder / name).read_bytes() == content)
+    }
+    at_risk = [name for name in changed if (folder / name).exists() and name not in earlier]
+    if at_risk and not force:
+        raise InputError(
+            f"{folder} holds files that torchart did not write, or that were edited since: "
+            f"{', '.join(at_risk[:5])}{' and more' if len(at_risk) > 5 else ''}.",
+            "Choose another --out, or replace them with --force.",
+        )
+    for name in earlier - files.keys():
+        (folder / name).unlink()
+    for name, content in changed.items():
+        write_atomically(folder / name, content)
+        if name.endswith(".sh"):
+            (folder / name).chmod(0o755)
+    sums = {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
+    record = json.dumps({"format": RECORD_FORMAT, "files": sums}, indent=2) + "\n"
+    write_atomically(folder / RECORD, record.encode())
+
+
+def _untouched_files(folder: Path) -> set[str]:
+    try:
+        sums = dict(json.loads((folder / RECORD).read_bytes())["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
+    present = {path.relative_to(folder).as_posix(): path for path in files_below(folder)}
+    return {name for name in sums.keys() & present if sha256_of(present[name]) == sums[name]}

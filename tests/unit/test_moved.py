@@ -1,0 +1,19 @@
+"""The import paths of the first release."""
+
+import sys
+
+from support.tools import REPOSITORY, run
+
+
+def test_each_name_resolves_under_its_old_path():
+    script = """
+import importlib, sys
+for module, *names in map(str.split, open(sys.argv[1])):
+    for name in ["__name__", *names]:
+        getattr(importlib.import_module(module), name)
+import torchart.errors, torchart.core.errors
+from torchart.julia import gzip_blocks
+print(torchart.errors.InputError is torchart.core.errors.InputError, hasattr(gzip_blocks, "other"))
+"""
+    names = REPOSITORY / "tests/released/python-names.txt"
+    assert run(sys.executable, "-c", script, names) == "True False\n"
