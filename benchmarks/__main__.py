@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks import cpu, cuda, growth, loading
 from benchmarks.measuring import Row, run
-from torchart.cli.invocation import table
+from torchart.cli.output import table
 from torchart.host.context import Context
 from torchart.libtorch.fetch import fetch
 from torchart.libtorch.request import Request

@@ -12,13 +12,13 @@ from torchart.core.sizes import ASSET_LIMIT, megabytes
 from torchart.host.context import Context
 from torchart.libtorch.request import Request
 from torchart.pipeline.pack import Packer
-from torchart.pipeline.plan import prepare
+from torchart.pipeline.plan import plan_only
 from torchart.pipeline.stage import Stage
 
 
 def measure(wheel: Path, scratch: Path, context: Context) -> Iterator[Row]:
     """It uses the usual cache, so that NVIDIA's wheels are downloaded only once."""
-    project = prepare(Job(Request.parse(location=str(wheel))), context)
+    project = plan_only(Job(Request.parse(location=str(wheel))), context)
     stage = Stage(scratch / "stage", "Torch", context, stripped=True)
     staged = stage.add_libraries(project.finder.resolve().libraries)
     size = sum(path.stat().st_size for path in files_below(stage.root))

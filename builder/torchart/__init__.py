@@ -1,7 +1,79 @@
-"""Turn a libtorch release into Julia artifacts."""
+"""Turn a libtorch release into Julia artifacts. docs/python.md describes these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from torchart.moved import keep_old_paths
 
+if TYPE_CHECKING:
+    from torchart.api.building import FetchedLibtorch, GeneratedProject, build, fetch, generate
+    from torchart.api.checking import AuditReport, audit, verify
+    from torchart.api.releasing import WrittenRecipe, install, publish, write_jll, write_recipe
+    from torchart.artifact.manifest import Manifest
+    from torchart.checks.verify import EntryReport
+    from torchart.core.errors import TorchartError
+    from torchart.core.finding import Finding
+    from torchart.host.context import Context
+    from torchart.host.progress import Progress
+    from torchart.pipeline.result import Build
+    from torchart.release.install import Installation
+    from torchart.release.jll import Jll
+    from torchart.release.publish import Publication
+
 __version__ = "0.1.0"
+__all__ = [
+    "AuditReport",
+    "Build",
+    "Context",
+    "EntryReport",
+    "FetchedLibtorch",
+    "Finding",
+    "GeneratedProject",
+    "Installation",
+    "Jll",
+    "Manifest",
+    "Progress",
+    "Publication",
+    "TorchartError",
+    "WrittenRecipe",
+    "audit",
+    "build",
+    "fetch",
+    "generate",
+    "install",
+    "publish",
+    "verify",
+    "write_jll",
+    "write_recipe",
+]
+
+# Each is imported when it is first used, so that `torchart --help` need not wait for them.
+_HOMES = {
+    "api.building": "FetchedLibtorch GeneratedProject build fetch generate",
+    "api.checking": "AuditReport audit verify",
+    "api.releasing": "WrittenRecipe install publish write_jll write_recipe",
+    "artifact.manifest": "Manifest",
+    "checks.verify": "EntryReport",
+    "core.errors": "TorchartError",
+    "core.finding": "Finding",
+    "host.context": "Context",
+    "host.progress": "Progress",
+    "pipeline.result": "Build",
+    "release.install": "Installation",
+    "release.jll": "Jll",
+    "release.publish": "Publication",
+}
+
+
+def __getattr__(name: str) -> object:
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"torchart.{home}"), name)
+    raise AttributeError(f"module 'torchart' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
 
 keep_old_paths()

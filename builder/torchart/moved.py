@@ -42,14 +42,15 @@ MOVED = {
     "binary.repack": "binary.fatbin.repack",
     "binary.strip": "binary.elf_edit",
     "building": "",
-    "building.assembly": "pipeline.assemble",
-    "building.compilation": "pipeline.compile",
-    "building.fingerprint": "pipeline.inputs",
-    "building.preflight": "pipeline.inputs",
-    "building.project": "pipeline.plan",
+    "building.assembly": "",
+    "building.compilation": "pipeline.compile Compiled=CompiledWrapper",
+    "building.fingerprint": "",
+    "building.preflight": "",
+    "building.project": "pipeline.plan Project=BuildPlan prepare=plan_only",
     "cache": "host.cache",
     "cache.contents": "host.cache_usage",
     "cache.leases": "host.leases",
+    "cli.invocation": "cli.output",
     "context": "host.context",
     "cuda": "",
     "cuda.architectures": "core.gpu",
@@ -71,7 +72,7 @@ MOVED = {
     "julia.artifacts_toml": "artifact.artifacts_toml",
     "julia.binding": "artifact.bind",
     "julia.entries": "artifact.entry",
-    "julia.gzip_blocks": "artifact.gzip artifact.tarball",
+    "julia.gzip_blocks": "artifact.gzip",
     "julia.swapping": "artifact.swap",
     "julia.tarball": "artifact.tarball",
     "julia.toml_sections": "artifact.toml_sections",
@@ -84,12 +85,12 @@ MOVED = {
     "machine_report": "checks.doctor",
     "needs": "binary.min_versions",
     "pins": "host.lockfile Pins=LockFile",
-    "pipeline": "pipeline.run Built=Build",
+    "pipeline": "pipeline.result pipeline.run Built=Build",
     "processes": "host.process",
     "progress": "host.progress",
     "release.config": "config.file",
     "release.jll": "release.jll_project",
-    "release.matrix": "pipeline.run",
+    "release.matrix": "",
     "release.targets": "config.targets",
     "systems": "platforms",
     "systems.base": "platforms.base",
@@ -102,7 +103,7 @@ MOVED = {
     "toml_files": "core.toml_file",
     "toolchain": "",
     "toolchain.choice": "platforms.compiler_choice",
-    "toolchain.cmake": "platforms.cmake",
+    "toolchain.cmake": "platforms.cmake Settings=CMakeSettings",
     "toolchain.compiler": "platforms.compiler",
     "transfer": "host.retry host.http",
     "triples": "core.triple",
@@ -142,8 +143,8 @@ class _OldModule(ModuleType):
         return _look_up(self.__name__, name)
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        """Importing the old package `torchart.audit` puts it where the function `audit` was."""
-        function = getattr(import_module("torchart.api"), self.__name__.removeprefix("torchart."))
+        """Call the public function whose place this module has taken, as `torchart.audit` does."""
+        function = sys.modules["torchart"].__getattr__(self.__name__.removeprefix("torchart."))
         return function(*arguments, **options)
 
 

@@ -1,5 +1,6 @@
 """One real CUDA build, on a machine that need have no GPU."""
 
+import json
 import shutil
 import sys
 import tarfile
@@ -7,12 +8,14 @@ import zlib
 from pathlib import Path
 
 import pytest
+import tomlkit
 
 from support.cli import COMMAND, torchart
 from support.gpu_libraries import cubin_hashes, listed_by_cuobjdump
 from support.libtorch import SHARED_CACHE, TRIPLE, wheel
 from support.tools import julia, require, run
 from torchart.artifact.artifacts_toml import ArtifactsToml
+from torchart.artifact.manifest import Manifest
 from torchart.checks.entries import CheckedEntry
 from torchart.checks.on_gpu import compute_on
 from torchart.core.files import chunks
@@ -38,11 +41,14 @@ def folder(build, tmp_path_factory):
     shutil.rmtree(folder)
 
 
+def arguments():
+    return ("--variant", "cu130", "--triple", TRIPLE, "--libtorch", wheel("2.14.1", "cu130"))
+
+
 @pytest.fixture(scope="module")
 def cuda(folder):
-    arguments = ("--variant", "cu130", "--triple", TRIPLE, "--libtorch", wheel("2.14.1", "cu130"))
     options = {"command": MEASURED, "cwd": folder, "TORCHART_CACHE_DIR": SHARED_CACHE}
-    return torchart("build", *arguments, "--json", LDFLAGS="-Wl,--as-needed", **options)
+    return torchart("build", *arguments(), "--json", LDFLAGS="-Wl,--as-needed", **options)
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +65,19 @@ def test_it_is_bound_beside_the_cpu_entry(cuda, folder):
     assert all(toml.data[name][0]["lazy"] for name in companions)
     assert max(part["size"] for part in [cuda.json, *companions.values()]) < 2 << 30
     assert cuda.err.count("NVIDIA's libraries. Its licences") == 1
+
+
+def test_a_reused_build_holds_to_the_lock_file(cuda, folder):
+    """Its search is not run again, so it has to pin the wheels that the search fetched."""
+    Path("torchart.yaml").touch()
+    again = ("build", *arguments(), "--json", "--config", Path("torchart.yaml").absolute())
+    options = {"cwd": folder, "TORCHART_CACHE_DIR": SHARED_CACHE, "LDFLAGS": "-Wl,--as-needed"}
+    assert torchart(*again, **options).json["cached"]
+    lock = tomlkit.parse(Path("torchart.lock").read_text())
+    (cudnn,) = (pin for key, pin in lock["sources"].items() if "cudnn" in key)
+    cudnn["sha256"] = "0" * 64
+    Path("torchart.lock").write_text(tomlkit.dumps(lock))
+    assert "cudnn" in torchart(*again, "--offline", expect=3, **options).err
 
 
 def test_it_is_complete(cuda):
@@ -107,10 +126,9 @@ def test_the_wrapper_keeps_libtorch_cuda_and_nvidias_files_are_untouched(cuda, t
 
 def test_the_device_check_computes_with_the_artifacts_on_the_cpu(cuda, folder):
     toml = ArtifactsToml.read(folder / "Artifacts.toml")
+    manifest = Manifest.parse(json.dumps(cuda.json["manifest"]).encode())
     parts = [
-        CheckedEntry(
-            toml.entries(part["name"])[-1], Path(part["tarball"]), cuda.json["manifest"], ()
-        )
+        CheckedEntry(toml.entries(part["name"])[-1], Path(part["tarball"]), manifest, ())
         for part in [cuda.json, *cuda.json["companions"]]
     ]
     outcome = compute_on("cpu", parts, "doeye_caml", Context(Cache(folder / "cache")))

@@ -185,7 +185,8 @@ def test_a_library_that_must_be_opened_may_not_link_the_driver(torch, nvidia, co
 
 def test_staging_gives_each_package_an_artifact_or_leaves_it_out(torch, nvidia, context, tmp_path):
     libraries = resolve(torch, context, nvidia).libraries
-    staged = Stage(tmp_path / "bundle", "Torch", context, stripped=True).add_libraries(libraries)
+    stage = Stage(tmp_path / "bundle", "Torch", context, stripped=True)
+    staged = stage.add_libraries(libraries)
     assert {item.artifact for item in staged} == {
         "Torch",
         "Torch_cublas",
@@ -195,7 +196,7 @@ def test_staging_gives_each_package_an_artifact_or_leaves_it_out(torch, nvidia, 
     shipped = tmp_path / "bundle/Torch_cublas/lib/libcublas.so.99"
     assert shipped.read_bytes() == (nvidia / "libcublas.so.99").read_bytes()
     assert (tmp_path / "bundle/Torch_cublas/share/licenses/Torch_cublas/NOTICE").exists()
-    assert "No licence came with NVIDIA's cublas, cudnn" in context.progress.warnings[-1]
+    assert "No licence came with NVIDIA's cublas, cudnn" in stage.warnings[-1]
 
     staged = Stage(tmp_path / "system", "Torch", context, bundle_cuda=False).add_libraries(
         libraries

@@ -125,6 +125,12 @@ def test_it_keeps_all_else_changes_the_build_and_undoes_a_failure(install, serie
         install(julia, version="2.7.1", floors={"glibc": "9.99", "glibcxx": "3.4"})
     assert {path: content for path, (content, _) in state_of("project").items()} == before
 
+    # As on a colleague's machine, where the project is right already and Pkg has not seen it.
+    shutil.rmtree("depot/logs")
+    assert not install(julia, "cu130", "2.14.1", gpu_architectures=["sm_90"])[1]
+    julia.pkg("using Dates; Pkg.gc(collect_delay=Day(0))")
+    assert len(list(Path("depot/artifacts").iterdir())) == 2
+
     shutil.rmtree("depot/artifacts")
     julia.pkg("Pkg.instantiate()")
     command = (

@@ -130,7 +130,9 @@ def test_the_selector_serves_other_platforms_and_entries_added_by_hand(bind):
 def test_a_build_that_cannot_be_downloaded_gives_way_to_an_installed_one(bind, server, series):
     bind("cpu")
     bind("cu130", gpu_architectures=["sm_90"])
-    julia = packages(series).unpack(cuda="none")
+    julia = packages(series)
+    # The first download happens while TorchCAPI_jll is being compiled.
+    assert julia.run(REPORT).stdout == ON_CPU
     server.files.clear()
     done = julia.run(REPORT, **gpu())
     assert done.stdout == ON_CPU

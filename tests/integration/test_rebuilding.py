@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from support.artifacts import tiny_result
 from support.cli import torchart
-from support.miniature import zip_of
+from support.miniature import ORIGIN, compile_library, zip_of
 from support.tools import REPOSITORY, require, run
 from torchart.artifact.tarball import Tarball
 from torchart.pipeline import store
@@ -87,6 +88,47 @@ def test_each_input_that_changes_makes_it_build_again(tiny, tmp_path):
         assert torchart(*tiny, **variables).json["cached"], what
 
 
+def test_what_is_said_of_cuda_does_not_count_for_a_cpu_build(tiny):
+    torchart(*tiny)
+    assert torchart(*tiny, "--cuda-libs", "system", "--cuda-path", ".", CUDA_HOME="x").json[
+        "cached"
+    ]
+
+
+def test_a_cuda_build_is_reused_with_no_search_until_the_search_would_differ(tiny):
+    def toolkit(folder, mark):
+        for name in ("libnvrtc.so.13", "libcudart.so.13"):
+            library = compile_library(Path(folder, "lib", name), f"int {mark};")
+        Path(folder, "include/crt").mkdir(parents=True, exist_ok=True)
+        Path(folder, "include/crt/host_config.h").touch()
+        Path(folder, "include/cuda_runtime_api.h").write_text("#define CUDART_VERSION 13000")
+        return library
+
+    lib, cudart = Path("libtorch/lib"), toolkit("toolkit", "first")
+    cuda = [
+        compile_library(lib / name, "", cudart, ORIGIN)
+        for name in ("libc10_cuda.so", "libtorch_cuda.so")
+    ]
+    compile_library(lib / "libtorch.so", "", lib / "libtorch_cpu.so", *cuda, ORIGIN)
+    Path("libtorch/build-version").write_text("2.13.0+cu130")
+    zip_of(Path("libtorch"), Path("libtorch.zip"))
+    Path("earlier").mkdir()
+    tiny += ["--offline", "--cuda-path", "earlier", "--cuda-path", "toolkit"]
+
+    changes = {
+        "nothing, at first": lambda: None,
+        "a library": lambda: compile_library(cudart, "int second;"),
+        "one that hides it": lambda: toolkit("earlier", "third"),
+        "who supplies them": lambda: tiny.extend(["--cuda-libs", "system"]),
+    }
+    for what, change in changes.items():
+        change()
+        assert not torchart(*tiny).json["cached"], what
+        again = torchart(*tiny)
+        assert (again.json["cached"], "Find the libraries" in again.err) == (True, False), what
+    assert torchart(*tiny, "--cuda-libs", "bundle").json["cached"]
+
+
 def test_ccache_is_used_and_changes_no_byte(tiny, tmp_path):
     ccache = require("ccache")
     append("mine/a.cpp", "const char* where = __FILE__;\n")
@@ -104,7 +146,7 @@ def test_ccache_is_used_and_changes_no_byte(tiny, tmp_path):
     assert sums == {torchart(*tiny, PATH=tmp_path / "bin").json["sha256"]}
 
 
-@pytest.mark.parametrize(("room", "left"), [(10**6, {"old", "new"}), (1500, {"new"})])
+@pytest.mark.parametrize(("room", "left"), [(10**6, {"old", "new"}), (2500, {"new"})])
 def test_the_builds_used_longest_ago_make_room(context, monkeypatch, room, left):
     old = context.cache.folder("builds") / "old"
     old.mkdir()
@@ -112,6 +154,6 @@ def test_the_builds_used_longest_ago_make_room(context, monkeypatch, room, left)
     os.utime(old, (0, 0))
     Path("b.tar.gz").write_bytes(bytes(1000))
     monkeypatch.setattr(store, "MOST_BYTES", room)
-    product = BuildResult({"Torch": Tarball(Path("b.tar.gz"), "", "")}, {}, [], {}, {}, "run", [])
-    store.store_result(context.cache, "new", product, [])
+    product = BuildResult({"Torch": Tarball(Path("b.tar.gz"), "", "")}, tiny_result().manifest)
+    store.store_result(context.cache, "new", product)
     assert set(os.listdir(old.parent)) == left

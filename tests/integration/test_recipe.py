@@ -17,6 +17,7 @@ from support.tools import REPOSITORY, conda_environment, julia, require, run
 from torchart.binary.min_versions import version_floors
 from torchart.checks.load_test import LoadTest, load_test
 from torchart.config.file import Config
+from torchart.config.settings import Settings
 from torchart.config.targets import one_target
 from torchart.core.triple import Triple
 from torchart.libtorch.catalogue import load_catalogue
@@ -138,7 +139,9 @@ def test_an_official_zip_goes_in_under_its_own_url(server, context, monkeypatch)
     monkeypatch.setattr("torchart.libtorch.fetch.load_catalogue", lambda: official)
     monkeypatch.delenv("TORCHART_MIRROR")
     url = server.add(ZIP_PATH, small_zip("cpu"))
-    target = one_target(Config(), {"triple": TRIPLE, "source": "zip", "license": "LICENSE"})
+    target = one_target(
+        Config(), Settings.parse({"triple": TRIPLE, "source": "zip", "license": "LICENSE"})
+    )
     text = make_recipe([target], Path(), None, context).files["build_tarballs.jl"].decode()
     assert f'ArchiveSource("{url}",' in text
 

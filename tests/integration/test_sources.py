@@ -122,16 +122,17 @@ class TestLicences:
 
     def collect(self, context, given=None, **options):
         libtorch, _ = obtain(Request.parse(TRIPLE, **options), context)
-        return licenses.collect_licenses(libtorch, given, context)
+        self.collected = licenses.collect_licenses(libtorch, given, context)
+        return self.collected.files
 
     def test_an_official_zip_gets_the_licence_at_its_tag(self, site, context):
         site.add("/v2.13.0/LICENSE", b"the text")
         assert self.collect(context, source="zip")["LICENSE"] == b"the text"
-        assert context.progress.warnings == []
+        assert (self.collected.warnings, self.collected.is_final) == ((), True)
 
     def test_failing_that_it_gets_a_notice(self, site, context):
         assert set(self.collect(context, source="zip")) == {"NOTICE", "LICENSE.torchart"}
-        assert "--license" in context.progress.warnings[0]
+        assert ("--license" in self.collected.warnings[0], self.collected.is_final) == (True, False)
 
     def test_any_other_zip_causes_no_request(self, site, context, tmp_path):
         site.add("/v2.13.0/LICENSE", b"the text")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from support.miniature import ORIGIN, compile_library, pack
 from torchart.artifact.bind import Destination, bind
+from torchart.artifact.manifest import Manifest
 from torchart.core.triple import Triple
 from torchart.core.variant import Variant
 from torchart.pipeline.result import BuildResult
@@ -47,13 +48,15 @@ def tiny_result(
             Path("trees", name, file).parent.mkdir(parents=True, exist_ok=True)
             Path("trees", name, file).write_bytes(content)
         tarballs[name] = pack(Path("trees", name), Path(f"{name}.v{version}.{platform}.tar.gz"))
-    return BuildResult(dict(reversed(tarballs.items())), manifest, [], {}, {}, "run", [])
+    return BuildResult(
+        dict(reversed(tarballs.items())), Manifest.parse(json.dumps(manifest).encode())
+    )
 
 
 def bind_artifact(context, variant="cpu", *, url_base=None, toml="Artifacts.toml", **described):
-    product = tiny_result(variant, **described)
+    result = tiny_result(variant, **described)
     destination = Destination(Path("artifacts"), Path(toml), url_base)
-    return bind(product.tarballs, Triple.parse(product.manifest["triple"]), destination, context)
+    return bind(result.tarballs, result.manifest.triple, destination, context)
 
 
 def bind_pair(context, variant="cpu", **described):
@@ -88,7 +91,7 @@ def tiny_wrapper(libtorch, api, mark):
 
 
 def loadable_pair(variant="cpu", version="2.13.0", nvidias=None, **described):
-    """What `tiny_product` takes to make a Torch and a split TorchCAPI that Julia can load."""
+    """What `tiny_result` takes to make a Torch and a split TorchCAPI that Julia can load."""
     nvidias, mark = nvidias or {}, f"{version}+{variant}"
     libtorch = tiny_libtorch(f"built/{mark}", mark, *list(nvidias)[:1])
     doeye, c_api = (tiny_wrapper(libtorch, api, variant) for api in _APIS.values())

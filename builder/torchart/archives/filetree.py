@@ -39,7 +39,7 @@ class FolderArchive(Archive):
         self.names = frozenset(path.relative_to(root).as_posix() for path in found)
 
     def provide(self, names: Iterable[str]) -> None:
-        """They are all there."""
+        """Do nothing, as a folder's files are all there."""
 
 
 class ZipArchive(Archive):
@@ -78,7 +78,7 @@ class ZipArchive(Archive):
         return target
 
     def _extract(self, name: str, path: Path) -> None:
-        """In place: a copy that was cut short fails the check at its next use."""
+        """Unpack a file in place. A copy that was cut short fails the check at its next use."""
         if (size := self._zip.members[name].file_size) > CHUNK_SIZE:
             require_space(path.parent, size, f"Unpacking {path.name}")
         try:

@@ -35,7 +35,7 @@ class ArchiveLimits:
             raise self.refusal(f"it unpacks to more than {megabytes(self._allowed)}")
 
     def admit(self, given: str, size: int) -> str:
-        """Returns the name in its plain form."""
+        """Check a member's name and size, and return the name in its plain form."""
         self.count(size)
         parts = [part for part in given.split("/") if part not in ("", ".")]
         if re.match(r"/|[A-Za-z]:", given) or ".." in given.replace("\\", "/").split("/"):
@@ -61,7 +61,10 @@ class ArchiveLimits:
 
 
 def follow_links(name: str, links: Mapping[str, str]) -> str | None:
-    """The name that a link comes to; None if it leaves the archive, and "" if it never ends."""
+    """Return the name that a link comes to;
+
+    None if it leaves the archive, and "" if it never ends.
+    """
     waiting, reached, steps = name.split("/"), list[str](), 0
     while waiting:
         part = waiting.pop(0)

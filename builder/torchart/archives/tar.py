@@ -39,7 +39,10 @@ class Member:
 
 
 class _Bounded:
-    """tarfile reads an extended header in one piece, whatever size it claims."""
+    """A stream that refuses huge reads.
+
+    tarfile reads an extended header in one piece, whatever size it claims.
+    """
 
     def __init__(self, stream: IO[bytes], limits: ArchiveLimits) -> None:
         self._stream, self._intake = stream, limits
@@ -53,7 +56,7 @@ class _Bounded:
 
 @contextmanager
 def read_tar(path: Path) -> Iterator[Iterator[Member]]:
-    """Leaves out folders."""
+    """Open a tarball, and give its files and links in order."""
     limits = ArchiveLimits(path)
     with path.open("rb") as plain:
         opener = _OPENERS.get(format_of(path))

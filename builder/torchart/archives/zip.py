@@ -32,7 +32,7 @@ class Deflated:
 
 
 def zip_fault(path: Path) -> str | None:
-    """What is wrong with a file that should be a zip, as the end of a sentence."""
+    """Say what is wrong with a file that should be a zip, as the end of a sentence."""
     with path.open("rb") as stream:
         start = stream.read(512)
         if zipfile.is_zipfile(stream):
@@ -48,7 +48,10 @@ def require_zip(path: Path) -> None:
 
 
 class Zip:
-    """`members` and `links` are by plain, /-separated names."""
+    """A zip that is within the limits on archives.
+
+    `members` and `links` are by plain, /-separated names.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self.limits = path, ArchiveLimits(path)
@@ -72,7 +75,7 @@ class Zip:
                 self.links[name] = b"".join(self.read(name)).decode(errors="replace")
 
     def read(self, name: str) -> Iterator[bytes]:
-        """Stops at the size that the zip states, which is what the limits have counted."""
+        """Yield a member's content, up to the stated size, which the limits have counted."""
         member, size, crc = self.members[name], 0, 0
         try:
             for chunk in self._content(member):
@@ -108,7 +111,7 @@ def _seek_data(stream: IO[bytes], member: zipfile.ZipInfo) -> int:
 
 
 def _inflate(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """With zlib-ng, which is about twice as fast as the zlib that zipfile would use."""
+    """Inflate a stream with zlib-ng, which is about twice as fast as zipfile's zlib."""
     inflater = zlib_ng.decompressobj(-15)
     while not inflater.eof:
         data = inflater.unconsumed_tail or next(pieces, b"")

@@ -19,7 +19,10 @@ _MEND = "Mend it, or name another file with --artifacts-toml. torchart has not c
 
 
 def default_path() -> Path:
-    """Julia prefers JuliaArtifacts.toml where there is one."""
+    """Return the Artifacts.toml of the current folder.
+
+    Julia prefers JuliaArtifacts.toml where there is one.
+    """
     preferred = Path("JuliaArtifacts.toml")
     return preferred if preferred.exists() else Path("Artifacts.toml")
 
@@ -33,7 +36,7 @@ class ArtifactsToml:
 
     @classmethod
     def read(cls, path: Path) -> "ArtifactsToml":
-        """A file that does not exist is an empty one."""
+        """Read the file. A file that does not exist is an empty one."""
         file = TomlFile.read(path, _MEND)
         return cls(path, file.text, file.data, file)
 
@@ -57,7 +60,7 @@ class ArtifactsToml:
             raise InputError(f"In {self.path}, {error}.", _MEND) from error
 
     def with_entry(self, entry: Entry) -> "ArtifactsToml":
-        """The file with `entry` in place of the one for its platform, or added after its kin."""
+        """Return the file with `entry` in place of the one for its platform, or added to it."""
         triples = [other.triple for other in self.entries(entry.name)]
         if triples.count(entry.triple) > 1:
             raise InputError(f"{self.path} binds {entry.name} twice for {entry.triple}.", _MEND)
@@ -113,7 +116,7 @@ class ArtifactsToml:
 
 
 def _sections_of(sections: list[Section], name: str) -> list[list[Section]]:
-    """For each entry, its own section and those of its download stanzas."""
+    """Return, for each entry, its own section and those of its download stanzas."""
     entries: list[list[Section]] = []
     for section in sections:
         if section.key == (name,):
@@ -132,7 +135,7 @@ def _stanza_values(download: Download) -> dict[str, Any]:
 
 
 def _stanza_text(name: str, downloads: Iterable[Download]) -> str:
-    """Laid out as Julia's Pkg writes it."""
+    """Return download stanzas, laid out as Julia's Pkg writes them."""
     stanzas = (
         f"\n[[{name}.download]]\n{tomlkit.dumps(_stanza_values(item))}" for item in downloads
     )

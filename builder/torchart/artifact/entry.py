@@ -25,13 +25,16 @@ class Entry:
 
     @property
     def release(self) -> str | None:
-        """Of libtorch, going by the tarball's name."""
+        """The release of libtorch, going by the tarball's name."""
         found = (re.search(r"\.v(\d+\.\d+\.\d+)\.[^/]+$", item.url) for item in self.downloads)
         return next((match[1] for match in found if match), None)
 
     @classmethod
     def from_table(cls, name: str, table: Mapping[str, Any]) -> "Entry":
-        """As in Julia, every other key with a string for its value is a platform tag."""
+        """Read an entry from its table.
+
+        As in Julia, every other key with a string for its value is a platform tag.
+        """
         tags = {k: v for k, v in table.items() if isinstance(v, str) and k != "git-tree-sha1"}
         if missing := [key for key in ("os", "arch") if key not in tags]:
             raise ValueError(f"a [[{name}]] entry has no {missing[0]}")
@@ -44,3 +47,7 @@ class Entry:
         )
         tree_hash = str(table.get("git-tree-sha1", "")).lower()
         return cls(name, Triple.from_tags(tags), tree_hash, tuple(downloads))
+
+
+def tarball_name(artifact: str, release: object, triple: Triple) -> str:
+    return f"{artifact}.v{release}.{triple}.tar.gz"

@@ -1,27 +1,49 @@
-"""Gzip on several cores, with bytes that do not depend on how many."""
+"""Gzip on several cores, with bytes that do not depend on how many.
 
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import IO
+zlib-ng's own threaded writer will not do: on libtorch, its bytes differ with the number of threads.
+"""
 
-from zlib_ng import gzip_ng, gzip_ng_threaded
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 
-BLOCK_SIZE = 1 << 20
+from zlib_ng import zlib_ng
+
+BLOCK_SIZE = 4 << 20
 # One more takes a fifth longer, and saves a quarter of a percent.
 _LEVEL = 5
-# Deflating is slower than any disk only up to a point, and each thread holds several blocks.
+_GZIP_WRAPPER = 31
+_UNIX = b"\x03"
+# Deflating is slower than any disk only up to a point, and each thread holds two blocks.
 _MOST_THREADS = 8
-# zlib-ng has no annotations for these.
-_compress: Callable[..., bytes] = gzip_ng.compress
-_open: Callable[..., IO[bytes]] = gzip_ng_threaded.open
 
 
 def member(data: bytes) -> bytes:
-    """Compress a few bytes into a gzip member. Julia and gzip read many as one stream."""
-    return _compress(data, _LEVEL, mtime=0)
+    """Compress some bytes into a gzip member of their own."""
+    packed = zlib_ng.compress(data, _LEVEL, _GZIP_WRAPPER)
+    # The tenth byte names the system that torchart runs on.
+    return packed[:9] + _UNIX + packed[10:]
 
 
-def write_gzip(data: Iterable[bytes], path: Path, jobs: int) -> None:
+def compress(data: Iterable[bytes], jobs: int) -> Iterator[bytes]:
+    """Yield one gzip member per block. Julia and gzip read them as one stream."""
     threads = min(jobs, _MOST_THREADS)
-    with _open(path, "wb", _LEVEL, threads=threads, block_size=BLOCK_SIZE) as stream:
-        stream.writelines(data)
+    pending: deque[Future[bytes]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for block in _blocks(data):
+            pending.append(pool.submit(member, block))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def _blocks(data: Iterable[bytes]) -> Iterator[bytes]:
+    buffer = bytearray()
+    for piece in data:
+        buffer += piece
+        while len(buffer) >= BLOCK_SIZE:
+            yield bytes(memoryview(buffer)[:BLOCK_SIZE])
+            del buffer[:BLOCK_SIZE]
+    if buffer:
+        yield bytes(buffer)

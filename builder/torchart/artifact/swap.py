@@ -34,7 +34,10 @@ class Replacement:
 
 
 def swap(tarballs: Sequence[Replacement], toml: Path, between: bytes | None, after: bytes) -> None:
-    """`between` is the file with the interim names. If a step fails, all is put back."""
+    """Put the tarballs and their Artifacts.toml in place.
+
+    `between` is the file with the interim names. If a step fails, all is put back.
+    """
     finals = [toml, *(new.final for new in tarballs)]
     _remove_drafts(finals)
     with ExitStack() as clean_up:
@@ -61,7 +64,7 @@ def swap(tarballs: Sequence[Replacement], toml: Path, between: bytes | None, aft
 
 
 def remove_leftovers(tarballs: Sequence[Path], toml: Path) -> None:
-    """Of this process or of one that was killed, once the entries name these tarballs."""
+    """Remove interim files, a killed process's too, once the entries name these tarballs."""
     for tarball in tarballs:
         for interim in tarball.parent.glob(_interim_name(Path(glob.escape(tarball.name)), "*")):
             interim.unlink()

@@ -73,12 +73,13 @@ def compress(files: Mapping[str, Path], path: Path, jobs: int) -> Piece:
             yield from _hashed(header, files[name], blobs)
             yield _padding(header)
 
-    gzip.write_gzip(tar_stream(), path, jobs)
+    with path.open("wb") as stream:
+        stream.writelines(gzip.compress(tar_stream(), jobs))
     return Piece((path,), path.stat().st_size, tuple(blobs))
 
 
 def adopt(name: str, path: Path, deflated: Deflated) -> Piece:
-    """A file whose deflate stream passes from its zip into a gzip member of its own."""
+    """Return a piece for a file whose deflate stream passes unchanged from its zip."""
     header, blobs = _header(name, path), list[_Blob]()
     for _ in _hashed(header, path, blobs):
         pass

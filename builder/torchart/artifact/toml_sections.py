@@ -13,7 +13,10 @@ from tomlkit.exceptions import TOMLKitError
 
 @dataclass
 class Section:
-    """`trailer` is the blank lines and comments at the end, which speak of what follows."""
+    """One table of a TOML text, with its header.
+
+    `trailer` is the blank lines and comments at the end, which speak of what follows.
+    """
 
     key: tuple[str, ...]
     body: str
@@ -31,7 +34,7 @@ class Section:
         return dict(_innermost(tomlkit.parse(self.body).unwrap(), self.key))
 
     def remove(self) -> None:
-        """Its comments stay."""
+        """Remove the table, and leave its comments."""
         lines = self.body.splitlines(keepends=True)
         self.body = "".join(line for line in lines if line.lstrip().startswith("#"))
         if not self.body and not self.trailer.strip():

@@ -16,7 +16,7 @@ class Mode(bytes, Enum):
 
     @classmethod
     def of_file(cls, permissions: int) -> "Mode":
-        """Only the owner's execute bit counts."""
+        """Return git's mode for a file. Only the owner's execute bit counts."""
         return cls.EXECUTABLE if permissions & 0o100 else cls.FILE
 
 
@@ -24,7 +24,7 @@ _Folder = dict[bytes, "_Folder | tuple[Mode, bytes]"]
 
 
 class TreeHash:
-    """Takes files in any order, so that it can ride along with writing or reading a tarball."""
+    """A tree hash that takes files in any order, as a tarball is written or read."""
 
     def __init__(self) -> None:
         self._root: _Folder = {}
@@ -59,7 +59,7 @@ class TreeHash:
 
 
 def blob_digest(size: int) -> "hashlib._Hash":
-    """To be updated with the content of a file of this size."""
+    """Return a hash that is ready for the content of a file of this size."""
     return hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
 
 

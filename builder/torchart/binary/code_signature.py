@@ -18,7 +18,10 @@ def is_signed(path: Path) -> bool:
 
 
 def has_certificate(stream: BinaryIO, commands: list[Command]) -> bool:
-    """Such a signature, unlike an ad-hoc one, cannot be renewed without its key."""
+    """Tell whether a dylib is signed with a certificate.
+
+    Such a signature, unlike an ad-hoc one, cannot be renewed without its key.
+    """
     return any(magic == _CERTIFICATES and size > 8 for magic, _, size in _blobs(stream, commands))
 
 
@@ -28,14 +31,14 @@ def first_changed_page(path: Path) -> int | None:
 
 
 def renew_signature(stream: BinaryIO, commands: list[Command], changed_bytes: int) -> None:
-    """After an edit of the file's first bytes. Damage further on stays visible."""
+    """Sign a dylib anew after an edit of its first bytes. Damage further on stays visible."""
     for _, offset, digest in list(_stale_hashes(stream, commands, changed_bytes)):
         stream.seek(offset)
         stream.write(digest)
 
 
 def _blobs(stream: BinaryIO, commands: list[Command]) -> Iterator[tuple[int, int, int]]:
-    """The magic, offset and size of each part. A signature is big-endian."""
+    """Return the magic, offset and size of each part. A signature is big-endian."""
     for command in commands:
         if command.kind == LC_CODE_SIGNATURE:
             (start,) = command.numbers("I")
@@ -50,7 +53,7 @@ def _blobs(stream: BinaryIO, commands: list[Command]) -> Iterator[tuple[int, int
 def _stale_hashes(
     stream: BinaryIO, commands: list[Command], within: int | None = None
 ) -> Iterator[tuple[int, int, bytes]]:
-    """For each page that does not match: its number, where its hash is, and the right hash."""
+    """Yield the number of each page that does not match, where its hash is, and the right hash."""
     for magic, start, _ in _blobs(stream, commands):
         if magic != _CODE_DIRECTORY:
             continue

@@ -44,7 +44,10 @@ def open_elf(path: Path) -> Iterator[Any]:
 
 
 def sections(elf: Any, kind: str) -> Iterator[Any]:
-    """pyelftools' own iteration would parse libtorch's hash tables each time, for 0.1 s."""
+    """Yield the sections of one kind.
+
+    pyelftools' own iteration would parse libtorch's hash tables each time, for 0.1 s.
+    """
     for index in range(elf.num_sections()):
         elf.stream.seek(elf["e_shoff"] + index * elf["e_shentsize"])
         if elf.structs.Elf_Shdr.parse_stream(elf.stream).sh_type == kind:
@@ -96,7 +99,7 @@ def read_symbols(path: Path) -> Symbols:
 
 
 def _dynamic_symbols(elf: Any) -> Iterator[tuple[str, int, int]]:
-    """Name, binding and section. pyelftools takes seconds over libtorch's 100,000 symbols."""
+    """Yield each symbol's name, binding and section. pyelftools takes seconds over libtorch's."""
     layout = _byte_order(elf) + ("IBxH16x" if elf.elfclass == 64 else "I8xBxH")
     for table in sections(elf, "SHT_DYNSYM"):
         names = table.stringtable.data()
@@ -105,7 +108,7 @@ def _dynamic_symbols(elf: Any) -> Iterator[tuple[str, int, int]]:
 
 
 def _required_versions(elf: Any) -> dict[int, tuple[str, str]]:
-    """The library and the name of each, by the number that symbols refer to it with."""
+    """Return the library and the name of each, by the number that symbols refer to it with."""
     return {
         version["vna_other"]: (library.name, version.name)
         for section in sections(elf, "SHT_GNU_verneed")

@@ -9,7 +9,7 @@ from torchart.core.files import copy_range
 
 
 def clear_executable_stack(path: Path) -> bool:
-    """Whether the library asked for one."""
+    """Clear the request for an executable stack, and return whether there was one."""
     with open_elf(path) as elf, path.open("r+b") as output:
         for index, header in enumerate(segment_headers(elf)):
             if header.p_type == "PT_GNU_STACK" and header.p_flags & PF_X:
@@ -21,7 +21,7 @@ def clear_executable_stack(path: Path) -> bool:
 
 
 def drop_foreign_run_paths(path: Path) -> bool:
-    """Keeps the folders that count from $ORIGIN, if there are any. Whether there were others."""
+    """Keep only the folders that count from $ORIGIN, if any. Return whether there were others."""
     with open_elf(path) as elf, path.open("r+b") as output:
         for section in sections(elf, "SHT_DYNAMIC"):
             for tag in (*section.iter_tags("DT_RUNPATH"), *section.iter_tags("DT_RPATH")):

@@ -27,7 +27,10 @@ def is_system_library(name: str) -> bool:
 
 
 def is_left_to_host(name: str) -> bool:
-    """Most machines have it, but not all, so the manifest names it."""
+    """Tell whether a library is left to the host.
+
+    Most machines have it, but not all, so the manifest names it.
+    """
     return _LEFT_TO_HOST.fullmatch(name) is not None
 
 

@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Linkage:
-    """`soname` is the SONAME, the install name or the DLL's own name. Run paths use $ORIGIN."""
+    """A library's own name, and how it finds those that it needs.
+
+    `soname` is the SONAME, the install name or the DLL's own name. Run paths use $ORIGIN.
+    """
 
     soname: str | None
     needed: tuple[str, ...]
@@ -22,7 +25,10 @@ class Linkage:
 
 @dataclass(frozen=True)
 class Symbols:
-    """`imported` leaves out weak references, which may stay unresolved."""
+    """What a library exports and imports.
+
+    `imported` leaves out weak references, which may stay unresolved.
+    """
 
     exported: frozenset[str]
     imported: frozenset[str]

@@ -28,7 +28,7 @@ _N_KIND, _N_EXTERNAL, _N_TYPE, _N_WEAK_REF = 0xF1, 0x01, 0x0E, 0x40
 
 @dataclass(frozen=True)
 class Command:
-    """`data` starts with the kind and the size."""
+    """A load command. `data` starts with the kind and the size."""
 
     kind: int
     data: bytes

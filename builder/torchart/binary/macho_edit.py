@@ -12,7 +12,10 @@ _BESIDE = ("@rpath", "@loader_path")
 
 
 def relink(path: Path) -> bool:
-    """Whether anything changed. The load commands only ever shrink, so nothing else moves."""
+    """Point a dylib beside itself, and return whether that changed it.
+
+    Load commands only ever shrink, so nothing else moves.
+    """
     with macho.open_macho(path, "r+b") as (stream, commands):
         edited = [_pointing_beside(command) for command in commands if not _leads_away(command)]
         if edited == commands or has_certificate(stream, commands):

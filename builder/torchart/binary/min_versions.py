@@ -45,7 +45,7 @@ def highest_floors(each: Iterable[Mapping[str, str | None]]) -> dict[str, str | 
 
 
 def oldest_julia(floors: Mapping[str, str | None]) -> str | None:
-    """None if no Julia is known to bring a libstdc++ that is new enough."""
+    """Return the oldest Julia whose libstdc++ is new enough, or None if none is known to be."""
     needed = Version(floors.get("glibcxx") or "0")
     return next((julia for julia, has in _JULIA_BRINGS.items() if needed <= Version(has)), None)
 

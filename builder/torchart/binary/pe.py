@@ -50,7 +50,10 @@ def _open_pe(path: Path) -> Iterator[Any]:
 
 
 def _exports(image: Any) -> tuple[str | None, Iterator[str]]:
-    """Its own name and its symbols. pefile gives up on as many, and as long, as libtorch's."""
+    """Read a DLL's own name and its symbols.
+
+    pefile gives up on as many, and as long, as libtorch's.
+    """
     directory = image.OPTIONAL_HEADER.DATA_DIRECTORY[_EXPORTS]
     if not directory.Size:
         return None, iter(())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from torchart.core.errors import TorchartError, as_torchart_error
 from torchart.core.files import nearest_existing
+from torchart.core.finding import Finding, Severity
 from torchart.core.sizes import megabytes
 from torchart.core.triple import Triple
 from torchart.host.cache_usage import usage
@@ -22,22 +23,13 @@ _ROOM = {"a CPU": 2 * 10**9, "a CUDA": 15 * 10**9}
 
 
 @dataclass(frozen=True)
-class Check:
-    """`state` is `ok`, `absent` for what only some jobs need, or `fault`."""
-
-    name: str
-    state: str
-    detail: str
-
-
-@dataclass(frozen=True)
 class Ability:
     triple: str
     can_build: bool
     detail: str
 
 
-def check_machine(toolchain: str | None, context: Context) -> Iterator[Check]:
+def check_machine(toolchain: str | None, context: Context) -> Iterator[Finding]:
     def version(program: str, line: int = 0) -> str:
         outcome = run([program, "--version"], context, quiet=True)
         if outcome.status != 0 or not outcome.output.strip():
@@ -53,15 +45,15 @@ def check_machine(toolchain: str | None, context: Context) -> Iterator[Check]:
             return version(program, -2)
         raise TorchartError("There is no nvcc.", "Only .cu files in --wrapper sources need one.")
 
-    yield _check("compiler", "fault", compiler)
+    yield _check("compiler", "error", compiler)
     yield _check(
-        "cmake", "fault", lambda: f"{version(cmake_program())}, Ninja {version(ninja_program())}"
+        "cmake", "error", lambda: f"{version(cmake_program())}, Ninja {version(ninja_program())}"
     )
-    yield _check("julia", "absent", lambda: version(find_julia()))
-    yield _check("cuda", "absent", nvcc)
-    yield _check("driver", "absent", lambda: str(find_driver(context)))
-    yield _check("disk", "fault", lambda: _disk(context))
-    yield _check("cache", "fault", lambda: _cache(context))
+    yield _check("julia", "warning", lambda: version(find_julia()))
+    yield _check("cuda", "warning", nvcc)
+    yield _check("driver", "warning", lambda: str(find_driver(context)))
+    yield _check("disk", "error", lambda: _disk(context))
+    yield _check("cache", "error", lambda: _cache(context))
 
 
 def abilities(toolchain: str | None, context: Context) -> Iterator[Ability]:
@@ -85,12 +77,13 @@ def _ability(platform: Platform, tools: Toolchain) -> Ability:
     return Ability(str(platform.triple), True, f"{compiler}; {releases}; {loading}")
 
 
-def _check(name: str, failing: str, look: Callable[[], str]) -> Check:
+def _check(name: str, failing: Severity, look: Callable[[], str]) -> Finding:
+    """Return a note of what `look` finds. What only some jobs need fails with a warning."""
     try:
-        return Check(name, "ok", look())
+        return Finding(name, "this machine", look(), "", "note")
     except (TorchartError, OSError) as error:
         failure = as_torchart_error(error)
-        return Check(name, failing, " ".join(f"{failure.message} {failure.remedy}".split()))
+        return Finding(name, "this machine", failure.message, failure.remedy, failing)
 
 
 def _disk(context: Context) -> str:

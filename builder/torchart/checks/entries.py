@@ -1,18 +1,15 @@
 """Finding an entry's tarball, and checking that it is what the entry says."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from torchart.artifact.entry import Download, Entry
-from torchart.artifact.manifest import BASE_ARTIFACT, MANIFEST, MANIFEST_FORMAT
+from torchart.artifact.manifest import BASE_ARTIFACT, MANIFEST, Manifest
 from torchart.artifact.tarball import read_contents
 from torchart.core.errors import ChecksumError, DownloadError, InputError
 from torchart.core.files import sha256_of
 from torchart.core.finding import Finding
-from torchart.core.triple import Triple
 from torchart.core.urls import file_name, local_path, redact
 from torchart.host.context import Context
 from torchart.host.download import download
@@ -22,45 +19,39 @@ REBUILD = "Build it again."
 
 @dataclass(frozen=True)
 class CheckedEntry:
-    """A tarball that torchart did not make has an empty manifest."""
+    """An entry with its tarball. Only the main tarball of a build by torchart has a manifest."""
 
     entry: Entry
     tarball: Path | None
-    manifest: dict[str, Any]
+    manifest: Manifest | None
     findings: tuple[Finding, ...]
     names: tuple[str, ...] = ()
-    # The Torch artifact that a split one goes with, once that has been found.
-    base: "CheckedEntry | None" = None
-
-    @property
-    def is_split(self) -> bool:
-        """Whether it holds only a wrapper, and leaves libtorch to the Torch artifact."""
-        return "base" in self.manifest
 
     def load_order(self, library: str) -> list[tuple[str | None, str]]:
-        """Each library to open, with its artifact; None where the host supplies it."""
-        if self.entry.triple.tags.get("cuda", "none") == "none" or not self.manifest:
+        """Return each library to open with its artifact, which is None if the host supplies it."""
+        if self.manifest is None or not self.manifest.variant.cuda:
             return [(self.entry.name, library)]
-        listed = self.manifest["libraries"]
-        return [(item["artifact"], item["name"]) for item in listed if item["open"]]
+        return [(each.artifact, each.name) for each in self.manifest.libraries if each.open]
 
 
 def check_entry(entry: Entry, out: Path, context: Context) -> CheckedEntry:
     if not entry.downloads:
         cause = "the entry has no download stanza, so Julia never installs it"
-        return CheckedEntry(entry, None, {}, (Finding("no-download", entry.name, cause, REBUILD),))
+        return CheckedEntry(
+            entry, None, None, (Finding("no-download", entry.name, cause, REBUILD),)
+        )
     located = [_locate(stanza, out, context) for stanza in entry.downloads]
     tarballs = list(dict.fromkeys(found for found in located if isinstance(found, Path)))
     findings = [found for found in located if isinstance(found, Finding)]
     checked = [_check_contents(entry, tarball) for tarball in tarballs] or [
-        CheckedEntry(entry, None, {}, ())
+        CheckedEntry(entry, None, None, ())
     ]
     findings += [finding for each in checked for finding in each.findings]
     return replace(checked[0], findings=tuple(findings))
 
 
 def _locate(stanza: Download, out: Path, context: Context) -> Path | Finding:
-    """A tarball with the stanza's checksum: at a file URL, else in `out`, else downloaded."""
+    """Find a stanza's tarball at its file URL, or else in `out`, or else download it."""
     name = file_name(stanza.url)
     path = local_path(stanza.url)
     try:
@@ -93,25 +84,25 @@ def _check_contents(entry: Entry, tarball: Path) -> CheckedEntry:
     def find(code: str, cause: str, fix: str = REBUILD) -> None:
         findings.append(Finding(code, tarball.name, cause, fix))
 
-    manifest = {}
+    manifest = None
     try:
         contents = read_contents(tarball, keep=MANIFEST)
     except InputError as error:
         find("tarball-unreadable", error.message)
-        return CheckedEntry(entry, tarball, {}, tuple(findings))
+        return CheckedEntry(entry, tarball, None, tuple(findings))
     if contents.tree_hash != entry.tree_hash:
         find("tree-hash-mismatch", f"its tree hash is {contents.tree_hash}, not {entry.tree_hash}")
     if MANIFEST in contents.kept:
         try:
-            described = json.loads(contents.kept[MANIFEST])
-            if described["format"] > MANIFEST_FORMAT:
-                find("manifest-unreadable", "it is from a newer torchart", "Upgrade torchart.")
-            elif not (built_for := Triple.parse(described["triple"])).matches(entry.triple):
-                find("platform-mismatch", f"it was built for {built_for}, not {entry.triple}")
-            else:
+            described = Manifest.parse(contents.kept[MANIFEST])
+            if described.triple.matches(entry.triple):
                 manifest = described
-        except (ValueError, KeyError, TypeError, AttributeError, InputError):
-            find("manifest-unreadable", f"{MANIFEST} is damaged")
+            else:
+                find(
+                    "platform-mismatch", f"it was built for {described.triple}, not {entry.triple}"
+                )
+        except InputError as error:
+            find("manifest-unreadable", error.message, error.remedy)
     return CheckedEntry(entry, tarball, manifest, tuple(findings), contents.names)
 
 
@@ -119,8 +110,6 @@ def libraries_to_open(
     parts: Sequence[CheckedEntry], api: str, suffix: str
 ) -> list[tuple[str | None, str]]:
     """Return the load order of `parts[0]`, after that of its base if it is split."""
-    main, own = parts[0], parts[0].load_order(f"lib{api}{suffix}")
-    if not main.is_split:
-        return own
-    base = next(part for part in parts if part.entry.name == BASE_ARTIFACT)
-    return [*base.load_order(f"lib{base.manifest['api']}{suffix}"), *own]
+    own = parts[0].load_order(f"lib{api}{suffix}")
+    bases = (part for part in parts[1:] if part.entry.name == BASE_ARTIFACT)
+    return [*(each for base in bases for each in base.load_order(f"libdoeye_caml{suffix}")), *own]

@@ -22,7 +22,7 @@ def install_and_call(
             "triple": str(parts[0].entry.triple),
             "tarballs": {p.entry.name: p.tarball.resolve().as_uri() for p in parts if p.tarball},
             "libraries": [[home or "", name] for home, name in libraries_to_open(parts, api, "")],
-            "computes": parts[0].manifest.get("wrapper") != "custom",
+            "computes": not (parts[0].manifest and parts[0].manifest.has_own_sources),
         }
         (scratch / "task.toml").write_text(tomlkit.dumps(task), "utf-8")
         environment = {

@@ -21,7 +21,7 @@ _CALLED = {"at_tensor_of_data", "atg_matmul", "at_copy_data", "myerr"}
 
 @dataclass(frozen=True)
 class LoadTest:
-    """`state` is `run`, `emulated` or `not run`."""
+    """How the load test went. `state` is `run`, `emulated` or `not run`."""
 
     state: str
     findings: list[Finding]
@@ -60,7 +60,7 @@ def load_test(
 
 
 def load_subject(subject: Subject, scratch: Path, context: Context) -> LoadTest:
-    """Its wrapper, or else its libtorch, or else each library that no other needs."""
+    """Load a subject's wrapper, or else its libtorch, or else each library that no other needs."""
     entries = subject.wrappers[:1] or subject.named(r"(lib)?torch\.\w+")[:1] or subject.roots
     if not entries:
         return _not_run(subject.name, "it holds no library")

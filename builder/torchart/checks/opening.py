@@ -1,6 +1,5 @@
 """Making a subject of a tarball, a zip, a wheel, a folder or a library, running none of it."""
 
-import json
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +9,8 @@ from pathlib import Path
 
 from torchart.archives.limits import follow_links
 from torchart.archives.listing import list_files
-from torchart.artifact.manifest import BASE_ARTIFACT, MANIFEST
+from torchart.artifact.entry import tarball_name
+from torchart.artifact.manifest import BASE_ARTIFACT, MANIFEST, Manifest
 from torchart.binary.graph import walk
 from torchart.binary.library import LIBRARY_NAME, read_linkage
 from torchart.binary.linkage import Linkage
@@ -18,7 +18,6 @@ from torchart.checks.subject import Binary, Kind, Subject
 from torchart.core.errors import InputError
 from torchart.core.magic import format_of
 from torchart.core.triple import Triple
-from torchart.libtorch.request import parse_version
 
 _LINKER_SCRIPT = re.compile(rb"\b(INPUT|GROUP) ?\(")
 _TRIPLE_IN_NAME = re.compile(r"\w+\.v\d+\.\d+\.\d+\.(.+)\.tar\.\w+")
@@ -26,7 +25,10 @@ _LICENSE_OF_PART = re.compile(r"share/licenses/Torch(CAPI)?_\w+/.+")
 
 
 def open_subject(path: Path, scratch: Path) -> Subject:
-    """An archive's libraries are unpacked into `scratch`."""
+    """Open a tarball, a zip, a wheel, a folder or a library for an audit.
+
+    An archive's libraries are unpacked into `scratch`.
+    """
     if path.is_dir():
         return open_folder(path)
     if not path.is_file():
@@ -90,21 +92,18 @@ def _subject(
     if MANIFEST not in files:
         return replace(subject, is_part=any(map(_LICENSE_OF_PART.fullmatch, files)))
     try:
-        manifest = json.loads((root / MANIFEST).read_bytes())
-        others = (row for row in manifest["libraries"] if row["artifact"] != manifest["name"])
-        triple, elsewhere = Triple.parse(manifest["triple"]), [row["name"] for row in others]
-        if base := manifest.get("base"):
-            elsewhere += base["libraries"]
-            release = parse_version(manifest["torch_version"])
-            subject = replace(subject, awaited_base=f"{BASE_ARTIFACT}.v{release}.{triple}.tar.gz")
-        return replace(
-            subject,
-            triple=triple,
-            elsewhere=frozenset(elsewhere),
-            has_own_sources=manifest.get("wrapper") == "custom",
-        )
-    except (ValueError, KeyError, TypeError, AttributeError, InputError):
+        manifest = Manifest.parse((root / MANIFEST).read_bytes())
+    except InputError:
         return replace(subject, unreadable={**subject.unreadable, MANIFEST: "it is damaged"})
+    others = (library.name for library in manifest.libraries if library.artifact != manifest.name)
+    base = tarball_name(BASE_ARTIFACT, manifest.torch_version, manifest.triple)
+    return replace(
+        subject,
+        triple=manifest.triple,
+        elsewhere=frozenset((*others, *(manifest.base_libraries or ()))),
+        has_own_sources=manifest.has_own_sources,
+        awaited_base=base if manifest.is_split else None,
+    )
 
 
 def _read_all(libraries: Mapping[str, Path]) -> tuple[list[Binary], dict[str, str]]:
@@ -124,7 +123,7 @@ def _is_read(name: str) -> bool:
 
 
 def _restore_links(subject: Subject, scratch: Path) -> None:
-    """For a load test. As hard links, which can lead nowhere else."""
+    """Restore an archive's links for a load test, as hard links, which can lead nowhere else."""
     paths = {binary.name: binary.path for binary in subject.binaries}
     for name in subject.links:
         if target := paths.get(follow_links(name, subject.links) or ""):
@@ -134,7 +133,7 @@ def _restore_links(subject: Subject, scratch: Path) -> None:
 
 
 def _triple_in(path: Path) -> Triple | None:
-    """The platform that a tarball's name promises."""
+    """Return the platform that a tarball's name promises."""
     match = _TRIPLE_IN_NAME.fullmatch(path.name)
     with suppress(InputError):
         return Triple.parse(match[1]) if match else None

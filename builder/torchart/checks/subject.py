@@ -79,17 +79,20 @@ class Subject:
         return [binary for binary in self.binaries if re.fullmatch(pattern, binary.file_name)]
 
     def places_of(self, needed: str) -> Mapping[str, Binary]:
-        """The folders that have a file or a link of this name."""
+        """Return the folders that have a file or a link of this name."""
         return self._by_name.get(needed, {})
 
     def find(self, needed: str, user: Binary) -> Binary | None:
-        """Whether or not the loader would get there. An open library answers to its SONAME too."""
+        """Find a needed library, whether or not the loader would.
+
+        An open one answers to its SONAME too.
+        """
         places = self.places_of(needed)
         by_soname = (binary for binary in self.binaries if binary.linkage.soname == needed)
         return places.get(user.folder) or next(iter(places.values()), next(by_soname, None))
 
     def chains(self, root: Binary) -> dict[str, tuple[str, Binary | None]]:
-        """All that a library brings in, beside the system's: how, and the library if it is here."""
+        """Return all that a library brings in: by which chain, and the library if it is here."""
         graph = walk(
             [root.file_name],
             lambda needed, user: self.find(needed, user) if user else root,

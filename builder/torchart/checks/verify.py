@@ -6,7 +6,7 @@ from pathlib import Path
 
 from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.artifact.entry import Entry
-from torchart.artifact.manifest import BASE_ARTIFACT
+from torchart.artifact.manifest import BASE_ARTIFACT, Manifest
 from torchart.checks.entries import REBUILD, CheckedEntry, check_entry
 from torchart.checks.in_julia import install_and_call
 from torchart.checks.on_gpu import compute_on
@@ -21,7 +21,10 @@ from torchart.wrapper.interface import artifact_names
 
 @dataclass
 class EntryReport:
-    """`trials` says, for `julia` and `gpu` if asked for, what happened or why nothing did."""
+    """What `verify` found of one entry.
+
+    `trials` says, for `julia` and `gpu` if asked for, what happened or why nothing did.
+    """
 
     entry: Entry
     findings: list[Finding]
@@ -53,36 +56,36 @@ def verify(
             "`torchart build --variant cuXYZ` makes one.",
         )
     julia = find_julia() if with_julia else None
-    verdicts = []
+    reports = []
     earlier: list[list[CheckedEntry]] = []
     for api, entry in entries:
         with context.progress.step(f"Verify {entry.name} {entry.triple}"):
             main = check_entry(entry, out, context)
             parts = [main, *companions_of(toml, main, out, context)]
-            verdict = EntryReport(entry, [finding for part in parts for finding in part.findings])
+            report = EntryReport(entry, [finding for part in parts for finding in part.findings])
             earlier.append(parts)
-            if main.is_split:
-                base = base_of(main, earlier)
+            if main.manifest and main.manifest.is_split:
+                base = _base_of(main.manifest, earlier)
                 if not base or any(part.findings for part in base):
-                    verdict.findings.append(missing_base(main))
+                    report.findings.append(missing_base(main.manifest))
                 parts = [*parts, *base]
-            obstacle = _obstacle(verdict)
+            obstacle = _obstacle(report)
             if julia and obstacle:
-                verdict.trials["julia"] = f"Julia was not run: {obstacle}"
+                report.trials["julia"] = f"Julia was not run: {obstacle}"
             elif julia:
-                verdict.record("julia", install_and_call(julia, path, parts, api, context))
+                report.record("julia", install_and_call(julia, path, parts, api, context))
             if with_gpu and (obstacle or not _has_cuda(entry)):
-                verdict.trials["gpu"] = f"No GPU was tried: {obstacle or 'it is a CPU build'}"
+                report.trials["gpu"] = f"No GPU was tried: {obstacle or 'it is a CPU build'}"
             elif with_gpu:
-                verdict.record("gpu", compute_on("cuda", parts, api, context))
-            verdicts.append(verdict)
-    return verdicts
+                report.record("gpu", compute_on("cuda", parts, api, context))
+            reports.append(report)
+    return reports
 
 
 def companions_of(
     toml: ArtifactsToml, main: CheckedEntry, out: Path, context: Context
 ) -> Iterator[CheckedEntry]:
-    for name, tree_hash in main.manifest.get("artifacts", {}).items():
+    for name, tree_hash in main.manifest.artifacts.items() if main.manifest else ():
         wanted = Entry(name, main.entry.triple, tree_hash, ())
         bound = [
             e for e in toml.entries(name) if (e.triple, e.tree_hash) == (wanted.triple, tree_hash)
@@ -94,34 +97,26 @@ def companions_of(
                 f"{main.entry.name} needs it with the tree hash {tree_hash}, but it is not bound so"
             )
             yield CheckedEntry(
-                wanted, None, {}, (Finding("companion-missing", name, cause, REBUILD),)
+                wanted, None, None, (Finding("companion-missing", name, cause, REBUILD),)
             )
 
 
-def base_of(
-    split: CheckedEntry, builds: Iterable[Sequence[CheckedEntry]]
-) -> Sequence[CheckedEntry]:
-    """Return the build that has a split artifact's libtorch, or nothing if there is none."""
-    wanted = (BASE_ARTIFACT, split.entry.triple, split.manifest["torch_version"])
-    for parts in builds:
-        main = parts[0]
-        if (main.entry.name, main.entry.triple, main.manifest.get("torch_version")) == wanted:
-            return parts
-    return []
+def _base_of(split: Manifest, builds: Iterable[Sequence[CheckedEntry]]) -> Sequence[CheckedEntry]:
+    return next((b for b in builds if b[0].manifest and b[0].manifest.is_base_of(split)), [])
 
 
-def missing_base(split: CheckedEntry) -> Finding:
+def missing_base(split: Manifest) -> Finding:
     cause = (
         f"it holds only a wrapper, and there is no sound {BASE_ARTIFACT} entry "
-        f"of libtorch {split.manifest['torch_version']} for {split.entry.triple}"
+        f"of libtorch {split.torch_version} for {split.triple}"
     )
-    return Finding("base-missing", split.entry.name, cause, "Build both with --split.")
+    return Finding("base-missing", split.name, cause, "Build both with --split.")
 
 
-def _obstacle(verdict: EntryReport) -> str | None:
-    if verdict.findings:
+def _obstacle(report: EntryReport) -> str | None:
+    if report.findings:
         return "the tarballs have faults"
-    return None if _runs_here(verdict.entry) else "the entry is for another platform"
+    return None if _runs_here(report.entry) else "the entry is for another platform"
 
 
 def _has_cuda(entry: Entry) -> bool:

@@ -34,11 +34,11 @@ def report(
 
     Example: torchart api report --api torch_c_api
     """
-    from torchart.cli.invocation import invoke, table
-    from torchart.pipeline.symbols import symbol_table_for
+    from torchart.api.inspecting import symbols
+    from torchart.cli.output import invoke, table
 
     with invoke(as_json, verbose, offline) as invocation:
-        version, plan = symbol_table_for(api.value, torch_version, libtorch, invocation.context)
+        version, plan = symbols(api.value, torch_version, libtorch, invocation.context)
         counts = Counter(binding.status for binding in plan.interface_bindings)
         shown = plan.bindings if everything else plan.interface_bindings
         rows = [(binding.symbol, binding.status, binding.detail) for binding in shown]
@@ -72,16 +72,13 @@ def diff(
 
     Example: torchart api diff 2.7.1 2.13.0
     """
-    from torchart.cli.invocation import invoke, table
-    from torchart.pipeline.symbols import symbol_table_for, version_or_location
-    from torchart.wrapper.symbols import compare
+    from torchart.api.inspecting import compare_symbols
+    from torchart.cli.output import invoke, table
 
     with invoke(as_json, verbose, offline) as invocation:
-        (old_version, old), (new_version, new) = (
-            symbol_table_for(api.value, *version_or_location(side), invocation.context)
-            for side in (before, after)
+        old_version, new_version, found = compare_symbols(
+            api.value, before, after, invocation.context
         )
-        found = compare(old, new)
         document = {
             "api": api.value,
             "before": old_version,
@@ -104,7 +101,7 @@ def diff(
         for first, second in found.changed:
             operators += [("changed", first.text), ("     to", second.text)]
         symbols = [
-            (c.after.symbol, c.before.status, c.after.status, "yes" * c.called_by_torch_jl)
+            (c.after.symbol, c.before.status, c.after.status, "yes" if c.called_by_torch_jl else "")
             for c in found.symbols
         ]
         lines = [*table([("Change", "Operator"), *operators]), ""] if operators else []

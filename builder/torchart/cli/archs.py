@@ -36,25 +36,21 @@ def command(
 
     Example: torchart archs libtorch --gpu 8.9
     """
+    from torchart.api.inspecting import gpu_code
     from torchart.cli import archs_report
-    from torchart.cli.invocation import invoke
+    from torchart.cli.output import invoke
     from torchart.core.errors import CheckError, InputError
     from torchart.core.gpu import Architectures
-    from torchart.core.variant import Variant
-    from torchart.libraries.gpu_code import survey
-    from torchart.libraries.nvidia import nvcc_warning
 
     with invoke(as_json) as invocation:
         if (other is not None) + (gpu is not None) + (form is not Format.table) > 1:
             raise InputError("A second path, --gpu and --format exclude each other.", "Give one.")
         gpus = [] if gpu is None else Architectures.parse(gpu, "--gpu").gpus
-        found = survey(path, invocation.context)
-        if cuda := found.variant if variant is None else Variant.parse(variant):
-            for warning in (nvcc_warning(n, cuda) for n in sorted({*found.built_for.gpus, *gpus})):
-                if warning:
-                    invocation.context.progress.warn(warning)
+        found = gpu_code(path, variant, gpus, invocation.context)
         if other is not None:
-            invocation.result(*archs_report.difference(found, survey(other, invocation.context)))
+            # The CPU variant has no nvcc, so that only the first path is warned of.
+            second = gpu_code(other, "cpu", (), invocation.context)
+            invocation.result(*archs_report.difference(found, second))
         elif gpus:
             invocation.result(*archs_report.support(found, gpus))
         elif form is Format.table:
@@ -63,5 +59,5 @@ def command(
             invocation.result(archs_report.document(found), [archs_report.lists(found)[form.value]])
         else:
             raise InputError(f"{path} holds no GPU code.", "Give a CUDA build of libtorch.")
-    if not all(found.leading and found.leading.runs_on(number) for number in gpus):
+    if not all(map(found.runs_on, gpus)):
         raise Exit(CheckError.exit_code)

@@ -1,12 +1,17 @@
 """What `archs` prints."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from torchart.cli.invocation import table
+from torchart.cli.output import table
 from torchart.core.gpu import capability
 from torchart.core.sizes import megabytes
-from torchart.libraries.gpu_code import Survey
+
+if TYPE_CHECKING:
+    from torchart.libraries.gpu_code import Survey
 
 Report = tuple[dict[str, object], list[str]]
 
@@ -57,7 +62,7 @@ def overview(survey: Survey, path: Path) -> list[str]:
 def support(survey: Survey, gpus: Sequence[int]) -> Report:
     answers, lines = [], []
     for gpu in gpus:
-        runs = survey.leading is not None and survey.leading.runs_on(gpu)
+        runs = survey.runs_on(gpu)
         used = {library.name: library.code_used_on(gpu) for library in survey.libraries}
         by_code = {
             name: {str(c): n for c, n in found.most_common()} for name, found in used.items()

@@ -1,4 +1,5 @@
-from dataclasses import asdict, replace
+from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -42,39 +43,24 @@ def command(
 
     Example: torchart audit libtorch.zip --triple x86_64-linux-gnu-cxx11
     """
-    from torchart.checks.load_test import LoadTest, load_subject
-    from torchart.checks.opening import open_subject
-    from torchart.checks.rules import audit
-    from torchart.cli.invocation import invoke
+    from torchart.api.checking import audit
+    from torchart.cli.output import invoke
     from torchart.core.errors import CheckError
-    from torchart.core.finding import errors_among
-    from torchart.core.sizes import parse_size
-    from torchart.core.triple import Triple
 
-    with invoke(as_json, verbose) as invocation, invocation.context.cache.workspace() as scratch:
-        context, meant_for = invocation.context, None if triple is None else Triple.parse(triple)
-        with context.progress.step(f"Audit {path}"):
-            subject = open_subject(path, scratch / "unpacked")
-            limit = subject.size_limit if max_asset_size is None else parse_size(max_asset_size)
-            subject = replace(subject, triple=meant_for or subject.triple, size_limit=limit)
-            findings = audit(subject)
-            trial = load_subject(subject, scratch, context) if load else LoadTest("not run", [])
-        findings += trial.findings
-        errors = errors_among(findings)
-        document = {
-            "ok": not errors,
-            "kind": subject.kind,
-            "triple": str(subject.triple) if subject.triple else None,
-            "libraries": [binary.name for binary in subject.binaries],
-            "load_test": trial.state,
-            "findings": [asdict(finding) for finding in findings],
-        }
-        lines = [f"{f.severity}: {f}\n  {f.fix}".rstrip() for f in findings]
-        warnings = sum(finding.severity == "warning" for finding in findings)
-        lines.append(
-            f"Libraries: {len(subject.binaries)}. Errors: {len(errors)}. Warnings: {warnings}. "
-            f"Load test: {trial.state}."
+    with invoke(as_json, verbose) as invocation:
+        report = audit(
+            path,
+            triple=triple,
+            load=load,
+            max_asset_size=max_asset_size,
+            context=invocation.context,
         )
-        invocation.result(document, lines)
-    if errors:
+        lines = [f"{f.severity}: {f}\n  {f.fix}".rstrip() for f in report.findings]
+        counts = Counter(finding.severity for finding in report.findings)
+        lines.append(
+            f"Libraries: {len(report.libraries)}. Errors: {counts['error']}. "
+            f"Warnings: {counts['warning']}. Load test: {report.load_test}."
+        )
+        invocation.result(asdict(report), lines)
+    if not report.ok:
         raise Exit(CheckError.exit_code)

@@ -1,8 +1,12 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
 from torchart.cli import options
+from torchart.core.errors import TorchartError
+
+if TYPE_CHECKING:
+    from torchart.config.settings import Options
 
 
 def command(
@@ -44,31 +48,44 @@ def command(
 
     Example: torchart build --variant cpu --triple x86_64-linux-gnu-cxx11
     """
-    arguments = dict(locals())
     # Imported here, as in every command, so that --help need not wait for them.
+    from torchart.api.building import build, build_all
     from torchart.cli import build_report
-    from torchart.cli.invocation import invoke
-    from torchart.config.file import Config, settings_among
-    from torchart.config.targets import all_targets, one_target
-    from torchart.pipeline.run import Build, build, build_all
+    from torchart.cli.output import invoke
 
+    given: Options = {
+        "variant": variant,
+        "triple": triple,
+        "torch_version": torch_version,
+        "source": source,
+        "libtorch": libtorch,
+        "sha256": sha256,
+        "api": api,
+        "split": split,
+        "wrapper": wrapper,
+        "license": license,
+        "toolchain": toolchain,
+        "strip": strip,
+        "with_headers": with_headers,
+        "cuda_libs": cuda_libs,
+        "cuda_path": cuda_path,
+        "cuda_arch": cuda_arch,
+        "max_asset_size": max_asset_size,
+        "artifacts_toml": artifacts_toml,
+        "url_base": url_base,
+    }
     with invoke(as_json, verbose, offline, jobs) as invocation:
-        settings, flags = Config.load(config), settings_among(arguments)
-        context = invocation.pinned(settings.lock_path, update_lock)
+        context = invocation.context
         if every_target:
-            attempts = list(build_all(all_targets(settings, flags), context))
-            outcomes = [attempt.outcome for attempt in attempts]
-            report = build_report.matrix(attempts)
-        else:
-            target = one_target(settings, flags)
-            built = build(target.job, target.destination, context)
-            outcomes = [built]
-            report = (
-                build_report.document(built, target.destination),
-                build_report.summary(built, target.destination),
+            attempts = build_all(
+                out=out, config=config, update_lock=update_lock, context=context, **given
             )
-        for notice in build_report.notices([each for each in outcomes if isinstance(each, Build)]):
+            outcomes, report = [each.outcome for each in attempts], build_report.matrix(attempts)
+        else:
+            built = build(out=out, config=config, update_lock=update_lock, context=context, **given)
+            outcomes, report = [built], (build_report.document(built), build_report.summary(built))
+        for notice in build_report.notices(outcomes):
             context.progress.notice(notice)
         invocation.result(*report)
-    if failures := [each for each in outcomes if not isinstance(each, Build)]:
+    if failures := [each for each in outcomes if isinstance(each, TorchartError)]:
         raise Exit(failures[0].exit_code)

@@ -1,16 +1,21 @@
 """What `build` prints when it is done."""
 
+from __future__ import annotations
+
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from torchart.artifact.bind import Destination
-from torchart.artifact.entry import Entry
-from torchart.binary.min_versions import describe_floors, highest_floors, oldest_julia
-from torchart.cli.invocation import table
+from torchart.cli.output import table
+from torchart.core.errors import TorchartError
 from torchart.core.sizes import megabytes
-from torchart.pipeline.result import BuildResult
-from torchart.pipeline.run import Attempt, Build
+
+if TYPE_CHECKING:
+    from torchart.api.building import Attempt
+    from torchart.artifact.bind import Destination
+    from torchart.artifact.entry import Entry
+    from torchart.pipeline.result import Build, BuildResult
 
 NVIDIA_TERMS = (
     "These artifacts hold NVIDIA's libraries. Its licences allow passing them on only unchanged, "
@@ -29,21 +34,21 @@ _TESTED = {
 }
 
 
-def notices(builds: Sequence[Build]) -> Iterator[str]:
-    builds = [built.base or built for built in builds]
-    libraries = (library for built in builds for library in built.product.libraries)
+def notices(outcomes: Sequence[Build | TorchartError]) -> Iterator[str]:
+    builds = [each.base or each for each in outcomes if not isinstance(each, TorchartError)]
+    libraries = (library for built in builds for library in built.result.libraries)
     if any(library.is_nvidias and library.path is None for library in libraries):
         yield NVIDIA_TERMS
-    if any(built.product.manifest["options"]["cuda_arch"] for built in builds):
+    if any(built.manifest.provenance.options["cuda_arch"] for built in builds):
         yield PRUNING_CAVEAT
 
 
 def matrix(attempts: Sequence[Attempt]) -> tuple[dict[str, object], list[str]]:
     targets, rows = [], [("Target", "Result", "")]
     for attempt in attempts:
-        name, outcome = str(attempt.target), attempt.outcome
-        if isinstance(outcome, Build):
-            targets.append({"target": name, **document(outcome, attempt.target.destination)})
+        name, outcome = attempt.target, attempt.outcome
+        if not isinstance(outcome, TorchartError):
+            targets.append({"target": name, **document(outcome)})
             size = megabytes(sum(path.stat().st_size for path in _all_tarballs(outcome)))
             rows.append((name, "built", f"{size} in {outcome.tarballs[0].parent}"))
         else:
@@ -57,8 +62,8 @@ def matrix(attempts: Sequence[Attempt]) -> tuple[dict[str, object], list[str]]:
     return {"targets": targets}, table(rows)
 
 
-def document(built: Build, destination: Destination) -> dict[str, object]:
-    product = built.product
+def document(built: Build) -> dict[str, object]:
+    result, destination = built.result, built.destination
     main, *companions = map(_described, built.entries, built.tarballs)
     return {
         **main,
@@ -73,32 +78,31 @@ def document(built: Build, destination: Destination) -> dict[str, object]:
                 "from": library.where,
                 "path": library.path,
             }
-            for library in product.libraries
+            for library in result.libraries
         ],
-        "gpu_code": product.gpu_code,
-        "cuda_arch_would_save": product.savings,
-        "load_test": product.load_test,
-        "oldest_julia": oldest_julia(product.manifest["floors"]),
+        "gpu_code": result.gpu_code,
+        "cuda_arch_would_save": result.savings,
+        "load_test": result.load_test,
+        "oldest_julia": built.oldest_julia,
         "cached": built.is_cached,
-        "manifest": product.manifest,
-        "base": built.base and document(built.base, destination),
+        "manifest": built.manifest.as_dict(),
+        "base": built.base and document(built.base),
     }
 
 
-def summary(built: Build, destination: Destination) -> list[str]:
+def summary(built: Build) -> list[str]:
     parts = list(filter(None, (built.base, built)))
-    product, names = parts[0].product, " and ".join(part.entries[0].name for part in parts)
-    floors = highest_floors(part.product.manifest["floors"] for part in parts)
-    needs = [*describe_floors(floors), *product.manifest["host_libraries"]]
+    result, names = parts[0].result, " and ".join(part.entries[0].name for part in parts)
+    destination = built.destination
     others = f" and {len(parts[0].entries) - 1} more" if parts[0].entries[1:] else ""
     rows = [("Built", f"{p} ({megabytes(p.stat().st_size)})") for p in _all_tarballs(built)]
     rows += [
         ("Bound", f"{names}{others} for {built.entries[0].triple} in {destination.artifacts_toml}"),
-        ("Tested", _TESTED[product.load_test]),
-        ("Needs", ", ".join(needs)),
-        ("Next", _verify_command(destination, product.load_test == "run")),
+        ("Tested", _TESTED[result.load_test]),
+        ("Needs", ", ".join(built.needs)),
+        ("Next", _verify_command(destination, result.load_test == "run")),
     ]
-    return [*(_where_the_bytes_are(product) if product.gpu_code else ()), *table(rows)]
+    return [*(_where_the_bytes_are(result) if result.gpu_code else ()), *table(rows)]
 
 
 def _all_tarballs(built: Build) -> list[Path]:
@@ -116,7 +120,7 @@ def _described(entry: Entry, tarball: Path) -> dict[str, object]:
     }
 
 
-def _where_the_bytes_are(product: BuildResult) -> list[str]:
+def _where_the_bytes_are(result: BuildResult) -> list[str]:
     libraries = [
         (
             library.name,
@@ -124,10 +128,10 @@ def _where_the_bytes_are(product: BuildResult) -> list[str]:
             megabytes(library.compressed_size) if library.compressed_size else "not shipped",
             library.where,
         )
-        for library in sorted(product.libraries, key=lambda library: -library.size)
+        for library in sorted(result.libraries, key=lambda library: -library.size)
     ]
-    code = [(code, megabytes(size)) for code, size in product.gpu_code.items()]
-    savings = [(f"--cuda-arch {gpu}", megabytes(size)) for gpu, size in product.savings.items()]
+    code = [(code, megabytes(size)) for code, size in result.gpu_code.items()]
+    savings = [(f"--cuda-arch {gpu}", megabytes(size)) for gpu, size in result.savings.items()]
     return [
         *table([("Library", "Size", "Compressed", "From"), *libraries]),
         "",
@@ -139,7 +143,7 @@ def _where_the_bytes_are(product: BuildResult) -> list[str]:
 
 
 def _verify_command(destination: Destination, runs_here: bool) -> str:
-    words = ["torchart", "verify", *["--julia"] * runs_here]
+    words = ["torchart", "verify", *(["--julia"] if runs_here else [])]
     if destination.artifacts_toml != Path("Artifacts.toml"):
         words += ["--artifacts-toml", str(destination.artifacts_toml)]
     if destination.out != Path("artifacts"):

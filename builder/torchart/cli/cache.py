@@ -25,26 +25,16 @@ def command(
 
     Example: torchart cache clean --keep-downloads
     """
-    from torchart.cli.invocation import invoke, table
+    from torchart.api.housekeeping import measure_cache
+    from torchart.cli.output import invoke, table
     from torchart.core.sizes import megabytes
-    from torchart.host.cache_usage import clean, usage
 
     with invoke(as_json) as invocation:
-        cache = invocation.context.cache
-        before = parts = usage(cache)
-        if action is Action.clean:
-            clean(cache, keep_downloads)
-            parts = usage(cache)
-        total = sum(part.size for part in parts)
-        freed = max(sum(part.size for part in before) - total, 0)
-        rows = [(part.holds, f"{part.entries:,}", megabytes(part.size)) for part in parts]
-        lines = table([(str(cache.root), "Entries", "Size"), *rows, ("all", "", megabytes(total))])
-        invocation.result(
-            {
-                "path": str(cache.root),
-                "size": total,
-                "freed": freed,
-                "parts": [*map(asdict, parts)],
-            },
-            lines + [f"Freed {megabytes(freed)}."] * (action is Action.clean),
+        report = measure_cache(action is Action.clean, keep_downloads, invocation.context)
+        rows = [(part.holds, f"{part.entries:,}", megabytes(part.size)) for part in report.parts]
+        lines = table(
+            [(str(report.path), "Entries", "Size"), *rows, ("all", "", megabytes(report.size))]
         )
+        if action is Action.clean:
+            lines.append(f"Freed {megabytes(report.freed)}.")
+        invocation.result(asdict(report), lines)

@@ -1,4 +1,3 @@
-import codecs
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -9,7 +8,9 @@ from typer import Argument, Exit
 from torchart.cli import options
 
 if TYPE_CHECKING:
-    from torchart.cli.invocation import Invocation
+    from torchart.cli.output import Invocation
+
+_STATES = {"note": "ok", "warning": "absent", "error": "fault"}
 
 
 def command(
@@ -24,7 +25,7 @@ def command(
 
     Example: julia -e 'using Torch' 2>&1 | torchart doctor -
     """
-    from torchart.cli.invocation import invoke
+    from torchart.cli.output import invoke
     from torchart.core.errors import CheckError
 
     with invoke(as_json, verbose) as invocation:
@@ -34,31 +35,30 @@ def command(
 
 
 def _examine(toolchain: str | None, invocation: "Invocation") -> bool:
-    from torchart.checks.doctor import abilities, check_machine
-    from torchart.cli.invocation import table
+    from torchart.api.checking import examine_machine
+    from torchart.cli.output import table
 
-    checks = list(check_machine(toolchain, invocation.context))
-    targets = list(abilities(toolchain, invocation.context))
-    is_sound = all(check.state != "fault" for check in checks)
-    rows = [(t.triple, "yes" if t.can_build else "no", t.detail) for t in targets]
+    report = examine_machine(toolchain, invocation.context)
+    checks = [
+        (each.code, _STATES[each.severity], " ".join(f"{each.cause} {each.fix}".split()))
+        for each in report.checks
+    ]
+    rows = [(t.triple, "yes" if t.can_build else "no", t.detail) for t in report.triples]
+    document = {
+        "ok": report.ok,
+        "checks": [{"name": name, "state": state, "detail": text} for name, state, text in checks],
+        "triples": [*map(asdict, report.triples)],
+    }
     invocation.result(
-        {"ok": is_sound, "checks": [*map(asdict, checks)], "triples": [*map(asdict, targets)]},
-        [
-            *table([(check.name, check.state, check.detail) for check in checks]),
-            "",
-            *table([("Triple", "Builds here", ""), *rows]),
-        ],
+        document, [*table(checks), "", *table([("Triple", "Builds here", ""), *rows])]
     )
-    return is_sound
+    return report.ok
 
 
 def _explain(log: Path, invocation: "Invocation") -> bool:
-    from torchart.host.diagnosis import diagnose
+    from torchart.api.checking import explain_log
 
-    content = sys.stdin.buffer.read() if str(log) == "-" else log.read_bytes()
-    # PowerShell's > writes UTF-16.
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    found = diagnose(content.decode("utf-16" if is_wide else "utf-8-sig", "replace"))
+    found = explain_log(sys.stdin.buffer.read() if str(log) == "-" else log.read_bytes())
     blocks = [
         f"line {each.line}: {each.evidence}\n  Cause: {each.cause} [{each.code}]\n"
         f"  Remedy: {each.remedy}"

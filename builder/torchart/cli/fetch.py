@@ -1,8 +1,12 @@
-from typing import Annotated
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from torchart.cli import options
+
+if TYPE_CHECKING:
+    from torchart.config.settings import Options
 
 
 def command(
@@ -25,37 +29,23 @@ def command(
 
     Example: torchart fetch --torch-version 2.7.1 --variant cu128 --print-url
     """
-    arguments = dict(locals())
-    from torchart.cli.invocation import invoke
-    from torchart.config.file import Config, settings_among
-    from torchart.config.targets import one_target
-    from torchart.core.errors import InputError
-    from torchart.core.urls import redact
-    from torchart.libtorch.fetch import fetch_step, zip_url
-    from torchart.libtorch.probe import probe_step
+    from torchart.api.building import fetch, official_url
+    from torchart.cli.output import invoke
 
+    given: Options = {
+        "variant": variant,
+        "triple": triple,
+        "torch_version": torch_version,
+        "source": source,
+        "libtorch": libtorch,
+        "sha256": sha256,
+    }
     with invoke(as_json, verbose, offline) as invocation:
-        settings, flags = Config.load(config), settings_among(arguments)
-        request = one_target(settings, flags).job.request
         if print_url:
-            if libtorch is not None or source is options.Source.wheel:
-                raise InputError(
-                    "--print-url gives the URL of an official zip.",
-                    "Leave out --libtorch and --source wheel.",
-                )
-            url = redact(zip_url(request.release()))
+            url = official_url(config=config, **given)
             invocation.result({"url": url}, [url])
-            return
-        context = invocation.pinned(settings.lock_path, update_lock)
-        found, target = probe_step(request, fetch_step(request, context), context)
-        document = {
-            "path": str(found.source.path),
-            "kind": found.source.kind,
-            "sha256": found.source.sha256,
-            "url": found.source.url,
-            "torch_version": str(found.version),
-            "variant": str(found.variant),
-            "triple": str(target),
-            "cxx_standard": found.cxx_standard,
-        }
-        invocation.result(document, [str(found.source.path)])
+        else:
+            found = fetch(
+                config=config, update_lock=update_lock, context=invocation.context, **given
+            )
+            invocation.result(asdict(found), [str(found.path)])

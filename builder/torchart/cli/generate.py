@@ -1,4 +1,5 @@
 import shlex
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -31,34 +32,34 @@ def command(
 
     Example: torchart generate --out wrapper
     """
-    arguments = {**locals(), "out": None}
-    from torchart.cli.invocation import invoke
-    from torchart.config.file import Config, settings_among
-    from torchart.config.targets import one_target
-    from torchart.pipeline.plan import prepare
-    from torchart.wrapper.project import write_project
+    from torchart.api.building import generate
+    from torchart.cli.output import invoke
 
     with invoke(as_json, verbose, offline) as invocation:
-        settings, flags = Config.load(config), settings_among(arguments)
-        context = invocation.pinned(settings.lock_path, update_lock)
-        project = prepare(one_target(settings, flags).job, context)
-        write_project(project.wrapper.files, out, force)
-
-        root, build = project.libtorch.tree.root, str(out / "build")
-        configure = ["cmake", "-S", str(out), "-B", build, f"-DTORCH_ROOT={root}"]
-        if project.libtorch.variant.cuda:
+        project = generate(
+            out,
+            variant=variant,
+            triple=triple,
+            torch_version=torch_version,
+            source=source,
+            libtorch=libtorch,
+            sha256=sha256,
+            api=api,
+            wrapper=wrapper,
+            license=license,
+            force=force,
+            config=config,
+            update_lock=update_lock,
+            context=invocation.context,
+        )
+        build = str(out / "build")
+        configure = ["cmake", "-S", str(out), "-B", build, f"-DTORCH_ROOT={project.torch_root}"]
+        if project.variant != "cpu":
             configure.append("-DGPU=ON")
-        document = {
-            "out": str(out.absolute()),
-            "files": sorted(project.wrapper.files),
-            "torch_root": str(root),
-            "torch_version": str(project.libtorch.version),
-            "variant": str(project.libtorch.variant),
-            "triple": str(project.triple),
-        }
+        libtorch = f"libtorch {project.torch_version}+{project.variant}"
         lines = [
-            f"Wrote the wrapper for {project.libtorch} into {out}. To build it:",
+            f"Wrote the wrapper for {libtorch} into {out}. To build it:",
             f"  {shlex.join(configure)}",
             f"  {shlex.join(['cmake', '--build', build, '--parallel'])}",
         ]
-        invocation.result(document, lines)
+        invocation.result(asdict(project), lines)

@@ -51,21 +51,38 @@ def command(
 
     Example: torchart install --project MyProject
     """
-    arguments = dict(locals())
-    from torchart.cli.invocation import invoke, table
-    from torchart.config.file import Config, settings_among
-    from torchart.release.install import PACKAGES, install
+    from torchart.api.releasing import install
+    from torchart.cli.output import invoke, table
 
     with invoke(as_json, verbose, offline, jobs) as invocation:
-        settings = Config.load(config)
-        context = invocation.pinned(settings.lock_path, update_lock)
-        done = install(project, settings, settings_among(arguments), context)
+        done = install(
+            project,
+            variant=variant,
+            triple=triple,
+            torch_version=torch_version,
+            source=source,
+            libtorch=libtorch,
+            sha256=sha256,
+            api=api,
+            wrapper=wrapper,
+            license=license,
+            toolchain=toolchain,
+            strip=strip,
+            with_headers=with_headers,
+            cuda_libs=cuda_libs,
+            cuda_path=cuda_path,
+            cuda_arch=cuda_arch,
+            max_asset_size=max_asset_size,
+            config=config,
+            update_lock=update_lock,
+            context=invocation.context,
+        )
         state = "Installed" if done.changed else "Up to date"
         rows = [(state, f"{each.name} {each.version}") for each in done.packages]
         using = f"using {done.packages[-1].name}"
         rows += [
             ("libtorch", f"{done.torch_version}+{done.variant}"),
-            ("Packages", f"{done.project / PACKAGES}; commit them with the project"),
+            ("Packages", f"{done.packages_folder}; commit them with the project"),
             ("Next", shlex.join(["julia", f"--project={project}", "-e", using])),
         ]
-        invocation.result({**asdict(done), "project": str(done.project)}, table(rows))
+        invocation.result(asdict(done), table(rows))

@@ -27,21 +27,20 @@ def command(
 
     Example: torchart jll --out Torch_jll
     """
-    from torchart.cli.invocation import invoke
-    from torchart.config.file import Config
-    from torchart.config.targets import destination_for
-    from torchart.release.builds import BoundBuilds
-    from torchart.release.jll import warn_of_dead_urls, write_jll
-    from torchart.release.jll_project import api_of_package
+    from torchart.api.releasing import write_jll
+    from torchart.cli.output import invoke
 
     with invoke(as_json, offline=offline) as invocation:
-        context = invocation.context
-        where = destination_for(Config.load(config), tarballs, artifacts_toml)
-        bound = BoundBuilds(where, torch_version, context)
-        builds = bound.of(api and api.value, if_both=api_of_package(out))
-        with context.cache.lock(f"package {out.resolve()}"):
-            jll = write_jll(builds, out, context.progress, jll_version)
-        warn_of_dead_urls(builds, context)
+        jll = write_jll(
+            out,
+            api=api,
+            torch_version=torch_version,
+            jll_version=jll_version,
+            artifacts_toml=artifacts_toml,
+            tarballs=tarballs,
+            config=config,
+            context=invocation.context,
+        )
         done = [f"wrote {', '.join(jll.changed)}"] if jll.changed else []
         done += [f"removed {len(jll.removed)} files that are no longer used"] if jll.removed else []
         invocation.result(

@@ -6,11 +6,11 @@ def command(as_json: options.Json = False) -> None:
 
     Example: torchart list --json
     """
-    from torchart.cli.invocation import invoke, table
-    from torchart.libtorch.catalogue import load_catalogue
+    from torchart.api.housekeeping import known_releases
+    from torchart.cli.output import invoke, table
 
     with invoke(as_json) as invocation:
-        catalogue = load_catalogue()
+        catalogue = known_releases()
         releases = [
             {
                 "version": str(version),

@@ -16,14 +16,11 @@ def command(
 
     Example: torchart merge linux/Artifacts.toml cuda/Artifacts.toml
     """
-    from torchart.cli.invocation import invoke
-    from torchart.config.file import Config
-    from torchart.config.targets import destination_for
-    from torchart.release.merge import merge
+    from torchart.api.releasing import merge
+    from torchart.cli.output import invoke
 
     with invoke(as_json) as invocation:
-        target = destination_for(Config.load(config), None, artifacts_toml).artifacts_toml
-        entries = merge(files, target, invocation.context)
+        target, entries = merge(files, artifacts_toml, config, invocation.context)
         document = {
             "artifacts_toml": str(target.absolute()),
             "entries": [{"name": entry.name, "triple": str(entry.triple)} for entry in entries],

@@ -18,14 +18,13 @@ def command(
 
     Example: torchart prune libtorch_cuda.so --cuda-arch 9.0 --out small.so
     """
+    from torchart.api.inspecting import prune
     from torchart.cli.build_report import PRUNING_CAVEAT
-    from torchart.cli.invocation import invoke
-    from torchart.core.gpu import Architectures
+    from torchart.cli.output import invoke
     from torchart.core.sizes import megabytes
-    from torchart.libraries.gpu_code import prune_file
 
     with invoke(as_json) as invocation:
-        pruned = prune_file(library, out, Architectures.parse(cuda_arch), force)
+        pruned = prune(library, out, cuda_arch, force)
         lines = [
             f"Wrote {out}: {megabytes(pruned.size_after)} of {megabytes(pruned.size_before)}, "
             f"with {pruned.entries_after} of {pruned.entries_before} pieces of GPU code."

@@ -41,42 +41,30 @@ def command(
 
     Example: GITHUB_TOKEN=... torchart publish --repo OWNER/Torch_jll.jl
     """
-    from torchart.cli.invocation import invoke, table
-    from torchart.config.file import Config
-    from torchart.config.targets import destination_for
-    from torchart.core.errors import InputError
-    from torchart.release.builds import BoundBuilds, Builds
-    from torchart.release.jll_project import api_of_package
-    from torchart.release.publish import publish, require_publishable, require_repository
+    from torchart.api.releasing import publish
+    from torchart.cli.output import invoke, table
 
     with invoke(as_json) as invocation:
-        repository, context = require_repository(repo), invocation.context
-        if packages and build_number is not None:
-            raise InputError(
-                "With --jll, the tag has the package's version.", "Leave out --build-number."
-            )
-        where = destination_for(Config.load(config), out, artifacts_toml)
-        bound, chosen = BoundBuilds(where, torch_version, context), api and api.value
-        work: list[tuple[Builds, Path | None]]
-        work = [(bound.of(chosen, api_of_package(path)), path) for path in packages or ()]
-        work.sort(key=lambda each: each[0][0][0].is_split)
-        jobs = [
-            ([part for build in builds for part in build], path)
-            for builds, path in work or [(builds, None) for builds in bound.of_each(chosen)]
-        ]
-        for parts, _ in jobs:
-            require_publishable(parts, allow_nvidia)
-        toml = None if dry_run else where.artifacts_toml
-        releases = [
-            publish(parts, repository, build_number or 0, toml, context, path, draft)
-            for parts, path in jobs
-        ]
+        releases = publish(
+            repo,
+            packages=packages or (),
+            build_number=build_number,
+            draft=draft,
+            allow_nvidia=allow_nvidia,
+            dry_run=dry_run,
+            api=api,
+            torch_version=torch_version,
+            out=out,
+            artifacts_toml=artifacts_toml,
+            config=config,
+            context=invocation.context,
+        )
         rows = []
         for done in releases:
             rows += [("Would upload" if dry_run else "Uploaded", name) for name in done.new]
             rows += [("Already there", name) for name in done.present]
             rows += [("Pushed", done.commit)] if done.commit else []
-            rows.append(("Draft" if done.draft else "Release", f"{done.tag} of {repository}"))
+            rows.append(("Draft" if done.draft else "Release", f"{done.tag} of {done.repository}"))
         document = {
             "dry_run": dry_run,
             "tag": releases[0].tag,

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -43,35 +44,30 @@ def command(
 
     Example: torchart recipe --out Yggdrasil
     """
-    arguments = {**locals(), "out": None}
-    from torchart.cli.invocation import invoke
-    from torchart.config.file import Config, settings_among
-    from torchart.config.targets import all_targets, one_target
-    from torchart.core.errors import InputError
-    from torchart.release.recipe import differences, make_recipe, write_recipe
+    from torchart.api.releasing import write_recipe
+    from torchart.cli.output import invoke
 
     with invoke(as_json, verbose, offline) as invocation:
-        settings, flags = Config.load(config), settings_among(arguments)
-        context = invocation.pinned(settings.lock_path, update_lock)
-        is_matrix = settings.targets and libtorch is None
-        targets = all_targets(settings, flags) if is_matrix else [one_target(settings, flags)]
-        recipe = make_recipe(targets, out, since, context)
-        diff = differences(recipe)
-        if diff and not force:
-            raise InputError(
-                "\n".join([f"{recipe.folder} holds another recipe:", *diff]),
-                "Replace it with --force.",
-            )
-        body = out / f"{recipe.folder.name}-pull-request.md"
-        write_recipe(recipe, body)
-        for note in recipe.notes:
-            context.progress.warn(note)
-        document = {
-            "recipe": str(recipe.folder.absolute()),
-            "title": recipe.title,
-            "body": str(body.absolute()),
-            "notes": recipe.notes,
-            "diff": diff,
-        }
-        summary = f"Wrote {recipe.folder}. Commit that folder as: {recipe.title}"
-        invocation.result(document, [*diff, summary, f"The pull request's text is in {body}."])
+        done = write_recipe(
+            out,
+            variant=variant,
+            triple=triple,
+            torch_version=torch_version,
+            source=source,
+            libtorch=libtorch,
+            sha256=sha256,
+            source_url=source_url,
+            api=api,
+            wrapper=wrapper,
+            license=license,
+            since=since,
+            force=force,
+            config=config,
+            update_lock=update_lock,
+            context=invocation.context,
+        )
+        document = asdict(done) | {"recipe": done.recipe.absolute(), "body": done.body.absolute()}
+        summary = f"Wrote {done.recipe}. Commit that folder as: {done.title}"
+        invocation.result(
+            document, [*done.diff, summary, f"The pull request's text is in {done.body}."]
+        )

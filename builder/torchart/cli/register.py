@@ -25,8 +25,8 @@ def command(
 
     Example: torchart register Torch_jll TorchCAPI_jll --registry ../TeamRegistry
     """
-    from torchart.cli.invocation import invoke, table
-    from torchart.release.registry import register
+    from torchart.api.releasing import register
+    from torchart.cli.output import invoke, table
 
     with invoke(as_json, offline=offline) as invocation:
         done = register(packages, registry, repo, invocation.context)

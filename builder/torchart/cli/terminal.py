@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from torchart import Progress
 from torchart.core.urls import redact
-from torchart.host.progress import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console

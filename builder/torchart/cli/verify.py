@@ -24,32 +24,36 @@ def command(
 
     Example: torchart verify --julia
     """
-    from torchart.checks.verify import verify
-    from torchart.cli.invocation import invoke
-    from torchart.config.file import Config
-    from torchart.config.targets import destination_for
+    from torchart.api.checking import verify
+    from torchart.cli.output import invoke
     from torchart.core.errors import CheckError
 
     with invoke(as_json, verbose, offline) as invocation:
-        where = destination_for(Config.load(config), out, artifacts_toml)
-        verdicts = verify(where.artifacts_toml, where.out, julia, gpu, invocation.context)
+        reports = verify(
+            artifacts_toml=artifacts_toml,
+            out=out,
+            julia=julia,
+            gpu=gpu,
+            config=config,
+            context=invocation.context,
+        )
         lines = []
-        for verdict in verdicts:
-            state = "FAILED" if verdict.findings else "ok"
-            lines.append(f"{state:6}  {verdict.entry.name} {verdict.entry.triple}")
-            lines += [f"        {finding} {finding.fix}" for finding in verdict.findings]
-            lines += [f"        {text}" for text in verdict.trials.values() if text != "failed"]
+        for report in reports:
+            state = "FAILED" if report.findings else "ok"
+            lines.append(f"{state:6}  {report.entry.name} {report.entry.triple}")
+            lines += [f"        {finding} {finding.fix}" for finding in report.findings]
+            lines += [f"        {text}" for text in report.trials.values() if text != "failed"]
         entries = [
             {
-                "name": verdict.entry.name,
-                "triple": str(verdict.entry.triple),
-                "findings": [asdict(finding) for finding in verdict.findings],
-                "julia": verdict.trials.get("julia"),
-                "gpu": verdict.trials.get("gpu"),
+                "name": report.entry.name,
+                "triple": str(report.entry.triple),
+                "findings": [asdict(finding) for finding in report.findings],
+                "julia": report.trials.get("julia"),
+                "gpu": report.trials.get("gpu"),
             }
-            for verdict in verdicts
+            for report in reports
         ]
-        is_sound = not any(verdict.findings for verdict in verdicts)
+        is_sound = not any(report.findings for report in reports)
         invocation.result({"ok": is_sound, "entries": entries}, lines)
     if not is_sound:
         raise Exit(CheckError.exit_code)

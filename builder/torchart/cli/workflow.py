@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -27,15 +26,10 @@ def command(
 
     Example: torchart workflow --install ./torchart
     """
-    from torchart.cli.invocation import invoke
-    from torchart.config.file import DEFAULT_CONFIG, Config
-    from torchart.config.targets import all_targets
-    from torchart.core.files import write_new
-    from torchart.release.workflow import render_workflow
+    from torchart.api.releasing import write_workflow
+    from torchart.cli.output import invoke
 
     with invoke(as_json) as invocation:
-        targets = all_targets(Config.load(config), {})
-        path = Path(os.path.relpath(config or DEFAULT_CONFIG))
-        write_new(out, render_workflow(targets, path, install, registry), force)
-        document = {"out": str(out.absolute()), "targets": [str(target) for target in targets]}
+        targets = write_workflow(out, install, registry, config, force)
+        document = {"out": out.absolute(), "targets": targets}
         invocation.result(document, [f"Wrote {out}. Commit it, and run it from the Actions tab."])

@@ -8,37 +8,22 @@ from typing import Any
 
 import yaml
 
+from torchart.config.settings import CHOICES, Settings
 from torchart.core.errors import InputError
 from torchart.core.urls import is_url
 
 CONFIG_FORMAT = "1"
 DEFAULT_CONFIG = Path("torchart.yaml")
 
-_CHOICES = {
-    "api": ("doeye_caml", "torch_c_api"),
-    "source": ("auto", "zip", "wheel"),
-    "cuda_libs": ("bundle", "system"),
-}
 _SWITCHES = ("strip", "with_headers", "split")
 _PATHS = ("libtorch", "license", "wrapper", "out", "artifacts_toml", "cuda_path")
-_LISTS = ("cuda_arch", "cuda_path")
-_TEXTS = (
-    "triple",
-    "variant",
-    "torch_version",
-    "sha256",
-    "source_url",
-    "url_base",
-    "max_asset_size",
-    "toolchain",
-)
-_KEYS = tuple(dict.fromkeys((*_CHOICES, *_SWITCHES, *_PATHS, *_LISTS, *_TEXTS)))
+_KEYS = tuple(vars(Settings()))
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 @dataclass(frozen=True)
 class Config:
-    """Settings have the names of `build`'s options. A target's override the file's own."""
+    """A torchart.yaml as it was typed. A command parses only the settings that it needs."""
 
     path: Path | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
@@ -46,7 +31,7 @@ class Config:
 
     @classmethod
     def load(cls, chosen: Path | None) -> "Config":
-        path = chosen or DEFAULT_CONFIG
+        path = chosen or default_config()
         if not path.is_file():
             if chosen:
                 raise InputError(f"There is no file {path}.", "`torchart init` writes one.")
@@ -74,9 +59,10 @@ class Config:
         return self.path.with_name("torchart.lock") if self.path else None
 
 
-def settings_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a command's arguments that the file can set too."""
-    return {key: value for key, value in arguments.items() if key in _KEYS}
+def default_config() -> Path:
+    """Return the settings file of the current folder, under either of its usual names."""
+    other = DEFAULT_CONFIG.with_suffix(".yml")
+    return other if other.is_file() and not DEFAULT_CONFIG.is_file() else DEFAULT_CONFIG
 
 
 class _Reader:
@@ -121,7 +107,7 @@ class _Reader:
         if key == "cuda_path":
             return [self._location(self.text(item)) for item in self.items(node)]
         text = self.text(node)
-        allowed = _CHOICES.get(key, tuple(_TRUTHS) if key in _SWITCHES else None)
+        allowed = CHOICES.get(key, tuple(_TRUTHS) if key in _SWITCHES else None)
         if allowed and text.lower() not in allowed:
             raise self._fault(
                 node, f"{key} cannot be {text!r}", f"Use one of {', '.join(allowed)}."
@@ -134,7 +120,7 @@ class _Reader:
         return self._location(text) if key in _PATHS else text.lower() if allowed else text
 
     def _location(self, text: str) -> str:
-        """A path counts from the file's own folder."""
+        """Return a URL as it is, and a path as it counts from the file's own folder."""
         return text if is_url(text) else str(self._path.parent / Path(text).expanduser())
 
     def _fault(self, node: yaml.Node, what: str, remedy: str) -> InputError:

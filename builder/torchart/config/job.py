@@ -36,6 +36,3 @@ class Job:
                 f"--split makes a TorchCAPI beside Torch, so its api cannot be {self.api}.",
                 "Use torch_c_api, which then builds both interfaces, or leave --split out.",
             )
-        for path in self.cuda_paths:
-            if not path.is_dir():
-                raise InputError(f"--cuda-path {path} is not a folder.", "Check the path.")

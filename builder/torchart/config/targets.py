@@ -1,23 +1,18 @@
 """What to build: the flags, over a target's settings, over those of the whole file."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from torchart.artifact.artifacts_toml import default_path
 from torchart.artifact.bind import Destination
 from torchart.config.file import Config
 from torchart.config.job import Job
+from torchart.config.settings import Settings
 from torchart.core.errors import InputError
-from torchart.core.gpu import Architectures
-from torchart.core.sizes import ASSET_LIMIT, parse_size
-from torchart.core.urls import public_base
-from torchart.core.variant import CPU
+from torchart.core.sizes import ASSET_LIMIT
+from torchart.core.triple import Triple
+from torchart.core.variant import CPU, Variant
 from torchart.libtorch.request import Request
-
-Settings = Mapping[str, Any]
-_OF_ONE_SOURCE = ("libtorch", "sha256", "source_url")
 
 
 @dataclass(frozen=True)
@@ -32,101 +27,97 @@ class Target:
 
 
 def one_target(config: Config, flags: Settings) -> Target:
-    """With the settings of the file's target for the same triple and variant, if it has one."""
-    plain = _target(config.settings, flags)
-    wanted = (plain.job.request.triple, plain.job.request.variant)
-    for settings in config.targets:
-        request = _target({**config.settings, **settings}, {}).job.request
-        if (request.triple, request.variant) == wanted:
-            return _target({**config.settings, **settings}, flags)
-    return plain
+    """Return the flags' target, with the settings of the file's one for that platform, if any."""
+    top = Settings.parse(config.settings)
+    wanted = _request(_merged(top, flags))
+    matching = [
+        own
+        for own in _matching(config, wanted.triple, wanted.variant)
+        if _request(own).variant == wanted.variant
+    ]
+    if not matching:
+        return _target(top, flags)
+    own = max(matching, key=lambda own: _request(own).triple == wanted.triple)
+    triple = _request(own).triple.with_tags(**wanted.triple.tags)
+    return _target(own, replace(flags, triple=triple))
 
 
 def all_targets(config: Config, flags: Settings) -> list[Target]:
-    """The flags for the triple and the variant choose among the targets."""
+    """Return the file's targets. The flags for the triple and the variant choose among them."""
     if not config.targets:
         raise InputError(
             f"{config.path} has no targets." if config.path else "There is no torchart.yaml.",
             "`torchart init` writes one with a target.",
         )
-    triple, variant = flags.get("triple"), flags.get("variant")
-    chosen = Request.parse(triple, variant=variant)
-    overrides = {key: value for key, value in flags.items() if key not in ("triple", "variant")}
-    targets = [
-        _target({**config.settings, **own}, overrides, is_matrix=True) for own in config.targets
-    ]
-    targets = [
-        target
-        for target in targets
-        if (triple is None or target.job.request.triple.matches(chosen.triple))
-        and (variant is None or target.job.request.variant == chosen.variant)
-    ]
-    if not targets:
+    overrides = replace(flags, triple=None, variant=None)
+    matching = _matching(config, flags.triple, flags.variant)
+    if not matching:
         raise InputError(f"No target of {config.path} has that triple and variant.", "Add one.")
-    return targets
+    return [_target(own, overrides, is_matrix=True) for own in matching]
 
 
-def destination_for(config: Config, out: Path | None, artifacts_toml: Path | None) -> Destination:
-    return _destination(
-        {**config.settings, **_given({"out": out, "artifacts_toml": artifacts_toml})}
+def destination_for(
+    config: Config, out: str | Path | None, artifacts_toml: str | Path | None
+) -> Destination:
+    places = {key: config.settings.get(key) for key in ("out", "artifacts_toml", "url_base")}
+    flags = Settings.parse({"out": out, "artifacts_toml": artifacts_toml})
+    return _destination(flags.over(Settings.parse(places)))
+
+
+def _matching(config: Config, triple: Triple | None, variant: Variant | None) -> list[Settings]:
+    """Return the settings of each target that fits. None, or a tag left out, fits all."""
+    top = Settings.parse(config.settings)
+    targets = (Settings.parse(own).over(top) for own in config.targets)
+    return [
+        own
+        for own, request in ((own, _request(own)) for own in targets)
+        if (triple is None or request.triple.matches(triple)) and variant in (None, request.variant)
+    ]
+
+
+def _merged(from_file: Settings, flags: Settings) -> Settings:
+    # What the file says of one source does not hold for the one that a flag names instead.
+    is_other_release = flags.torch_version not in (None, from_file.torch_version)
+    if flags.libtorch is not None or flags.source or is_other_release:
+        from_file = replace(from_file, libtorch=None, sha256=None, source_url=None)
+    if flags.libtorch is not None:
+        from_file = replace(from_file, source=None, torch_version=None)
+    # Likewise --split stands for its own interface, and --api doeye_caml for Torch alone.
+    if flags.split:
+        from_file = replace(from_file, api=None)
+    if flags.api == "doeye_caml":
+        from_file = replace(from_file, split=None)
+    return flags.over(from_file)
+
+
+def _request(given: Settings) -> Request:
+    return Request.of(
+        given.triple, given.torch_version, given.variant, given.source, given.libtorch, given.sha256
     )
 
 
 def _destination(settings: Settings) -> Destination:
-    toml, base = settings.get("artifacts_toml"), settings.get("url_base")
-    return Destination(
-        Path(settings.get("out") or "artifacts"),
-        Path(toml) if toml else default_path(),
-        None if base is None else public_base(base),
-    )
-
-
-def _given(flags: Settings) -> dict[str, Any]:
-    return {
-        key: getattr(value, "value", value) for key, value in flags.items() if value is not None
-    }
+    toml = settings.artifacts_toml or default_path()
+    return Destination(settings.out or Path("artifacts"), toml, settings.url_base)
 
 
 def _target(from_file: Settings, flags: Settings, is_matrix: bool = False) -> Target:
-    flags = _given(flags)
-    # What the file says of one source does not hold for the one that a flag names instead.
-    dropped = [*_OF_ONE_SOURCE, "source", "torch_version"] if "libtorch" in flags else []
-    if "source" in flags or flags.get("torch_version") not in (
-        None,
-        from_file.get("torch_version"),
-    ):
-        dropped += _OF_ONE_SOURCE
-    # Likewise --split stands for its own interface, and --api doeye_caml for Torch alone.
-    if flags.get("split"):
-        dropped.append("api")
-    if flags.get("api") == "doeye_caml":
-        dropped.append("split")
-    settings = {key: value for key, value in from_file.items() if key not in dropped} | flags
-    split = settings.get("split", False)
-    request = Request.parse(
-        triple=settings.get("triple"),
-        version=settings.get("torch_version"),
-        variant=settings.get("variant"),
-        source=settings.get("source", "auto"),
-        location=settings.get("libtorch"),
-        sha256=settings.get("sha256"),
-    )
-    architectures, size = settings.get("cuda_arch"), settings.get("max_asset_size")
+    settings = _merged(from_file, flags)
+    request = _request(settings)
+    # What the file, or the flags of a whole matrix, say of CUDA is for the CUDA targets.
+    of_cuda = settings if request.variant != CPU else Settings() if is_matrix else flags
     job = Job(
         request=request,
-        api=settings.get("api", "torch_c_api" if split else "doeye_caml"),
-        wrapper=Path(settings["wrapper"]) if "wrapper" in settings else None,
-        license=settings.get("license"),
-        strip=settings.get("strip", True),
-        with_headers=settings.get("with_headers", False),
-        bundle_cuda=settings.get("cuda_libs", "bundle") == "bundle",
-        cuda_paths=tuple(map(Path, settings.get("cuda_path", ()))),
-        cuda_arch=None if architectures is None else Architectures.parse(architectures),
-        max_asset_size=ASSET_LIMIT if size is None else parse_size(size),
-        toolchain=settings.get("toolchain"),
-        split=split,
+        api=settings.api or ("torch_c_api" if settings.split else "doeye_caml"),
+        wrapper=settings.wrapper,
+        license=settings.license,
+        strip=settings.strip is not False,
+        with_headers=bool(settings.with_headers),
+        bundle_cuda=settings.cuda_libs != "system",
+        cuda_paths=of_cuda.cuda_path or (),
+        cuda_arch=of_cuda.cuda_arch,
+        max_asset_size=settings.max_asset_size or ASSET_LIMIT,
+        toolchain=settings.toolchain,
+        split=bool(settings.split),
     )
-    # Architectures given for a whole matrix are for its CUDA targets.
-    if request.variant == CPU and (is_matrix or "cuda_arch" not in flags):
-        job = replace(job, cuda_arch=None)
-    return Target(job, _destination(settings), settings.get("source_url"))
+    return Target(job, _destination(settings), settings.source_url)

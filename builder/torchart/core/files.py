@@ -49,7 +49,7 @@ def copy_range(source: IO[bytes], target: IO[bytes], offset: int, size: int) -> 
 
 
 def stamp_of(path: str | Path) -> list[int] | None:
-    """What changes whenever the file does. None if there is no such file."""
+    """Return what changes whenever a file does, or None if there is no such file."""
     try:
         status = os.stat(path)  # noqa: PTH116
     except OSError:
@@ -118,7 +118,7 @@ def files_below(folder: Path) -> list[Path]:
 
 
 def size_below(path: Path) -> int:
-    """Of a file or a folder, which another process may be changing."""
+    """Return the size of a file or a folder, which another process may be changing."""
     names = [f"{parent}/{name}" for parent, _, files in os.walk(path) for name in files]
     return sum(stamp[0] for stamp in map(stamp_of, [path] if path.is_file() else names) if stamp)
 
@@ -153,7 +153,7 @@ def require_space(folder: Path, size: int, purpose: str) -> None:
 
 
 def write_new(path: Path, content: bytes, force: bool) -> None:
-    """Refuses to replace other content, unless forced."""
+    """Write a file, but replace other content only if forced."""
     if path.exists() and not force and path.read_bytes() != content:
         raise InputError(f"{path} exists.", "Replace it with --force.")
     write_atomically(path.resolve(), content)

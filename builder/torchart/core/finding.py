@@ -11,7 +11,10 @@ Severity = Literal["error", "warning", "note"]
 
 @dataclass(frozen=True)
 class Finding:
-    """`code` is stable, for programs to match on."""
+    """Something that a check has found, with its cause and fix.
+
+    `code` is stable, for programs to match on.
+    """
 
     code: str
     file: str

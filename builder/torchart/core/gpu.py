@@ -35,7 +35,7 @@ class Code:
 
 
 def best_for(gpu: int, codes: Iterable[Code]) -> Code | None:
-    """The nearest cubin, else the nearest code that the driver can compile."""
+    """Return the nearest cubin, else the nearest code that the driver can compile."""
     usable = (code for code in codes if code.runs_on(gpu))
     return max(usable, key=lambda code: (code.kind == "cubin", code.number, code), default=None)
 
@@ -79,7 +79,7 @@ class Architectures:
         return sorted({code.number for code in self.codes})
 
     def torch_list(self) -> str:
-        """A TORCH_CUDA_ARCH_LIST, which cannot name PTX without its cubin."""
+        """Return a TORCH_CUDA_ARCH_LIST, which cannot name PTX without its cubin."""
         return ";".join(
             f"{capability(number)}{feature_set}{'+PTX' * ('ptx' in kinds)}"
             for (number, feature_set), kinds in self._kinds().items()

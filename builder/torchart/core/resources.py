@@ -34,7 +34,7 @@ def julia_string(text: str) -> str:
 
 
 def _actions_string(text: str) -> str:
-    """GitHub Actions expands ${{ even inside quotes."""
+    """Quote text for a workflow. GitHub Actions expands ${{ even inside quotes."""
     return _c_string(text.replace("${{", "${{ '${{' }}"))
 
 

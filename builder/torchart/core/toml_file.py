@@ -21,7 +21,7 @@ class TomlFile:
 
     @classmethod
     def read(cls, path: Path, remedy: str) -> "TomlFile":
-        """A file that does not exist is an empty one."""
+        """Read a TOML file. A file that does not exist is an empty one."""
         try:
             content = path.read_bytes().decode() if path.exists() else ""
             text = content.removeprefix(_BOM)
@@ -32,7 +32,7 @@ class TomlFile:
             raise InputError(f"{path} is not valid TOML: {error}", remedy) from error
 
     def encode(self, text: str) -> bytes:
-        """A new text for the file, saved the way the old one was."""
+        """Return a new text for the file, saved the way the old one was."""
         if "\r\n" in self.text:
             text = re.sub(r"(?<!\r)\n", "\r\n", text)
-        return (_BOM * self.has_bom + text).encode()
+        return (_BOM + text if self.has_bom else text).encode()

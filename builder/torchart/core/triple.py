@@ -103,12 +103,15 @@ class Triple:
         return self.tags.get("cxxstring_abi")
 
     def with_tags(self, **changes: str | None) -> "Triple":
-        """A copy with these tags set; None removes one."""
+        """Return a copy with these tags set; None removes one."""
         tags = self.tags | changes
         return Triple.from_tags({name: value for name, value in tags.items() if value is not None})
 
     def matches(self, other: "Triple") -> bool:
-        """Whether the shared tags agree. As in Julia, a tag that one side lacks is a wildcard."""
+        """Tell whether the shared tags agree.
+
+        As in Julia, a tag that one side lacks is a wildcard.
+        """
         theirs = other.tags
         return all(
             _compared(name, theirs.get(name, value)) == _compared(name, value)
@@ -116,7 +119,7 @@ class Triple:
         )
 
     def __repr__(self) -> str:
-        """The same in every process, which that of a set is not."""
+        """Show the tags in the same order in every process, which a set would not."""
         return f"Triple({self.tags})"
 
     def __str__(self) -> str:
@@ -152,7 +155,10 @@ def _three_parts(version: str) -> str:
 
 
 def _compared(name: str, value: str) -> object:
-    """Julia's patch releases are all one platform."""
+    """Return the part of a tag's value that has to match.
+
+    Julia's patch releases are all one platform.
+    """
     return _three_parts(value).split(".")[:2] if name == "julia_version" else value
 
 

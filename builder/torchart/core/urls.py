@@ -28,7 +28,7 @@ def _split(url: str) -> SplitResult:
 
 
 def local_path(location: str) -> Path | None:
-    """The path that a plain path or a file URL names; None for any other URL."""
+    """Return the path that a plain path or a file URL names; None for any other URL."""
     if not is_url(location):
         return Path(location).expanduser()
     parts = _split(location)
@@ -37,6 +37,10 @@ def local_path(location: str) -> Path | None:
     from urllib.request import url2pathname  # Slow to import.
 
     return Path(url2pathname(parts.path))
+
+
+def has_query(location: str) -> bool:
+    return local_path(location) is None and bool(_split(location).query)
 
 
 def file_name(url: str) -> str:

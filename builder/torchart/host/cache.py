@@ -54,14 +54,16 @@ class Cache:
         return folder
 
     def slot(self, folder: str, key: str) -> Path:
-        """The path that belongs to `key`. Keys are hashed, as a URL may hold a password."""
+        """Return the path that belongs to `key`. Keys are hashed, as a URL may hold a password."""
         return self.folder(folder) / hashlib.sha256(os.fsencode(key)).hexdigest()
 
     def lock(self, key: str) -> BaseFileLock:
         return FileLock(self.slot("locks", key))
 
     def find(self, key: str, sha256: str | None = None) -> Blob | None:
-        """The intact file with this checksum or, given none, the one last stored under `key`."""
+        """Return the intact file with this checksum or, given none, the one last stored under
+        `key`.
+        """
         if sha256 is None:
             try:
                 sha256 = str(json.loads(self.slot("index", key).read_bytes())["sha256"])
@@ -83,7 +85,7 @@ class Cache:
         return Blob(path, source.sha256)
 
     def checksum(self, path: Path) -> str:
-        """Of any file. One that has not been touched since it was last hashed is not read."""
+        """Return the SHA-256 of a file, remembered until the file changes."""
         note, stamp = self._note_on(path), stamp_of(path)
         with suppress(OSError, ValueError, TypeError):
             noted_stamp, sha256 = json.loads(note.read_bytes())
@@ -109,7 +111,7 @@ class Cache:
         return entry
 
     def remove_unheld(self, entries: Iterable[Path]) -> list[Path]:
-        """Returns those that it removed."""
+        """Remove the entries that no process holds, and return them."""
         with self.workspace() as bin_, self.lock("leases"):
             held = leases.held(self.folder("leases"))
             free = [entry for entry in entries if leases.name_of(entry) not in held]
@@ -123,7 +125,7 @@ class Cache:
 
     @contextmanager
     def workspace(self) -> Iterator[Path]:
-        """A scratch folder. One that a killed process left behind is removed by the next."""
+        """Give a scratch folder. One that a killed process left behind is removed by the next."""
         parent = self.folder("work")
         with self.lock("workspaces"):
             for abandoned in parent.iterdir():

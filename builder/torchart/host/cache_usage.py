@@ -32,7 +32,7 @@ def usage(cache: Cache) -> list[Part]:
 
 
 def clean(cache: Cache, keep_downloads: bool) -> None:
-    """Leaves what a running process uses. Abandoned work goes whenever a workspace is made."""
+    """Clean all that no running process uses. Abandoned work goes whenever a workspace is made."""
     kept = {"work", "blobs", "partial"} if keep_downloads else {"work"}
     folders = [cache.folder(name) for name in _PARTS if name not in kept]
     cache.remove_unheld([entry for folder in folders for entry in folder.iterdir()])

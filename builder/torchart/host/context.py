@@ -23,6 +23,6 @@ class Context:
     pins: LockFile = field(default_factory=LockFile)
 
     def cached(self, key: str, sha256: str | None) -> Blob | None:
-        """To pin a source anew, it has to be fetched anew."""
+        """Return a file from the cache, unless it is to be pinned anew and so fetched anew."""
         is_stale = self.pins.update and sha256 is None and not self.offline
         return None if is_stale else self.cache.find(key, sha256)

@@ -26,7 +26,7 @@ class Diagnosis(Finding):
 
 
 def diagnose(output: str) -> list[Diagnosis]:
-    """One per rule at most, in the order of the output."""
+    """Find known failures in a tool's output: at most one per rule, in the order of the output."""
     # Text that was pasted from a web page has spaces that do not break.
     plain = _COLOURS.sub("", output).replace("\N{NO-BREAK SPACE}", " ")
     lines = [line[:_LONGEST_LINE].strip() for line in plain.splitlines()]

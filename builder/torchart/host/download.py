@@ -15,11 +15,12 @@ def download(
     context: Context,
     sha256: str | None = None,
     fault_in: Callable[[Path], str | None] = lambda path: None,
+    anew: bool = False,
 ) -> Blob:
-    """The cached file of `url`. One that `fault_in` finds a fault in is never cached."""
+    """Return the cached file of `url`. One that `fault_in` finds a fault in is never cached."""
     cache = context.cache
     with cache.lock(url):
-        if cached := context.cached(url, sha256):
+        if not anew and (cached := context.cached(url, sha256)):
             return cached
         if context.offline:
             raise UnavailableError(
@@ -45,7 +46,10 @@ def download(
 
 
 def is_dead(url: str, context: Context) -> bool:
-    """Whether there is known to be no file at `url`. A server that is not reached does not tell."""
+    """Tell whether there is known to be no file at `url`.
+
+    A server that is not reached says nothing.
+    """
     if path := local_path(url):
         return not path.is_file()
     if context.offline:

@@ -148,13 +148,13 @@ def _length(response: requests.Response) -> int | None:
 
 
 def _validator(response: requests.Response) -> str | None:
-    """What tells that a later answer is the same file. Without one, resuming is unsafe."""
+    """Return what tells that a later answer is the same file. Without one, resuming is unsafe."""
     tag = response.headers.get("ETag")
     return tag if tag and not tag.startswith("W/") else response.headers.get("Last-Modified")
 
 
 def reason_of(error: BaseException) -> str:
-    """The innermost cause: requests wraps it in several layers of connection pool."""
+    """Return the innermost cause: requests wraps it in several layers of connection pool."""
     if isinstance(error, requests.Timeout):
         return "timed out"
     while cause := error.__cause__ or error.__context__:

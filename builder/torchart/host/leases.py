@@ -12,7 +12,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 
 def name_of(entry: Path) -> str:
-    """The same for all files of one entry, which differ only in their suffixes."""
+    """Return an entry's name, which its files share as they differ only in their suffixes."""
     return f"{entry.parent.name}/{entry.stem}"
 
 
@@ -23,7 +23,7 @@ def add(folder: Path, entry: Path) -> None:
 
 
 def held(folder: Path) -> set[str]:
-    """Also removes the leases of processes that have ended."""
+    """Return the entries in use, and remove the leases of processes that have ended."""
     names: set[str] = set()
     for path in folder.glob("*.lease"):
         try:

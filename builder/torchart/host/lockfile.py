@@ -1,5 +1,6 @@
 """torchart.lock, which pins each source's URL and checksum the first time that it is used."""
 
+import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from filelock import FileLock
 from torchart.core.errors import ChecksumError, InputError
 from torchart.core.files import hidden_sibling, require_writable, write_atomically
 from torchart.core.toml_file import TomlFile
+from torchart.core.urls import local_path, redact
 
 LOCK_FORMAT = 1
 _HEADER = "# Written by torchart. Commit it; `torchart build --update-lock` pins anew.\n"
@@ -30,7 +32,10 @@ class Pin:
 
 @dataclass(frozen=True)
 class LockFile:
-    """With no `path`, nothing is pinned. With `update`, what is fetched replaces its pin."""
+    """A torchart.lock.
+
+    With no `path`, nothing is pinned. With `update`, what is fetched replaces its pin.
+    """
 
     path: Path | None = None
     update: bool = False
@@ -45,6 +50,26 @@ class LockFile:
             raise InputError(
                 f"{self.path} has no file or sha256 for {key}.", "Pin it anew with --update-lock."
             ) from error
+
+    def key_of(self, location: str) -> str:
+        """Return the key of a path or URL, which is the same from whichever folder it is named."""
+        file = local_path(location)
+        if file is None or self.path is None:
+            return redact(location)
+        folder, file = (Path(os.path.abspath(each)) for each in (self.path.parent, file))  # noqa: PTH100
+        pinned = self._read(self.path).data.get("sources", {})
+        is_near = file.is_relative_to(folder) or not Path(location).expanduser().is_absolute()
+        own = Path(
+            os.path.relpath(file, folder) if is_near and file.drive == folder.drive else file
+        )
+        # torchart 0.1.0 took a path as it was given, so the file may have a pin under another key.
+        others = (key for key in pinned if _names_file(key, file, folder))
+        return own.as_posix() if own.as_posix() in pinned else next(others, own.as_posix())
+
+    def allows(self, key: str, found: Pin) -> bool:
+        """Tell whether something that was fetched earlier may be used with no new fetch."""
+        pinned = self.get(key)
+        return not self.update and (pinned is None or pinned.sha256 == found.sha256)
 
     def settle(self, key: str, found: Pin) -> None:
         """Pin what was found, or refuse it if something else is pinned."""
@@ -91,3 +116,15 @@ class LockFile:
         if not isinstance(file.data.get("sources", {}), dict):
             raise InputError(f"In {path}, sources is not a table.", "Mend it, or delete it.")
         return file
+
+
+def _names_file(key: str, file: Path, folder: Path) -> bool:
+    """Tell whether a key is a path to `file`, from the lock's folder or from where torchart ran."""
+    path = local_path(key)
+    if path is None:
+        return False
+    starts = [folder]
+    if not (folder / path).exists():
+        above = (each for each in folder.parents if (each / path).is_relative_to(folder))
+        starts += [Path.cwd(), *above]
+    return any(os.path.realpath(start / path) == os.path.realpath(file) for start in starts)

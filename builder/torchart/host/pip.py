@@ -18,7 +18,10 @@ _NOT_ON_INDEX = "No matching distribution found"
 
 @dataclass(frozen=True)
 class WheelQuery:
-    """Any of `requirements`, for any of `pythons`, will do; the first are tried first."""
+    """A wheel to ask pip for.
+
+    Any of `requirements`, for any of `pythons`, will do; the first are tried first.
+    """
 
     requirements: tuple[str, ...]
     platform_tags: tuple[str, ...]
@@ -74,7 +77,10 @@ def _download_any(query: WheelQuery, options: Sequence[str], context: Context) -
 
 
 def _with_older_glibcs(tags: Sequence[str]) -> Iterator[str]:
-    """Given --platform, pip does not know that a wheel for an older glibc will do."""
+    """Add the tags of older glibcs.
+
+    Given --platform, pip does not know that a wheel for an older glibc will do.
+    """
     for tag in tags:
         if match := re.fullmatch(r"manylinux_2_(\d+)_(\w+)", tag):
             yield from (f"manylinux_2_{minor}_{match[2]}" for minor in range(int(match[1]), 4, -1))

@@ -7,8 +7,9 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
@@ -36,17 +37,18 @@ class Outcome:
         return text
 
 
-def run(
+@contextmanager
+def started(
     command: Command,
     context: Context,
     environment: Mapping[str, str] | None = None,
     quiet: bool = False,
-    meanwhile: Callable[[], None] = lambda: None,
-) -> Outcome:
-    """Run to the end, with stdout and stderr as one text. `quiet` hides it from --verbose."""
+) -> Iterator["Future[Outcome]"]:
+    """Run a program beside the block, and then wait for it. If the block fails, it is stopped."""
     words = [str(word) for word in command]
     context.progress.tool_output(f"$ {shlex.join(words)}")
     lines: list[str] = []
+    outcome = Future[Outcome]()
 
     def collect() -> None:
         assert process.stdout
@@ -60,23 +62,35 @@ def run(
     try:
         reader = Thread(target=collect, daemon=True)
         reader.start()
-        meanwhile()
+        yield outcome
         reader.join()
-        return Outcome(process.wait(), "".join(lines))
+        outcome.set_result(Outcome(process.wait(), "".join(lines)))
     except BaseException:
         _stop(process)
         raise
 
 
-def run_tool(
+def run(
     command: Command,
     context: Context,
-    task: str,
     environment: Mapping[str, str] | None = None,
-    meanwhile: Callable[[], None] = lambda: None,
+    quiet: bool = False,
+) -> Outcome:
+    """Run to the end, with stdout and stderr as one text. `quiet` hides it from --verbose."""
+    with started(command, context, environment, quiet) as outcome:
+        pass
+    return outcome.result()
+
+
+def run_tool(
+    command: Command, context: Context, task: str, environment: Mapping[str, str] | None = None
 ) -> str:
-    """Run a build tool. A failure shows the errors and keeps the whole output in a log."""
-    outcome = run(command, context, environment, meanwhile=meanwhile)
+    """Run a build tool, and return its output."""
+    return require_success(command, run(command, context, environment), task, context)
+
+
+def require_success(command: Command, outcome: Outcome, task: str, context: Context) -> str:
+    """Return a tool's output or, if it failed, show its errors and keep the whole in a log."""
     if outcome.status == 0:
         return outcome.output
     errors = [line for line in outcome.output.splitlines() if _ERROR_LINE.search(line)]
@@ -87,7 +101,7 @@ def run_tool(
 
 
 def advise(command: Command, outcome: Outcome, context: Context) -> str:
-    """What `doctor` makes of a failure, and where its log is."""
+    """Return what `doctor` makes of a failure, and where its log is."""
     lines = [f"{found.cause} {found.remedy}" for found in diagnose(outcome.output)]
     # A full disk may be the very cause.
     with suppress(OSError):

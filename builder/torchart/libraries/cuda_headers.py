@@ -16,7 +16,7 @@ _RUNTIME_HEADER = "cuda_runtime_api.h"
 def cuda_locations(
     finder: LibraryFinder, resolution: Resolution, cuda: tuple[int, int]
 ) -> dict[str, str | Path]:
-    """A toolkit of the right major version if there is one, else NVIDIA's wheels."""
+    """Point CMake at a toolkit of the right major version, or else at NVIDIA's wheels."""
     places = (*finder.places, *finder.wheels.places)
     known = list(dict.fromkeys(root for place in places for root in place.development_roots()))
     usable = [root for root in known if _major_of(root) in (None, cuda[0])]

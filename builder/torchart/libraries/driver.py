@@ -14,7 +14,10 @@ from torchart.host.process import run
 
 @dataclass(frozen=True)
 class Driver:
-    """`cuda` is the newest CUDA that it supports. A GPU is its compute capability: 86 for 8.6."""
+    """NVIDIA's driver and its GPUs.
+
+    `cuda` is the newest CUDA that it supports. A GPU is its compute capability: 86 for 8.6.
+    """
 
     cuda: tuple[int, int]
     gpus: tuple[int, ...]

@@ -23,7 +23,7 @@ from torchart.libtorch.probe import VARIANT_FILES, stated_variant
 
 @dataclass(frozen=True)
 class Survey:
-    """Only the libraries that hold GPU code, largest first."""
+    """The libraries that hold GPU code, largest first."""
 
     libraries: tuple[Inventory, ...]
     variant: Variant | None = None
@@ -52,8 +52,11 @@ class Survey:
     def entries(self) -> Counter[Code]:
         return sum((library.entries for library in self.libraries), Counter())
 
+    def runs_on(self, gpu: int) -> bool:
+        return self.leading is not None and self.leading.runs_on(gpu)
+
     def savings(self, prunable: Collection[str]) -> dict[str, int]:
-        """For each GPU, the bytes of these libraries that it has no use for."""
+        """Return, for each GPU, the bytes of these libraries that it has no use for."""
         libraries = [library for library in self.libraries if library.name in prunable]
         return {
             capability(gpu): sum(library.bytes_useless_on([gpu]) for library in libraries)

@@ -51,7 +51,7 @@ def package_with(stem: str) -> str:
 
 
 def header_wheels(cuda: tuple[int, int]) -> dict[str, str]:
-    """For each header that the wrapper needs, the requirement that brings it."""
+    """Return for each header that the wrapper needs, the requirement that brings it."""
     major, minor = cuda
     wheels = _for_release("headers", cuda)
     return {header: wheel.format(major=major, minor=minor) for header, wheel in wheels.items()}

@@ -68,6 +68,8 @@ class RequiredWheels:
         self._fetched: dict[str, WheelPlace | None] = {}
         # Why wheels that might have helped could not be had.
         self.obstacles: list[str] = []
+        # The wheels that were fetched, by their keys in the lock file.
+        self.pins: dict[str, Pin] = {}
 
     @property
     def places(self) -> list[WheelPlace]:
@@ -100,7 +102,8 @@ class RequiredWheels:
                 blob = (pin and self._context.cache.find(key, pin.sha256)) or fetch_wheel(
                     query, self._context
                 )
-                self._context.pins.settle(key, Pin(blob.path.name, blob.sha256))
+                self.pins[key] = Pin(blob.path.name, blob.sha256)
+                self._context.pins.settle(key, self.pins[key])
                 self._fetched[name] = WheelPlace(
                     ZipArchive(blob.path, self._context.cache.unpacking_folder(blob))
                 )

@@ -20,7 +20,10 @@ from torchart.platforms import system_of
 
 @dataclass(frozen=True)
 class Library:
-    """`package` is set for NVIDIA's own."""
+    """A library that an artifact needs, and where it was found.
+
+    `package` is set for NVIDIA's own.
+    """
 
     name: str
     path: Path
@@ -39,7 +42,10 @@ class Library:
 
 @dataclass(frozen=True)
 class Resolution:
-    """`libraries` is in load order. `from_host` names what every machine must supply itself."""
+    """All the libraries that an artifact needs.
+
+    `libraries` is in load order. `from_host` names what every machine must supply itself.
+    """
 
     libraries: tuple[Library, ...]
     from_host: tuple[str, ...]
@@ -61,7 +67,7 @@ class LibraryFinder:
             self.places = local_places(libtorch.tree, cuda_paths, libtorch.triple.arch)
 
     def in_archive(self) -> dict[str, Path]:
-        """What the archive itself holds of the closure, with no complaint about the rest."""
+        """Return what the archive itself holds of the closure, with no complaint about the rest."""
         archive = self.places[0]
 
         def find(name: str, _user: Path | None) -> Path | None:
@@ -114,7 +120,10 @@ class LibraryFinder:
         return extended, [library for library in extended.libraries if library.name not in known]
 
     def _places_for(self, name: str) -> Iterator[Place]:
-        """Only NVIDIA's libraries may come from outside the archive."""
+        """Yield the places to look in.
+
+        Only NVIDIA's libraries may come from outside the archive.
+        """
         if not (self._libtorch.variant.cuda and nvidia.is_nvidias(name)):
             yield self.places[0]
             return
@@ -129,7 +138,10 @@ class LibraryFinder:
         return self._place_of[name].library(name) if name in self._place_of else None
 
     def _serves(self, place: Place, name: str, user: Path | None) -> bool:
-        """A name says only the major version: another toolkit's file may be too old."""
+        """Tell whether a place's library will do for its user.
+
+        A name says only the major version: another toolkit's file may be too old.
+        """
         if isinstance(place, ArchivePlace):
             return True
         path = place.library(name)
@@ -209,6 +221,9 @@ def _underlinked(closure: DependencyGraph[Path]) -> set[str]:
 
 
 def _matching(place: Place, pattern: str) -> list[str]:
-    """A toolkit has several links to each library; the loader asks for the SONAME."""
+    """Return a place's libraries that match a pattern.
+
+    A toolkit has several links to each library; the loader asks for the SONAME.
+    """
     names = [name for name in place.names if re.fullmatch(pattern, name)]
     return [name for name in names if read_linkage(place.library(name)).soname == name] or names

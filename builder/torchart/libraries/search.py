@@ -13,6 +13,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from torchart.archives.zip import Deflated
+from torchart.libraries.nvidia import is_nvidias
 from torchart.libtorch.layout import LICENSE_NAME, Tree
 
 SYSTEM_ROOTS = ("/usr/local/cuda", "/opt/cuda", "/usr/local", "/usr")
@@ -20,7 +21,10 @@ SYSTEM_ROOTS = ("/usr/local/cuda", "/opt/cuda", "/usr/local", "/usr")
 
 @dataclass(frozen=True)
 class Package:
-    """`name` is short and the same wherever the package came from: `cublas`, `cudnn`."""
+    """One of NVIDIA's packages, with its licences.
+
+    `name` is short and the same wherever the package came from: `cublas`, `cudnn`.
+    """
 
     name: str
     licenses: Mapping[str, Path]
@@ -38,7 +42,10 @@ class Package:
 
 
 class Place(ABC):
-    """`origin` goes into the manifest, so unlike `where` it holds no path."""
+    """Somewhere to look for libraries.
+
+    `origin` goes into the manifest, so unlike `where` it holds no path.
+    """
 
     origin: str
     where: str
@@ -54,11 +61,11 @@ class Place(ABC):
     def package(self, name: str) -> Package: ...
 
     def development_roots(self) -> list[Path]:
-        """Folders that have an include/ to go with these libraries."""
+        """Return folders that have an include/ to go with these libraries."""
         return []
 
     def deflated(self, name: str) -> Deflated | None:
-        """Where the library lies compressed already."""
+        """Return where the library lies compressed already."""
         return None
 
 
@@ -112,11 +119,21 @@ def is_license(path: Path) -> bool:
 
 
 def local_places(tree: Tree, cuda_paths: Iterable[Path], arch: str) -> list[Place]:
-    """In the order of search."""
+    """Return the archive and this machine's folders, in the order of search."""
+    return [ArchivePlace(tree), *_host_places(tree.root.parent, cuda_paths, arch)]
+
+
+def nvidia_files_on_host(site: Path, cuda_paths: Iterable[Path], arch: str) -> list[Path]:
+    """List NVIDIA's libraries in the folders that a search looks in. `site` holds the libtorch."""
+    places = _host_places(site, cuda_paths, arch)
+    return [place.library(name) for place in places for name in filter(is_nvidias, place.names)]
+
+
+def _host_places(site: Path, cuda_paths: Iterable[Path], arch: str) -> list[Place]:
     roots = [(path.absolute(), "--cuda-path") for path in cuda_paths]
-    site_folders = [tree.root.parent, *map(Path, filter(None, sys.path))]
+    site_folders = [site, *map(Path, filter(None, sys.path))]
     site_folders += [Path(sysconfig.get_path(scheme)) for scheme in ("purelib", "platlib")]
-    roots += [(site / "nvidia", "an installed wheel") for site in site_folders]
+    roots += [(folder / "nvidia", "an installed wheel") for folder in site_folders]
     for variable in ("CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"):
         if os.environ.get(variable):
             roots.append((Path(os.environ[variable]), variable))
@@ -126,7 +143,7 @@ def local_places(tree: Tree, cuda_paths: Iterable[Path], arch: str) -> list[Plac
     for root, origin in roots:
         for folder in _library_folders(root, arch, with_wheels=origin != "the system"):
             folders.setdefault(folder.resolve(), FolderPlace(folder, origin))
-    return [ArchivePlace(tree), *folders.values()]
+    return list(folders.values())
 
 
 def _library_folders(root: Path, arch: str, with_wheels: bool) -> Iterator[Path]:

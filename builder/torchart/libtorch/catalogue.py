@@ -88,7 +88,7 @@ class Catalogue:
         )
 
     def platforms_for(self, triple: Triple) -> list[Platform]:
-        """More than one where the triple leaves the string ABI open."""
+        """Return the platforms that fit: several where the triple leaves the string ABI open."""
         if is_known(triple) and not system_of(triple).has_string_abis:
             triple = triple.with_tags(cxxstring_abi=None)
         if found := [platform for platform in self.platforms if platform.triple.matches(triple)]:
@@ -97,7 +97,7 @@ class Catalogue:
         raise InputError(f"There is no libtorch for {triple}.", f"Choose one of {known}.")
 
     def release(self, version: Version, variant: Variant, triple: Triple) -> Release:
-        """The build asked for, or an error that lists those that exist."""
+        """Return the build asked for, or an error that lists those that exist."""
         series = self.series_of(version)
         platform = self.platforms_for(triple)[0]
         if version not in platform.releases:
@@ -116,7 +116,7 @@ class Catalogue:
         return Release(version, variant, platform)
 
     def zip_url(self, release: Release) -> str | None:
-        """On the mirror, if there is one. None where only a wheel exists."""
+        """Return a zip's URL, on the mirror if there is one, or None where only a wheel exists."""
         version, variant, platform = release.version, release.variant, release.platform
         unsuffixed = variant in platform.unsuffixed and version in platform.unsuffixed[variant]
         for releases, pattern in platform.zips.items():
@@ -126,7 +126,7 @@ class Catalogue:
         return None
 
     def wheel_versions(self, release: Release) -> list[str]:
-        """The exact versions under which an index may hold this build, likeliest first."""
+        """Return the exact versions under which an index may hold this build, likeliest first."""
         version, cpu_releases = release.version, release.platform.pypi_is_cpu
         if cpu_releases is not None and version in cpu_releases:
             plain_is_it = release.variant == CPU

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from torchart.archives.zip import require_zip, zip_fault
 from torchart.core.errors import ChecksumError, InputError, UnavailableError
-from torchart.core.urls import local_path, redact
+from torchart.core.urls import has_query, local_path, redact
 from torchart.host.cache import Blob
 from torchart.host.context import Context
 from torchart.host.download import download, require_checksum
@@ -37,22 +37,33 @@ class Source:
 
 
 def fetch(request: Request, context: Context) -> Source:
-    """Holds to the lock file's pin, or makes one."""
-    key = redact(request.location) if request.location else str(request.release())
-    pin = context.pins.get(key)
+    """Get a libtorch. It has to be the one that the lock file pins, and is pinned if none is."""
+    lock = context.pins
+    key = lock.key_of(request.location) if request.location else str(request.release())
+    pin = lock.get(key)
     if pin and request.location is None and request.source is SourceKind.AUTO:
         request = replace(request, source=SourceKind.WHEEL if pin.is_wheel else SourceKind.ZIP)
     try:
-        source = _fetch(
-            replace(request, sha256=request.sha256 or (pin.sha256 if pin else None)), context
-        )
+        if pin and not request.sha256 and request.location and has_query(request.location):
+            source = _from_query(request.location, pin.sha256, context)
+        else:
+            sha256 = request.sha256 or (pin.sha256 if pin else None)
+            source = _fetch(replace(request, sha256=sha256), context)
     except ChecksumError as error:
         if pin is None or request.sha256:
             raise
-        raise context.pins.mismatch(key, "as fetched now", error.actual) from error
+        raise lock.mismatch(key, "as fetched now", error.actual) from error
     if source.sha256:
-        context.pins.settle(key, Pin(source.path.name, source.sha256, source.url))
+        lock.settle(key, Pin(source.path.name, source.sha256, source.url))
     return source
+
+
+def _from_query(url: str, sha256: str, context: Context) -> Source:
+    """Fetch a pinned URL that has a query. The pin leaves that out, so it may be another file's."""
+    known = context.cache.find(url)
+    is_same = known is not None and known.sha256 == sha256
+    blob = download(url, context, sha256, zip_fault, anew=not is_same)
+    return Source(blob.path, blob.sha256, redact(url))
 
 
 def _fetch(request: Request, context: Context) -> Source:
@@ -113,7 +124,7 @@ def _from_location(location: str, sha256: str | None, context: Context) -> Sourc
 
 
 def is_cached(request: Request, context: Context) -> bool:
-    """Whether the cache has an archive of an official release."""
+    """Tell whether the cache has an archive of an official release."""
     release = request.release()
     url = None if request.source is SourceKind.WHEEL else load_catalogue().zip_url(release)
     wheel = None if request.source is SourceKind.ZIP else _wheel_query(release).key

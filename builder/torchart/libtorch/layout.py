@@ -23,7 +23,10 @@ _BUNDLED = "torch.libs/"
 
 @dataclass(frozen=True)
 class Tree:
-    """Names are relative to `root`, the folder that holds lib/ and include/."""
+    """The files of a libtorch.
+
+    Names are relative to `root`, the folder that holds lib/ and include/.
+    """
 
     archive: Archive
     top: str
@@ -43,7 +46,7 @@ class Tree:
         return self.archive.path(self.top + name)
 
     def text(self, name: str) -> str:
-        """Empty if there is no such file."""
+        """Return a file's text, which is empty if there is no such file."""
         return read_text(self.path(name)) if self.has(name) else ""
 
     def below(self, folder: str) -> dict[str, Path]:
@@ -77,7 +80,7 @@ class Tree:
         return None
 
     def licenses(self) -> dict[str, Path]:
-        """By the name that each gets in an artifact."""
+        """Return the licence files, by the name that each gets in an artifact."""
         found = {}
         for member in self.archive.names:
             if member.startswith(self.top) and LICENSE_NAME.fullmatch(member[len(self.top) :]):
@@ -112,7 +115,7 @@ def open_tree(source: Source, cache: Cache) -> Tree:
 
 
 def _folder_archive(folder: Path) -> FolderArchive:
-    """Also takes the folder above libtorch/ or torch/."""
+    """Open a libtorch's folder, or the folder above libtorch/ or torch/."""
     candidates = (folder / "libtorch", folder / "torch")
     top = next((path for path in candidates if (path / "lib").is_dir()), folder)
     name = glob.escape(top.name)

@@ -1,5 +1,6 @@
 """The licence files that go into an artifact."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from torchart.core.errors import DownloadError, InputError
@@ -20,20 +21,31 @@ def read_license(location: str, context: Context) -> bytes:
     return path.read_bytes()
 
 
-def collect_licenses(libtorch: Libtorch, given: bytes | None, context: Context) -> dict[str, bytes]:
-    """The archive's own and the one given; failing those, PyTorch's, or a notice."""
+@dataclass(frozen=True)
+class Licenses:
+    """The licence files by name. `is_final` is false if PyTorch's may yet be fetched next time."""
+
+    files: dict[str, bytes]
+    warnings: tuple[str, ...] = ()
+    is_final: bool = True
+
+
+def collect_licenses(libtorch: Libtorch, given: bytes | None, context: Context) -> Licenses:
+    """Take the archive's licences and the one given; failing those, PyTorch's, or a notice."""
     files = {name: path.read_bytes() for name, path in libtorch.tree.licenses().items()}
     if given is not None and given not in files.values():
         files["LICENSE.given" if "LICENSE" in files else "LICENSE"] = given
     if not files and (official := _official_license(libtorch, context)):
         files["LICENSE"] = official
-    if not files:
-        context.progress.warn(
-            f"{libtorch.source.path.name} holds no licence, so the artifact gets only a notice "
-            "that names it. Before you publish, build with --license FILE|URL."
-        )
-        files["NOTICE"] = render("licenses/NOTICE.j2", version=libtorch.version)
-    return files | {"LICENSE.torchart": (TEMPLATES / "licenses/LICENSE.torchart").read_bytes()}
+    own = {"LICENSE.torchart": (TEMPLATES / "licenses/LICENSE.torchart").read_bytes()}
+    if files:
+        return Licenses(files | own)
+    warning = (
+        f"{libtorch.source.path.name} holds no licence, so the artifact gets only a notice "
+        "that names it. Before you publish, build with --license FILE|URL."
+    )
+    notice = {"NOTICE": render("licenses/NOTICE.j2", version=libtorch.version)}
+    return Licenses(notice | own, (warning,), is_final=libtorch.source.official_url is None)
 
 
 def _official_license(libtorch: Libtorch, context: Context) -> bytes | None:

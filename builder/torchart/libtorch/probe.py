@@ -129,7 +129,7 @@ def _variant(source: Source, tree: Tree) -> Variant:
 
 
 def stated_variant(text: Callable[[str], str]) -> Variant | None:
-    """The CUDA release that a libtorch's files name, given a way to read them."""
+    """Return the CUDA release that a libtorch's files name, given a way to read them."""
     numbers = _first_clue(text, _CUDA_CLUES)
     return Variant((int(numbers[0]), int(numbers[1]))) if numbers else None
 
@@ -142,7 +142,7 @@ def _first_clue(
 
 
 def probe_step(request: Request, source: Source, context: Context) -> tuple[Libtorch, Triple]:
-    """Also gives the platform to bind."""
+    """Probe a libtorch, refuse one that contradicts the request, and give the platform to bind."""
     with context.progress.step(f"Probe {source.path.name}"):
         libtorch = probe(source, open_tree(source, context.cache))
         return libtorch, confirm(request, libtorch)

@@ -20,7 +20,10 @@ class SourceKind(str, Enum):
 
 @dataclass(frozen=True)
 class Request:
-    """`version` and `variant` are None where `location` decides them."""
+    """Which libtorch is asked for.
+
+    `version` and `variant` are None where `location` decides them.
+    """
 
     triple: Triple
     version: Version | None = None
@@ -40,36 +43,61 @@ class Request:
         sha256: str | None = None,
     ) -> "Request":
         """Read the options as people write them, and refuse those that disagree."""
-        platform = Triple.host() if triple is None else Triple.parse(triple)
-        number, _, local = (version or "").partition("+")
-        chosen_variant = _one_variant(
-            {
-                f"--variant {variant}": variant,
-                f"--torch-version {version}": local or None,
-                f"--triple {triple}": platform.tags.get("cuda"),
-            }
+        return cls.of(
+            *parse_platform(triple, version, variant),
+            SourceKind(source),
+            location,
+            parse_checksum(sha256),
         )
-        platform = platform.with_tags(cuda=None)
-        catalogue = load_catalogue()
+
+    @classmethod
+    def of(
+        cls,
+        triple: Triple | None,
+        version: Version | None,
+        variant: Variant | None,
+        source: SourceKind | None = None,
+        location: str | None = None,
+        sha256: str | None = None,
+    ) -> "Request":
+        """Fill in the defaults for what is None, and refuse options that disagree."""
+        platform, kind, catalogue = (
+            triple or Triple.host(),
+            source or SourceKind.AUTO,
+            load_catalogue(),
+        )
         catalogue.platforms_for(platform)
-        chosen_version = None if version is None else parse_version(number)
         if location is None:
-            chosen_version = chosen_version or catalogue.default_version
-            chosen_variant = chosen_variant or CPU
+            version, variant = version or catalogue.default_version, variant or CPU
         elif not location.strip():
             raise InputError("--libtorch is empty.", "Give it a path or a URL, or leave it out.")
-        elif source != "auto":
+        elif kind is not SourceKind.AUTO:
             raise InputError(
-                f"--source {source} and --libtorch both say where libtorch comes from.",
+                f"--source {kind.value} and --libtorch both say where libtorch comes from.",
                 "Leave one of them out.",
             )
-        kind = SourceKind(source)
-        return cls(platform, chosen_version, chosen_variant, kind, location, _checksum(sha256))
+        return cls(platform, version, variant, kind, location, sha256)
 
     def release(self) -> Release:
         catalogue = load_catalogue()
         version = self.version or catalogue.default_version
         return catalogue.release(version, self.variant or CPU, self.triple)
+
+
+def parse_platform(
+    triple: str | None, version: str | None, variant: str | None
+) -> tuple[Triple | None, Version | None, Variant | None]:
+    """Read the three options together, as each of them may name the variant."""
+    platform = None if triple is None else Triple.parse(triple)
+    number, _, local = (version or "").partition("+")
+    spellings = {
+        f"--variant {variant}": variant,
+        f"--torch-version {version}": local or None,
+        f"--triple {triple}": platform.tags.get("cuda") if platform else None,
+    }
+    chosen = _one_variant(spellings)
+    release = None if version is None else parse_version(number)
+    return platform and platform.with_tags(cuda=None), release, chosen
 
 
 def parse_version(text: str) -> Version:
@@ -91,7 +119,7 @@ def _one_variant(spellings: dict[str, str | None]) -> Variant | None:
     return next(iter(given.values()), None)
 
 
-def _checksum(text: str | None) -> str | None:
+def parse_checksum(text: str | None) -> str | None:
     if text is None:
         return None
     digits = text.strip().lower().removeprefix("sha256:")

@@ -1,67 +1,67 @@
 """Compiling a project's wrapper with the settings that its libtorch calls for."""
 
-import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from torchart.binary.fatbin.inventory import take_inventory
 from torchart.binary.library import read_linkage
-from torchart.config.job import Job
 from torchart.core.errors import ToolchainError
 from torchart.core.gpu import Architectures
 from torchart.host.context import Context
 from torchart.libraries.cuda_headers import cuda_locations
 from torchart.libraries.gpu_code import Survey
 from torchart.libraries.resolve import Library, Resolution
-from torchart.pipeline.plan import Project
+from torchart.pipeline.inputs import BuildInputs
+from torchart.pipeline.plan import BuildPlan
 from torchart.platforms import system_of
-from torchart.platforms.cmake import build_project
+from torchart.platforms.cmake import building
 from torchart.platforms.compiler import Compiler
 from torchart.wrapper.cuda_leaks import explain_cuda_leak
 from torchart.wrapper.project import write_project
 
 
 @dataclass(frozen=True)
-class Compiled:
-    """`options` are the CMake settings that are the same on every machine."""
+class CompiledWrapper:
+    """The wrapper, the folder that CMake installed it into, and the libraries that it links."""
 
     prefix: Path
     library: Library
     needed: tuple[str, ...]
-    options: dict[str, str]
 
 
-def compile_wrapper(
-    job: Job,
-    project: Project,
-    found: Resolution,
-    compiler: Compiler,
-    work: Path,
-    context: Context,
-    meanwhile: Callable[[], None],
-) -> Compiled:
-    cuda, custom = project.libtorch.variant.cuda, project.custom
+@contextmanager
+def compiling(
+    plan: BuildPlan, found: Resolution, compiler: Compiler, work: Path, context: Context
+) -> Iterator[dict[str, str]]:
+    """Compile while the block runs. Gives the CMake settings that are the same on every machine."""
+    job, cuda, custom = plan.inputs.job, plan.libtorch.variant.cuda, plan.inputs.custom
     options = {"CMAKE_BUILD_TYPE": "Release", "GPU": "ON" if cuda else "OFF"}
-    locations: dict[str, str | Path] = {"TORCH_ROOT": project.libtorch.tree.root}
-    system = system_of(project.triple)
-    locations |= system.cmake_settings(compiler, [lib.path for lib in found.libraries])
+    locations: dict[str, str | Path] = {"TORCH_ROOT": plan.libtorch.tree.root}
+    libraries = [library.path for library in found.libraries]
+    locations |= system_of(plan.triple).cmake_settings(compiler, libraries)
     if cuda:
-        locations |= cuda_locations(project.finder, found, cuda)
+        locations |= cuda_locations(plan.finder, found, cuda)
     if cuda and custom and custom.cuda:
         options["CMAKE_CUDA_ARCHITECTURES"] = (job.cuda_arch or _built_for(found)).cmake_list()
-        locations["CMAKE_CUDA_COMPILER"] = _nvcc(job, custom.cuda[0])
+        locations["CMAKE_CUDA_COMPILER"] = _nvcc(plan.inputs, custom.cuda[0])
         locations["CMAKE_CUDA_HOST_COMPILER"] = compiler.command[0]
-    write_project(project.wrapper.files, work / "source")
+    write_project(plan.wrapper.files, work / "source")
     try:
-        prefix = build_project(work, {**options, **locations}, compiler, context, meanwhile)
+        with building(work, {**options, **locations}, compiler, context):
+            yield options
     except ToolchainError as failure:
         leak = explain_cuda_leak(custom, failure) if custom and not cuda else None
         raise leak or failure from None
-    path = prefix / system.library_folder / system.wrapper_library(job.api)
+
+
+def compiled_wrapper(plan: BuildPlan, work: Path) -> CompiledWrapper:
+    system, prefix = system_of(plan.triple), work / "prefix"
+    path = prefix / system.library_folder / system.wrapper_library(plan.inputs.job.api)
     library = Library(path.name, path, origin="this build", where="this build")
-    return Compiled(prefix, library, read_linkage(path).needed, options)
+    return CompiledWrapper(prefix, library, read_linkage(path).needed)
 
 
 def _built_for(found: Resolution) -> Architectures:
@@ -69,9 +69,16 @@ def _built_for(found: Resolution) -> Architectures:
     return Survey.of(map(take_inventory, own)).built_for
 
 
-def _nvcc(job: Job, source: str) -> str:
-    roots = [*job.cuda_paths, *filter(None, map(os.environ.get, ("CUDA_HOME", "CUDA_PATH")))]
-    candidates = [os.environ.get("CUDACXX"), *(f"{root}/bin/nvcc" for root in roots), "nvcc"]
+def _nvcc(inputs: BuildInputs, source: str) -> str:
+    roots = [
+        *inputs.job.cuda_paths,
+        *filter(None, map(inputs.environment.get, ("CUDA_HOME", "CUDA_PATH"))),
+    ]
+    candidates = [
+        inputs.environment.get("CUDACXX"),
+        *(f"{root}/bin/nvcc" for root in roots),
+        "nvcc",
+    ]
     if found := next(filter(None, (shutil.which(name) for name in candidates if name)), None):
         return found
     raise ToolchainError(

@@ -1,89 +1,49 @@
-"""The record of how an artifact was made. It holds no time and no path, as builds must repeat."""
+"""What the manifest says of how an artifact was built."""
 
-import json
-import os
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 from torchart import __version__
-from torchart.artifact.manifest import MANIFEST_FORMAT
-from torchart.artifact.tarball import Tarball
-from torchart.binary.min_versions import version_floors
-from torchart.config.job import Job
-from torchart.core.triple import Triple
+from torchart.artifact.manifest import Manifest, Provenance
+from torchart.binary.graph import is_system_library
 from torchart.core.urls import redact
-from torchart.libraries.gpu_code import Survey
-from torchart.libtorch.probe import Libtorch
-from torchart.pipeline.stage import StagedLibrary
+from torchart.pipeline.plan import BuildPlan
 from torchart.platforms.compiler import Compiler
 
 
 def describe_build(
-    job: Job,
-    name: str,
-    libtorch: Libtorch,
-    triple: Triple,
-    compiler: Compiler,
-    cmake: Mapping[str, str],
-) -> dict[str, Any]:
-    source = libtorch.source
-    flags = {
-        name: redact(os.environ[name]) for name in ("CXXFLAGS", "LDFLAGS") if os.environ.get(name)
-    }
-    return {
-        "format": MANIFEST_FORMAT,
-        "torchart": __version__,
-        "name": name,
-        "api": job.api,
-        "wrapper": "custom" if job.wrapper else "generated",
-        "torch_version": str(libtorch.version),
-        "variant": str(libtorch.variant),
-        "triple": str(triple),
-        "source": {
+    plan: BuildPlan, compiler: Compiler, cmake: Mapping[str, str], needed: Iterable[str]
+) -> Manifest:
+    """Return the manifest less the artifact's contents. `needed` is what the wrapper links."""
+    job, libtorch, source = plan.inputs.job, plan.libtorch, plan.libtorch.source
+    variables = {name: plan.inputs.environment.get(name) for name in ("CXXFLAGS", "LDFLAGS")}
+    flags = {name: redact(value) for name, value in variables.items() if value}
+    cuda_libs = "bundle" if job.bundle_cuda else "system"
+    provenance = Provenance(
+        torchart=__version__,
+        source={
             "kind": source.kind,
             "name": source.path.name if source.sha256 else None,
             "sha256": source.sha256,
             "url": source.official_url,
         },
-        "compiler": {"name": compiler.family, "version": str(compiler.version), "flags": flags},
-        "options": {
+        compiler={"name": compiler.family, "version": str(compiler.version), "flags": flags},
+        options={
             "cxx_standard": libtorch.cxx_standard,
             "cmake": dict(cmake),
             "strip": job.strip,
             "with_headers": job.with_headers and not job.split,
-            "cuda_libs": ("bundle" if job.bundle_cuda else "system")
-            if libtorch.variant.cuda and not job.split
-            else None,
+            "cuda_libs": cuda_libs if libtorch.variant.cuda and not job.split else None,
             "cuda_arch": job.cuda_arch.torch_list() if job.cuda_arch else None,
         },
-    }
-
-
-def describe_contents(
-    staged: Sequence[StagedLibrary],
-    from_host: Sequence[str],
-    companions: Mapping[str, Tarball],
-    survey: Survey,
-) -> dict[str, Any]:
-    return {
-        "libraries": [
-            {
-                "name": item.library.name,
-                "artifact": item.artifact,
-                "origin": item.library.origin if item.artifact else None,
-                "open": item.library.can_open_alone,
-            }
-            for item in staged
-        ],
-        "host_libraries": [
-            *from_host,
-            *(item.library.name for item in staged if not item.artifact),
-        ],
-        "artifacts": {name: tarball.tree_hash for name, tarball in companions.items()},
-        "floors": version_floors(item.library.path for item in staged if item.artifact),
-        "gpu_architectures": [str(code) for code in survey.built_for.codes],
-    }
-
-
-def encode(manifest: Mapping[str, Any]) -> bytes:
-    return (json.dumps(manifest, indent=2) + "\n").encode()
+    )
+    of_libtorch = tuple(name for name in needed if not is_system_library(name))
+    return Manifest(
+        name=plan.artifact,
+        api=job.api,
+        torch_version=str(libtorch.version),
+        variant=libtorch.variant,
+        triple=plan.triple,
+        has_own_sources=plan.inputs.custom is not None,
+        provenance=provenance,
+        base_libraries=of_libtorch if job.split else None,
+    )

@@ -1,37 +1,29 @@
-"""Refusing what can be refused before a download of gigabytes."""
+"""All that a build starts from, each read once, and the one cache key that stands for it."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from torchart.config.job import Job
+from torchart.core.errors import InputError, ToolchainError
 from torchart.core.files import stamp_of
 from torchart.core.resources import PACKAGE, TEMPLATES
+from torchart.core.urls import is_url
 from torchart.host.context import Context
-from torchart.libtorch.fetch import Source
+from torchart.libtorch.fetch import Source, fetch_step
 from torchart.libtorch.layout import open_tree
 from torchart.libtorch.licenses import read_license
-from torchart.libtorch.request import Request
+from torchart.libtorch.probe import probe_step
 from torchart.platforms.toolchain import Toolchain
 from torchart.wrapper.custom import CustomSources
 from torchart.wrapper.schemas import require_schemas_in
-
-
-def check_job(job: Job, context: Context) -> None:
-    if job.wrapper:
-        CustomSources.read(job.wrapper)
-    elif job.request.version:
-        require_schemas_in(job.request.version.release)
-    if job.license is not None:
-        read_license(job.license, context)
-    if job.request.location is None:
-        job.request.release()
-
 
 # What compilers, linkers, CMake and the search for CUDA's headers read.
 _VARIABLES = re.compile(
@@ -43,59 +35,104 @@ _CUDA_VARIABLES = re.compile(r"CUDA(ARCHS|CXX|FLAGS|_HOME|_PATH)|CUDNN_\w+|NVCC_
 _DISTRIBUTIONS = ("cmake", "zlib-ng")
 
 
-def fingerprint(job: Job, source: Source, tools: Toolchain, context: Context) -> str:
-    """System headers and the compiler's own programs are checked apart, once they are known."""
-    request, compiler = job.request, tools.compiler
-    # Files count by their content, wherever they are.
-    options = replace(
-        job,
-        request=Request(request.triple, request.version, request.variant),
-        wrapper=None,
-        license=None,
-        toolchain=None,
-    )
-    programs = (shutil.which(word) for word in (*compiler.command, "as", "ld"))
-    return _digest(
-        options,
-        job.wrapper and CustomSources.read(job.wrapper).files,
-        job.license and read_license(job.license, context),
-        (source.path.name, source.sha256, source.official_url),
-        source.sha256 or _folder_stamps(source, context),
-        tools,
-        [(program, stamp_of(program)) for program in programs if program],
-        _environment(_VARIABLES),
-        [version(name) for name in _DISTRIBUTIONS],
-        *_own_files(),
-    )
+@dataclass(frozen=True)
+class BuildInputs:
+    """A job with the files and programs that it names. With no `toolchain`, it is only planned."""
+
+    job: Job
+    source: Source
+    custom: CustomSources | None
+    license: bytes | None
+    toolchain: Toolchain | None
+    environment: Mapping[str, str]
+
+    @property
+    def parts(self) -> list["BuildInputs"]:
+        """The inputs of each artifact to build: a split job's base, and then the job's own."""
+        base = self.job.base
+        return [replace(self, job=base, custom=None), self] if base else [self]
+
+    @property
+    def cuda_settings(self) -> str:
+        """A digest of what matters only if the libtorch proves to be a CUDA build."""
+        paths = [path.absolute() for path in self.job.cuda_paths]
+        variables = self._variables(_CUDA_VARIABLES)
+        return _digest([self.job.bundle_cuda, paths, shutil.which("nvcc"), variables])
+
+    def key(self, context: Context) -> str:
+        """Return the cache key. Files count by their content, wherever they are."""
+        job, request, source = self.job, self.job.request, self.source
+        compiler = self.toolchain.compiler.command if self.toolchain else ()
+        programs = filter(None, map(shutil.which, (*compiler, "as", "ld")))
+        return _digest(
+            {
+                "request": [request.triple, request.version, request.variant],
+                "options": [job.api, job.split, job.strip, job.with_headers, job.max_asset_size],
+                "cuda_arch": job.cuda_arch,
+                "wrapper": self.custom
+                and {name: _hash([c]) for name, c in self.custom.files.items()},
+                "license": self.license and _hash([self.license]),
+                "archive": [source.path.name, source.official_url],
+                "content": source.sha256 or _folder_stamps(source, context),
+                "toolchain": self.toolchain,
+                "programs": {program: stamp_of(program) for program in programs},
+                "environment": self._variables(_VARIABLES),
+                "torchart": _own_digest(),
+            }
+        )
+
+    def _variables(self, names: re.Pattern[str]) -> dict[str, str]:
+        return {name: value for name, value in self.environment.items() if names.fullmatch(name)}
 
 
-def with_cuda_libraries(key: str, libraries: Iterable[Path]) -> str:
-    """Which of NVIDIA's libraries a build takes is known only after a search of this machine."""
-    stamps = [(path, stamp_of(path)) for path in libraries]
-    return _digest(key, stamps, shutil.which("nvcc"), _environment(_CUDA_VARIABLES))
+def read_inputs(job: Job, context: Context, compiles: bool = True) -> BuildInputs:
+    """Read what a job names. What can be refused is refused before a download of gigabytes."""
+    for path in job.cuda_paths:
+        if not path.is_dir():
+            raise InputError(f"--cuda-path {path} is not a folder.", "Check the path.")
+    custom = CustomSources.read(job.wrapper) if job.wrapper else None
+    if job.request.version and (custom is None or job.split):
+        require_schemas_in(job.request.version.release)
+    given_license = None if job.license is None else read_license(job.license, context)
+    if job.request.location is None:
+        job.request.release()
+    toolchain = _find_toolchain(job, context) if compiles else None
+    source = fetch_step(job.request, context)
+    return BuildInputs(job, source, custom, given_license, toolchain, dict(os.environ))
 
 
-def _digest(*parts: object) -> str:
+def _find_toolchain(job: Job, context: Context) -> Toolchain:
+    try:
+        return Toolchain.find(job.request.triple, job.toolchain, context)
+    except ToolchainError:
+        # A libtorch that contradicts the triple is the likelier mistake.
+        if job.request.location and not is_url(job.request.location):
+            probe_step(job.request, fetch_step(job.request, context), context)
+        raise
+
+
+def _hash(contents: Iterable[bytes]) -> str:
     digest = hashlib.sha256()
-    for part in parts:
-        encoded = part if isinstance(part, bytes) else ascii(part).encode()
-        digest.update(b"%d " % len(encoded) + encoded)
+    for content in contents:
+        digest.update(b"%d " % len(content) + content)
     return digest.hexdigest()
 
 
-def _environment(names: re.Pattern[str]) -> list[tuple[str, str]]:
-    return sorted(item for item in os.environ.items() if names.fullmatch(item[0]))
+def _digest(value: object) -> str:
+    return _hash([json.dumps(value, sort_keys=True, default=repr).encode()])
 
 
 def _folder_stamps(source: Source, context: Context) -> object:
     archive = open_tree(source, context.cache).archive
-    return [(name, stamp_of(f"{archive.root}/{name}")) for name in sorted(archive.names)]
+    return {name: stamp_of(f"{archive.root}/{name}") for name in archive.names}
 
 
-def _own_files() -> Iterator[str | bytes]:
+@cache
+def _own_digest() -> list[str]:
+    contents = []
     for root in (PACKAGE, TEMPLATES):
         for parent, folders, names in os.walk(root):
             folders[:] = sorted(set(folders) - {"__pycache__", "templates"})
             for name in sorted(names):
-                yield name
-                yield Path(parent, name).read_bytes()
+                contents += [os.fsencode(name), Path(parent, name).read_bytes()]
+    return [_hash(contents), *map(version, _DISTRIBUTIONS)]

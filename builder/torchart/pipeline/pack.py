@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-from torchart.artifact.manifest import MANIFEST
+from torchart.artifact.manifest import MANIFEST, Manifest, ManifestLibrary
 from torchart.artifact.tarball import END_OF_ARCHIVE, Piece, Tarball, adopt, compress, join
 from torchart.binary.fatbin.inventory import take_inventory
+from torchart.binary.min_versions import version_floors
 from torchart.core.errors import InputError
 from torchart.core.files import files_below
 from torchart.core.sizes import megabytes
 from torchart.libraries.gpu_code import Survey
-from torchart.pipeline.describe import describe_contents, encode
 from torchart.pipeline.result import BuildResult, LibraryUsage
 from torchart.pipeline.stage import Stage, StagedLibrary
 
@@ -30,7 +29,7 @@ class _Bin:
 
 
 class Packer:
-    """`file_name` has a {} for the artifact's name."""
+    """Packs a stage into tarballs. `file_name` has a {} for the artifact's name."""
 
     def __init__(self, stage: Stage, folder: Path, file_name: str, limit: int) -> None:
         self._stage, self._folder, self._file_name, self._limit = stage, folder, file_name, limit
@@ -39,7 +38,10 @@ class Packer:
         self._pieces_made = 0
 
     def compress_libraries(self, staged: Sequence[StagedLibrary], busy_cores: int = 0) -> None:
-        """Most of the work, which can be done while the wrapper compiles."""
+        """Compress the libraries.
+
+        That is most of the work, and can be done while the wrapper compiles.
+        """
         for library in (item.library for item in staged if item.artifact):
             name = f"{library.path.parent.name}/{library.name}"
             if library.name not in self._libraries:
@@ -50,29 +52,33 @@ class Packer:
                 )
 
     def pack(
-        self,
-        staged: Sequence[StagedLibrary],
-        from_host: Sequence[str],
-        made: dict[str, Any],
-        loaded: str,
+        self, staged: Sequence[StagedLibrary], from_host: Sequence[str], manifest: Manifest
     ) -> BuildResult:
-        """`made` is the manifest so far: how the artifact was built."""
-        with_gpu_code = staged if made["variant"] != "cpu" else []
+        """Write the tarballs, and add their contents to the manifest."""
+        with_gpu_code = staged if manifest.variant.cuda else []
         survey = Survey.of(take_inventory(item.library.path) for item in with_gpu_code)
         placed = self.distribute(staged)
         companions = self.join_companions()
-        manifest = made | describe_contents(placed, from_host, companions, survey)
-        (self._folder / "manifest").write_bytes(encode(manifest))
+        manifest = replace(
+            manifest,
+            libraries=tuple(map(_listed, placed)),
+            host_libraries=(
+                *from_host,
+                *(item.library.name for item in placed if not item.artifact),
+            ),
+            artifacts={name: tarball.tree_hash for name, tarball in companions.items()},
+            floors=version_floors(item.library.path for item in placed if item.artifact),
+            gpu_architectures=tuple(map(str, survey.built_for.codes)),
+        )
+        (self._folder / "manifest").write_bytes(manifest.encode())
         main = self.join_main({MANIFEST: self._folder / "manifest"})
         own = {item.library.name for item in placed if not item.library.package}
         return BuildResult(
             tarballs={self._stage.name: main, **companions},
             manifest=manifest,
-            libraries=[self._used(item) for item in placed],
+            libraries=[self._usage(item) for item in placed],
             gpu_code={str(code): size for code, size in survey.sizes.items()},
             savings=survey.savings(prunable=own),
-            load_test=loaded,
-            warnings=[],
         )
 
     def distribute(self, staged: Sequence[StagedLibrary]) -> list[StagedLibrary]:
@@ -117,7 +123,7 @@ class Packer:
         return homes
 
     def _fits(self, artifact: str, piece: Piece) -> bool:
-        reserved = _ROOM_FOR_MANIFEST * (artifact == self._stage.name)
+        reserved = _ROOM_FOR_MANIFEST if artifact == self._stage.name else 0
         return self._bins[artifact].size + piece.size + reserved < self._limit
 
     def _licenses(self, artifact: str, part: str, files: dict[str, Path]) -> Piece:
@@ -142,7 +148,7 @@ class Packer:
             piece.discard()
         return tarball
 
-    def _used(self, item: StagedLibrary) -> LibraryUsage:
+    def _usage(self, item: StagedLibrary) -> LibraryUsage:
         library, piece = item.library, self._libraries.get(item.library.name)
         return LibraryUsage(
             name=library.name,
@@ -159,7 +165,12 @@ class Packer:
             remedy = "It may not be pruned: use --cuda-libs system, or raise --max-asset-size."
         return InputError(
             f"{item.library.name} is {megabytes(piece.size)} when compressed"
-            f"{' and cannot leave the main artifact' * must_stay}, "
+            f"{' and cannot leave the main artifact' if must_stay else ''}, "
             f"but a tarball has to stay under {megabytes(self._limit)}.",
             remedy,
         )
+
+
+def _listed(item: StagedLibrary) -> ManifestLibrary:
+    origin = item.library.origin if item.artifact else None
+    return ManifestLibrary(item.library.name, item.artifact, origin, item.library.can_open_alone)

@@ -1,48 +1,56 @@
-"""The first half of the job: all that can be known before a compiler runs."""
+"""All that can be known of a build before a compiler runs. `generate` and `recipe` stop here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from torchart.config.job import Job
 from torchart.core.errors import InputError
 from torchart.core.triple import Triple
 from torchart.host.context import Context
 from torchart.libraries.resolve import LibraryFinder
-from torchart.libtorch.fetch import Source, fetch_step
-from torchart.libtorch.licenses import collect_licenses, read_license
+from torchart.libtorch.licenses import Licenses, collect_licenses
 from torchart.libtorch.probe import Libtorch, probe_step
-from torchart.pipeline.inputs import check_job
+from torchart.pipeline.inputs import BuildInputs, read_inputs
 from torchart.platforms import system_of
-from torchart.wrapper.custom import CustomSources
 from torchart.wrapper.interface import load_interface
 from torchart.wrapper.project import Wrapper, generate
 
 
 @dataclass(frozen=True)
-class Project:
+class BuildPlan:
+    """The probed libtorch, the platform to bind, the generated files, and what is to be shipped."""
+
+    inputs: BuildInputs
     libtorch: Libtorch
     triple: Triple
     wrapper: Wrapper
-    custom: CustomSources | None
-    licenses: dict[str, bytes]
+    licenses: Licenses
     finder: LibraryFinder
 
+    @property
+    def artifact(self) -> str:
+        return self.wrapper.interface.artifact
 
-def prepare(job: Job, context: Context, source: Source | None = None) -> Project:
-    if source is None:
-        check_job(job, context)
-        source = fetch_step(job.request, context)
-    custom = None if job.wrapper is None else CustomSources.read(job.wrapper)
-    given_license = None if job.license is None else read_license(job.license, context)
-    libtorch, triple = probe_step(job.request, source, context)
+
+def plan_build(inputs: BuildInputs, context: Context) -> BuildPlan:
+    job, custom = inputs.job, inputs.custom
+    libtorch, triple = probe_step(job.request, inputs.source, context)
     if job.cuda_arch and not libtorch.variant.cuda:
         raise InputError(f"{libtorch} has no GPU code for --cuda-arch.", "Choose a CUDA --variant.")
     with context.progress.step(f"Generate the wrapper for {libtorch}"):
         finder = LibraryFinder(libtorch, context, job.cuda_paths)
-        licenses = collect_licenses(libtorch, given_license, context)
-        licenses |= custom.licenses if custom else {}
+        licenses = collect_licenses(libtorch, inputs.license, context)
+        licenses = replace(licenses, files=licenses.files | (custom.licenses if custom else {}))
         libraries = finder.in_archive()
-        wrapper = generate(load_interface(job.api), libtorch, libraries, licenses, custom)
+        wrapper = generate(load_interface(job.api), libtorch, libraries, licenses.files, custom)
         libtorch.tree.below("include")
         for name in filter(libtorch.tree.has, system_of(triple).files_to_link(libraries)):
             libtorch.tree.path(name)
-    return Project(libtorch, triple, wrapper, custom, licenses, finder)
+    return BuildPlan(inputs, libtorch, triple, wrapper, licenses, finder)
+
+
+def plan_only(job: Job, context: Context) -> BuildPlan:
+    """Plan a job that is not to be compiled, and pass on its warnings."""
+    plan = plan_build(read_inputs(job, context, compiles=False), context)
+    for warning in plan.licenses.warnings:
+        context.progress.warn(warning)
+    return plan

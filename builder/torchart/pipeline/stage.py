@@ -1,7 +1,7 @@
 """Laying out the files of the artifact, and of the artifacts that hold NVIDIA's libraries."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from torchart.binary.fatbin.inventory import take_inventory
@@ -28,13 +28,17 @@ class StagedLibrary:
 
 @dataclass(frozen=True)
 class Stage:
-    """`root` has one folder per artifact. `name` is the main one."""
+    """The files of a build's artifacts, laid out on disk.
+
+    `root` has one folder per artifact. `name` is the main one.
+    """
 
     root: Path
     name: str
     context: Context
     bundle_cuda: bool = True
     stripped: bool = False
+    warnings: list[str] = field(default_factory=list)
 
     def add_libraries(
         self, libraries: Sequence[Library], gpus: Sequence[int] = ()
@@ -64,7 +68,7 @@ class Stage:
         self.add_files({f"{folder}/{name}": text for name, text in files.items()}, artifact)
 
     def add_installation(self, prefix: Path) -> None:
-        """What CMake installed beside the wrapper."""
+        """Add what CMake installed beside the wrapper."""
         files = {path.relative_to(prefix).as_posix(): path for path in files_below(prefix)}
         self.add_files({n: path for n, path in files.items() if not n.startswith(("lib/", "bin/"))})
 
@@ -94,7 +98,7 @@ class Stage:
                 folder = f"{name}/" if artifact == self.name else ""
                 self.add_licenses({folder + file: text for file, text in files.items()}, artifact)
         if unlicensed:
-            self.context.progress.warn(
+            self.warnings.append(
                 f"No licence came with NVIDIA's {', '.join(unlicensed)}; a notice stands in. "
                 "Before you publish, point --cuda-path at a toolkit or wheels that have it."
             )
@@ -110,7 +114,7 @@ class Stage:
             except NoCodeLeftError as error:
                 if inventory is survey.leading:
                     raise
-                self.context.progress.warn(f"{error.message} That was so before pruning.")
+                self.warnings.append(f"{error.message} That was so before pruning.")
                 if not usable:
                     continue
                 pruned = prune(path, draft, usable)
@@ -120,7 +124,7 @@ class Stage:
 
 
 def _tied(libraries: Sequence[Library]) -> set[str]:
-    """Those that opening early does not serve, and their users.
+    """Return the libraries that opening early does not serve, and their users.
 
     Old archives give libraries hashed names, but an open one answers only to its SONAME.
     """

@@ -10,7 +10,7 @@ from typing import ClassVar
 from torchart.core.triple import Triple
 from torchart.host.context import Context
 from torchart.host.process import Command
-from torchart.platforms.cmake import Settings
+from torchart.platforms.cmake import CMakeSettings
 from torchart.platforms.compiler import Compiler, identify
 from torchart.platforms.compiler_choice import chosen_compiler
 
@@ -61,11 +61,11 @@ class System(ABC):
         return f"lib{api}{self.suffix}"
 
     def own_name(self, file_name: str) -> str:
-        """What a library has to call itself for Julia to find it by its bare name."""
+        """Return what a library has to call itself for Julia to find it by its bare name."""
         return file_name
 
     def files_to_link(self, libraries: Iterable[str]) -> list[str]:
-        """The files of a libtorch that the linker needs beside these libraries."""
+        """Return the files of a libtorch that the linker needs beside these libraries."""
         return []
 
     def find_compiler(self, triple: Triple, toolchain: str | None, context: Context) -> Compiler:
@@ -77,8 +77,8 @@ class System(ABC):
     @abstractmethod
     def usual_compiler(self, triple: Triple) -> tuple[str, ...]: ...
 
-    def cmake_settings(self, compiler: Compiler, libraries: Sequence[Path]) -> Settings:
-        """`libraries` are libtorch's."""
+    def cmake_settings(self, compiler: Compiler, libraries: Sequence[Path]) -> CMakeSettings:
+        """Return the CMake settings for this system. `libraries` are libtorch's."""
         if not compiler.is_cross or compiler.toolchain_file:
             return {}
         processor = compiler.target.arch
@@ -95,5 +95,5 @@ class System(ABC):
         return Launcher()
 
     def program_command(self, compiler: Compiler, source: Path, program: Path) -> Command:
-        """Compiles a program that opens libraries."""
+        """Return the command that compiles a program that opens libraries."""
         return [*compiler.command, "-std=c++11", "-fno-exceptions", source, "-o", program]

@@ -3,17 +3,18 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
 from torchart.core.errors import ToolchainError
 from torchart.core.resources import TEMPLATES
 from torchart.host.context import Context
-from torchart.host.process import Command, run, run_tool
+from torchart.host.process import Command, require_success, run, run_tool, started
 from torchart.platforms.compiler import Compiler
 
-Settings = Mapping[str, str | Path]
+CMakeSettings = Mapping[str, str | Path]
 
 _OWN_PROGRAMS = (("prog", "cc1plus"), ("prog", "as"), ("prog", "ld"))
 _OWN_LIBRARIES = (("file", "libstdc++.so"), ("file", "libc.so.6"), ("file", "libgcc.a"))
@@ -35,14 +36,11 @@ def compiler_of(toolchain_file: Path, context: Context) -> tuple[str, ...]:
         return tuple((work / "build/command.txt").read_text("utf-8").splitlines())
 
 
-def build_project(
-    work: Path,
-    options: Settings,
-    compiler: Compiler,
-    context: Context,
-    meanwhile: Callable[[], None],
-) -> Path:
-    """Builds source/ of `work`, and returns the folder that it installed itself into."""
+@contextmanager
+def building(
+    work: Path, options: CMakeSettings, compiler: Compiler, context: Context
+) -> Iterator[None]:
+    """Build source/ of `work` into its prefix/, beside the block if there is a core to spare."""
     build, prefix = work / "build", work / "prefix"
     settings: dict[str, str | Path] = {"CMAKE_INSTALL_PREFIX": prefix}
     if compiler.toolchain_file:
@@ -61,16 +59,17 @@ def build_project(
     run_tool(configure, context, "Configuring the wrapper", environment)
     compile_: Command = [ninja_program(), "-C", build, f"-j{context.jobs}"]
     if context.jobs > 1:
-        run_tool(compile_, context, "Compiling the wrapper", environment, meanwhile)
+        with started(compile_, context, environment) as outcome:
+            yield
+        require_success(compile_, outcome.result(), "Compiling the wrapper", context)
     else:
-        meanwhile()
+        yield
         run_tool(compile_, context, "Compiling the wrapper", environment)
     run_tool([cmake_program(), "--install", build], context, "Installing the wrapper", environment)
-    return prefix
 
 
 def files_read(work: Path, compiler: Compiler, context: Context, libtorch: Path) -> set[Path]:
-    """What the build in `work` used of this machine: headers, programs and toolchain files."""
+    """Return this machine's headers, programs and toolchain files that the build in `work` used."""
     names = set()
     for tool in (["deps"], ["query", "build.ninja"]):
         listed = run([ninja_program(), "-C", work / "build", "-t", *tool], context, quiet=True)
@@ -83,7 +82,7 @@ def files_read(work: Path, compiler: Compiler, context: Context, libtorch: Path)
     return {path for path in paths if not f"{path}{os.sep}".startswith(starts)}
 
 
-def _configuration(source: Path, build: Path, settings: Settings) -> Command:
+def _configuration(source: Path, build: Path, settings: CMakeSettings) -> Command:
     definitions = (
         f"-D{name}={value.as_posix() if isinstance(value, Path) else value}"
         for name, value in {"CMAKE_MAKE_PROGRAM": Path(ninja_program()), **settings}.items()

@@ -25,7 +25,10 @@ _OLDEST = {
 
 @dataclass(frozen=True)
 class Compiler:
-    """`toolchain_file` is the CMake file that chose it, if one did."""
+    """A C++ compiler, and the platform that it builds for.
+
+    `toolchain_file` is the CMake file that chose it, if one did.
+    """
 
     command: tuple[str, ...]
     family: str
@@ -65,7 +68,7 @@ class Compiler:
             )
 
     def locate(self, kind: str, name: str, context: Context) -> Path | None:
-        """Where its own `file` or `prog` of this name is."""
+        """Return where its own `file` or `prog` of this name is."""
         if self.has_msvc_abi or self.is_zig:
             return None
         outcome = run([*self.command, f"-print-{kind}-name={name}"], context, quiet=True)

@@ -14,7 +14,7 @@ from torchart.binary.min_versions import version_floors
 from torchart.core.errors import InputError, ToolchainError
 from torchart.core.triple import Triple
 from torchart.platforms.base import System
-from torchart.platforms.cmake import Settings
+from torchart.platforms.cmake import CMakeSettings
 from torchart.platforms.compiler import Compiler
 from torchart.platforms.compiler_choice import first_program
 
@@ -66,7 +66,7 @@ class MacOS(System):
             "Install torchart with its extra: pip install '.[zig]'. Or build on a Mac.",
         )
 
-    def cmake_settings(self, compiler: Compiler, libraries: Sequence[Path]) -> Settings:
+    def cmake_settings(self, compiler: Compiler, libraries: Sequence[Path]) -> CMakeSettings:
         arch, oldest = compiler.target.arch, version_floors(libraries)["macos"] or "11.0"
         settings = dict(super().cmake_settings(compiler, libraries))
         if not compiler.is_zig:
@@ -83,7 +83,10 @@ class MacOS(System):
         }
 
     def place(self, source: Path, target: Path, stripped: bool) -> list[str]:
-        """Never stripped: that would void the signature."""
+        """Copy a dylib and point it beside itself.
+
+        It is never stripped, which would void its signature.
+        """
         changes = super().place(source, target, stripped)
         if relink(target):
             changes.append("now looks for its libraries only beside itself")

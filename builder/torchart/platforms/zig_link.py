@@ -31,7 +31,7 @@ def link(apple_arch: str, *command: str) -> int:
         return path
 
     def readable(word: str) -> str | Path:
-        """zig fails on a dylib that exports nothing, as libtorch.dylib may."""
+        """Put a stub in place of a dylib that exports nothing, on which zig fails."""
         path = Path(word)
         if path.suffix == ".dylib" and path.is_file() and not read_symbols(path).exported:
             return stub(read_linkage(path).soname or word, [])

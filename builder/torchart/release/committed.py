@@ -22,7 +22,10 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class CommittedPackage:
-    """`line` is the version less its +N. `compat` has a registry's ranges."""
+    """What a registry records of a package.
+
+    `line` is the version less its +N. `compat` has a registry's ranges.
+    """
 
     name: str
     uuid: str
@@ -90,7 +93,10 @@ def _committed_toml(git: Git, name: str) -> dict[str, Any] | None:
 
 
 def _require_downloads(package: str, artifacts: Mapping[str, Any], context: Context) -> None:
-    """A registered version is there for good, so its artifacts have to be where it says."""
+    """Refuse a package whose artifacts cannot be downloaded.
+
+    A registered version is there for good, so its artifacts have to be where it says.
+    """
     local = False
     for name, value in artifacts.items():
         for entry in value if isinstance(value, list) else [value]:

@@ -14,7 +14,7 @@ def registry_ranges(specifier: str) -> list[str]:
 
 
 def covers(registry_range: str, line: str) -> bool:
-    """Whether a range such as "1.2-3" or "*" holds the version X.Y.Z."""
+    """Tell whether a range such as "1.2-3" or "*" holds the version X.Y.Z."""
     low, _, high = (bound.strip() for bound in registry_range.partition("-"))
     lowest, highest = (() if bound == "*" else _numbers(bound) for bound in (low, high or low))
     version = _numbers(line)

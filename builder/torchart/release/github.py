@@ -28,7 +28,7 @@ _RELEASE_TEXT = "Julia artifacts, uploaded by torchart."
 
 @dataclass(frozen=True)
 class Asset:
-    """One that is not `is_whole` is what an interrupted upload left."""
+    """A file of a release. One that is not `is_whole` is what an interrupted upload left."""
 
     name: str
     size: int
@@ -117,7 +117,7 @@ class GitHub:
         return map(Asset.from_json, self._pages(f"releases/{release['id']}/assets"))
 
     def checksum(self, asset: Asset) -> str:
-        """Older assets come with none, so they are downloaded."""
+        """Return an asset's SHA-256. Older assets come with none, so they are downloaded."""
         if asset.sha256:
             return asset.sha256
         digest, headers = hashlib.sha256(), {"Accept": "application/octet-stream"}

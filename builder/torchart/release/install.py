@@ -6,18 +6,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from torchart.artifact.entry import Entry
+from torchart.artifact.manifest import Manifest
 from torchart.checks.entries import CheckedEntry
 from torchart.config.file import Config
 from torchart.config.job import Job
-from torchart.config.targets import Settings, one_target
+from torchart.config.settings import Settings
+from torchart.config.targets import one_target
 from torchart.core.errors import InputError, UnavailableError
 from torchart.core.files import files_below, restored_on_failure
 from torchart.core.gpu import Architectures
 from torchart.core.triple import Triple
-from torchart.core.variant import Variant
 from torchart.host.context import Context
+from torchart.libtorch.request import parse_version
 from torchart.pipeline.result import BuildResult
-from torchart.pipeline.run import make
+from torchart.pipeline.run import results_of
+from torchart.release.builds import PlatformBuild
 from torchart.release.jll import Jll, JllPlan, apply_plan, plan_jll, read_record
 from torchart.release.julia_project import JuliaProject
 from torchart.release.variant_choice import (
@@ -32,7 +35,10 @@ PACKAGES = "torchart-packages"
 
 @dataclass(frozen=True)
 class Installation:
-    """`changed` is false if the project was as it should be already."""
+    """What `install` put into a project.
+
+    `changed` is false if the project was as it should be already.
+    """
 
     project: Path
     torch_version: str
@@ -41,34 +47,45 @@ class Installation:
     packages: list[Jll]
     changed: bool
 
+    @property
+    def packages_folder(self) -> Path:
+        return self.project / PACKAGES
 
-def install(path: Path, config: Config, flags: Settings, context: Context) -> Installation:
-    """Build or reuse the artifacts, and add their packages to the project at `path`."""
+
+def install(
+    path: Path, config: Config, flags: Settings, is_auto: bool, context: Context
+) -> Installation:
+    """Build or reuse the artifacts, and add their packages to the project at `path`.
+
+    The variant is chosen for this machine if `is_auto`, or if nothing else says which it is.
+    """
     project = JuliaProject.open(path, context)
+    jobs = _jobs(config, _with_project_defaults(project, config, flags), is_auto, context)
     with (
         context.cache.lock(f"project {project.folder}"),
-        _best_build(_jobs(project, config, flags, context), context) as (products, reason),
+        _best_build(jobs, context) as (results, reason),
     ):
-        packages, changed = install_results(products, project, context)
-    manifest = products[0].manifest
+        packages, changed = install_results(results, project, context)
+    manifest = results[0].manifest
     return Installation(
-        project.folder, manifest["torch_version"], manifest["variant"], reason, packages, changed
+        project.folder, manifest.torch_version, str(manifest.variant), reason, packages, changed
     )
 
 
 def install_results(
-    products: Sequence[BuildResult], project: JuliaProject, context: Context
+    results: Sequence[BuildResult], project: JuliaProject, context: Context
 ) -> tuple[list[Jll], bool]:
-    """Write a package for each product, Torch first. Also says whether the project changed."""
-    step, plans = context.progress.step, _plans(products, project)
+    """Write a package for each result, Torch first. Also says whether the project changed."""
+    step, plans = context.progress.step, _plans(results, project)
     paths = {plan.name: f"{PACKAGES}/{plan.name}" for plan in plans}
-    with step("Put the artifacts into Julia's depot"):
-        tarballs = [tarball for product in products for tarball in product.tarballs.values()]
-        project.install_artifacts(tarballs, context)
+    tarballs = [tarball for result in results for tarball in result.tarballs.values()]
     files = [plan.folder / name for plan in plans for name in (*plan.files, *plan.stale)]
     own = (project.project_file, project.manifest_file)
     with restored_on_failure([*own, *files]):
         packages = [apply_plan(plan) for plan in plans]
+        with step("Put the artifacts into Julia's depot"):
+            tomls = [plan.folder / "Artifacts.toml" for plan in plans]
+            project.install_artifacts(tarballs, tomls, context)
         is_added = all(project.has(plan.name, plan.version, paths[plan.name]) for plan in plans)
         needs_pkg = not is_added or any("Project.toml" in each.changed for each in packages)
         if needs_pkg:
@@ -79,51 +96,44 @@ def install_results(
     return packages, needs_pkg or any(each.changed or each.removed for each in packages)
 
 
-def _jobs(
-    project: JuliaProject, config: Config, flags: Settings, context: Context
-) -> list[tuple[Job, VariantChoice]]:
-    """Return the jobs that would do, best first."""
+def _with_project_defaults(project: JuliaProject, config: Config, flags: Settings) -> Settings:
+    """Keep the release that the project has, and build each package that it has."""
     folder = project.folder / PACKAGES
     for name in ("Torch_jll", "TorchCAPI_jll"):
         if files_below(folder / name) and not read_record(folder / name):
             raise InputError(f"{folder / name} was not written by torchart.", "Move it away.")
-    given = {key: value for key, value in flags.items() if value is not None}
-    # A TorchCAPI_jll that the project has must move on together with Torch_jll.
-    is_split = given.pop("api", None) != "doeye_caml" or bool(read_record(folder / "TorchCAPI_jll"))
-    given |= {"split": True} if is_split else {"api": "doeye_caml"}
-    if not {"torch_version", "libtorch"} & {*given, *config.settings}:
-        given["torch_version"] = read_record(folder / "Torch_jll").get("release")
+    if flags.api != "doeye_caml" or read_record(folder / "TorchCAPI_jll"):
+        flags = replace(flags, api=None, split=True)
+    given = flags.over(Settings.parse(config.settings))
+    release = read_record(folder / "Torch_jll").get("release")
+    if release and not (given.torch_version or given.libtorch):
+        flags = replace(flags, torch_version=parse_version(str(release)))
+    return flags
 
-    asked = given.get("variant", config.settings.get("variant", "auto"))
-    is_auto = asked.strip().lower() == "auto"
-    if is_auto:
-        given.pop("variant", None)
-        config = replace(
-            config, settings={k: v for k, v in config.settings.items() if k != "variant"}
-        )
-    # GPU architectures are for a CUDA build, which `auto` may not take.
-    request = one_target(config, given | {"cuda_arch": None}).job.request
+
+def _jobs(
+    config: Config, flags: Settings, is_auto: bool, context: Context
+) -> list[tuple[Job, VariantChoice]]:
+    """Return the jobs that would do, best first."""
+    job = one_target(config, flags).job
+    request = job.request
     if not Triple.host().with_tags(cxxstring_abi=None).matches(request.triple):
         raise InputError(
             f"`install` is for this machine, which {request.triple} is not.",
             "Leave --triple out, or use `torchart build` and `torchart jll`.",
         )
-    is_implied = any(
-        mark in str(given.get(key)) for key, mark in (("torch_version", "+"), ("triple", "cuda+"))
-    )
-    if not is_auto or is_implied or request.location:
-        reason = "that is what --libtorch holds" if request.variant is None else "it was asked for"
-        return [(one_target(config, given).job, VariantChoice(request.variant, reason))]
-    jobs = []
-    for choice in variants_for_this_machine(request, context):
-        chosen = given | {"variant": str(choice.variant)}
-        jobs.append(
-            (
-                one_target(config, chosen | ({} if choice.driver else {"cuda_arch": None})).job,
-                choice,
-            )
-        )
-    return jobs
+    is_given = flags.variant or (not is_auto and Settings.parse(config.settings).variant)
+    if is_given or request.location:
+        return [(job, VariantChoice(request.variant, "it was asked for"))]
+
+    def job_for(choice: VariantChoice) -> Job:
+        architectures = flags.cuda_arch if choice.driver else None
+        return one_target(
+            config, replace(flags, variant=choice.variant, cuda_arch=architectures)
+        ).job
+
+    choices = variants_for_this_machine(replace(request, variant=None), context)
+    return [(job_for(choice), choice) for choice in choices]
 
 
 @contextmanager
@@ -137,46 +147,43 @@ def _best_build(
             # The CPU would be a poor answer to a network that is down.
             remedy = f"{unavailable.remedy} Or give --variant cpu."
             raise UnavailableError(unavailable.message, remedy)
-        name = choice.variant or f"variant of {Path(job.request.location or '').name}"
-        context.progress.notice(
-            f"Taking the {name}{' variant' if choice.variant else ''}, as {choice.reason}. "
-            + describe_download(job.request, context)
-        )
+        name = f"{choice.variant} variant" if choice.variant else "libtorch that --libtorch names"
+        download = describe_download(job.request, context)
+        context.progress.notice(f"Taking the {name}, as {choice.reason}. {download}")
         with ExitStack() as held:
             try:
-                results = held.enter_context(make(job, context.cache.root, context))
+                results = held.enter_context(results_of(job, context.cache.root, context))
             except UnavailableError as error:
                 if choice.driver is None:
                     raise
                 context.progress.warn(error.message)
                 unavailable = error
                 continue
-            products = [made.product for made in results]
-            if _can_run(products[0], choice):
-                yield products, choice.reason
+            if _can_run(results[0].manifest, choice):
+                yield results, choice.reason
                 return
         context.progress.warn(f"The {choice.variant} build has no code for this machine's GPU.")
 
 
-def _can_run(product: BuildResult, choice: VariantChoice) -> bool:
-    cuda = Variant.parse(product.manifest["variant"]).cuda
-    if choice.driver is None or cuda is None:
+def _can_run(manifest: Manifest, choice: VariantChoice) -> bool:
+    if choice.driver is None or manifest.variant.cuda is None:
         return True
-    listed = product.manifest["gpu_architectures"]
+    listed = manifest.gpu_architectures
     codes = Architectures.parse(";".join(listed)).codes if listed else ()
-    return choice.driver.gpus_served(cuda, codes) > 0
+    return choice.driver.gpus_served(manifest.variant.cuda, codes) > 0
 
 
-def _plans(products: Sequence[BuildResult], project: JuliaProject) -> list[JllPlan]:
-    """The entries get no URL, as the cache's would hold only here and until it is cleaned."""
-    plans, base = [], None
-    for product in products:
-        triple = Triple.parse(product.manifest["triple"])
-        main, *others = (
-            CheckedEntry(Entry(name, triple, tarball.tree_hash, ()), tarball.path, {}, ())
-            for name, tarball in product.tarballs.items()
-        )
-        base = main = replace(main, manifest=product.manifest, base=base)
-        folder = project.folder / PACKAGES / f"{main.entry.name}_jll"
-        plans.append(plan_jll([[main, *others]], folder))
+def _plans(results: Sequence[BuildResult], project: JuliaProject) -> list[JllPlan]:
+    """Plan packages with no URLs, as the cache's would hold only here and until it is cleaned."""
+    plans = []
+    for result in results:
+        manifest = result.manifest
+        parts = [
+            CheckedEntry(
+                Entry(name, manifest.triple, tarball.tree_hash, ()), tarball.path, None, ()
+            )
+            for name, tarball in result.tarballs.items()
+        ]
+        build = PlatformBuild(manifest, parts, results[0].manifest if manifest.is_split else None)
+        plans.append(plan_jll([build], project.folder / PACKAGES / f"{manifest.name}_jll"))
     return plans

@@ -1,7 +1,7 @@
 """Writing a JLL package, or bringing one up to date."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +11,7 @@ import tomlkit
 
 from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.artifact.entry import Entry
+from torchart.artifact.manifest import Manifest
 from torchart.binary.min_versions import highest_floors
 from torchart.checks.entries import CheckedEntry
 from torchart.core.errors import InputError
@@ -21,7 +22,7 @@ from torchart.core.urls import local_path, redact
 from torchart.host.context import Context
 from torchart.host.download import is_dead
 from torchart.host.progress import Progress
-from torchart.release.builds import Builds
+from torchart.release.builds import Builds, PlatformBuild
 from torchart.release.jll_project import MEND, jll_uuid, project_toml, read_project
 from torchart.release.jll_version import JllVersion, choose_version
 from torchart.release.takeover import is_binarybuilders_readme, leftovers_in
@@ -39,7 +40,10 @@ _UNRECORDED_READMES = (
 
 @dataclass(frozen=True)
 class Jll:
-    """`changed` are the files that were written, and `removed` those that were deleted."""
+    """A package that has been written.
+
+    `changed` are the files that were written, and `removed` those that were deleted.
+    """
 
     name: str
     version: str
@@ -64,7 +68,7 @@ def write_jll(builds: Builds, folder: Path, progress: Progress, version: str | N
     plan = plan_jll(builds, folder, version)
     for warning in plan.warnings:
         progress.warn(warning)
-    if any(map(local_path, _urls(part for parts in builds for part in parts))):
+    if any(map(local_path, _urls(builds))):
         progress.notice(
             "It has file:// URLs, so it works only here. `torchart publish` changes that."
         )
@@ -72,7 +76,7 @@ def write_jll(builds: Builds, folder: Path, progress: Progress, version: str | N
 
 
 def warn_of_dead_urls(builds: Builds, context: Context) -> None:
-    for url in _urls(part for parts in builds for part in parts):
+    for url in _urls(builds):
         if is_dead(url, context):
             context.progress.warn(
                 f"{redact(url)} leads to no file yet. Upload it before you share the package."
@@ -81,13 +85,13 @@ def warn_of_dead_urls(builds: Builds, context: Context) -> None:
 
 def plan_jll(builds: Builds, folder: Path, version: str | None = None) -> JllPlan:
     """Work out the package without writing it. Entries with no download make a local package."""
-    main = builds[0][0]
-    artifact, release = main.manifest["name"], main.manifest["torch_version"]
+    main = builds[0].manifest
+    artifact, release = main.name, main.torch_version
     name = f"{artifact}_jll"
     project, earlier = read_project(folder, name), read_record(folder)
-    described = sorted((_describe(parts[0]) for parts in builds), key=lambda build: build["triple"])
+    described = sorted(map(_describe, builds), key=lambda build: build["triple"])
     has_changed = _hashes(earlier.get("builds", [])) != _hashes(described)
-    is_local = not main.entry.downloads
+    is_local = not builds[0].parts[0].entry.downloads
     # A local package is never registered, so a rising +N would only churn the project's manifest.
     current = None if is_local else JllVersion.read(project.data.get("version"))
     choice = choose_version(
@@ -95,7 +99,7 @@ def plan_jll(builds: Builds, folder: Path, version: str | None = None) -> JllPla
     )
 
     own_sources = _SPLIT_SOURCES if main.is_split else _WHOLE_SOURCES
-    library = f"lib{main.manifest['api']}"
+    library = f"lib{main.api}"
     choosers = ["Torch_jll", "TorchCAPI_jll"] if main.is_split or name == "Torch_jll" else [name]
     values = {
         "name": name,
@@ -181,37 +185,44 @@ def _starters() -> dict[str, bytes]:
     }
 
 
-def _describe(main: CheckedEntry) -> dict[str, Any]:
-    """A split build takes on what its base needs, so that both packages choose the same variant."""
-    manifest, whole = main.manifest, main.base or main
-    floors = highest_floors([manifest["floors"], whole.manifest["floors"]])
-    from_host = [row for row in _libraries(whole) if main.is_split and not row["artifact"]]
+def _describe(build: PlatformBuild) -> dict[str, Any]:
+    """Describe a build for builds.toml. A split one takes on its base's needs, to choose alike."""
+    manifest, entry, whole = build.manifest, build.parts[0].entry, build.base or build.manifest
+    floors = highest_floors([manifest.floors, whole.floors])
+    from_host = [row for row in _libraries(whole) if build.base and not row["artifact"]]
     return {
-        "triple": str(main.entry.triple),
-        "variant": manifest["variant"],
-        "tree_hash": main.entry.tree_hash,
+        "triple": str(entry.triple),
+        "variant": str(manifest.variant),
+        "tree_hash": entry.tree_hash,
         "glibc": floors["glibc"] or "0",
         "glibcxx": floors["glibcxx"] or "0",
-        "gpu_architectures": whole.manifest["gpu_architectures"],
-        "libraries": [*from_host, *_libraries(main)],
+        "gpu_architectures": list(whole.gpu_architectures),
+        "libraries": [*from_host, *_libraries(manifest)],
     }
 
 
-def _libraries(main: CheckedEntry) -> list[dict[str, Any]]:
-    opened = set(main.load_order(f"lib{main.manifest['api']}.so"))
+def _libraries(manifest: Manifest) -> list[dict[str, Any]]:
+    """List the libraries. Only those of a CUDA build have to be opened one by one."""
+    is_cuda = manifest.variant.cuda is not None
     return [
-        {"name": name, "artifact": home or "", "open": (home, name) in opened}
-        for home, name in ((row["artifact"], row["name"]) for row in main.manifest["libraries"])
+        {"name": each.name, "artifact": each.artifact or "", "open": each.open and is_cuda}
+        for each in manifest.libraries
     ]
 
 
 def _hashes(builds: Sequence[Mapping[str, Any]]) -> dict[object, object]:
-    """A main artifact's hash covers those split off from it. A new URL is no new artifact."""
+    """Return each platform's tree hash.
+
+    A main artifact's hash covers those split off from it. A new URL is no new artifact.
+    """
     return {build.get("triple"): build.get("tree_hash") for build in builds}
 
 
 def _base_line(folder: Path, release: str) -> str:
-    """Torch_jll has libtorch's release as its version, unless the one beside `folder` says not."""
+    """Return the X.Y.Z of the Torch_jll to depend on.
+
+    Torch_jll has libtorch's release as its version, unless the one beside `folder` says not.
+    """
     beside = (folder.resolve().with_name(name) for name in ("Torch_jll", "Torch_jll.jl"))
     records = (record for record in map(read_record, beside) if record.get("release") == release)
     return str(next(records, {}).get("version", release))
@@ -222,7 +233,10 @@ def _digest(text: str) -> str:
 
 
 def _may_replace_readme(folder: Path, earlier: Mapping[str, Any]) -> bool:
-    """A README that someone has written or edited stays."""
+    """Tell whether the README is a generated one.
+
+    A README that someone has written or edited stays.
+    """
     if not (folder / "README.md").exists():
         return True
     text = read_text(folder / "README.md")
@@ -230,7 +244,11 @@ def _may_replace_readme(folder: Path, earlier: Mapping[str, Any]) -> bool:
     return is_generated or is_binarybuilders_readme(text)
 
 
-def _entry_for(part: CheckedEntry) -> Entry:
+def _entries(builds: Builds) -> list[Entry]:
+    return [_entry_for(part, build.manifest) for build in builds for part in build.parts]
+
+
+def _entry_for(part: CheckedEntry, manifest: Manifest) -> Entry:
     """Return the entry as the package is to have it."""
     # A file URL may be that of another machine, from which the tarball has been brought.
     downloads = tuple(
@@ -240,19 +258,19 @@ def _entry_for(part: CheckedEntry) -> Entry:
         for download in part.entry.downloads
     )
     # Julia 1.6 runs no selector, and at install time downloads only what is not lazy.
-    is_for_cpu = part.manifest.get("variant") == "cpu"
+    is_for_cpu = not manifest.variant.cuda
     return replace(part.entry, downloads=downloads, lazy=not (is_for_cpu and downloads))
 
 
-def _urls(parts: Iterable[CheckedEntry]) -> list[str]:
-    return [download.url for part in parts for download in _entry_for(part).downloads]
+def _urls(builds: Builds) -> list[str]:
+    return [download.url for entry in _entries(builds) for download in entry.downloads]
 
 
 def _artifacts_toml(
     builds: Builds, path: Path, earlier: Mapping[str, Any]
 ) -> tuple[bytes, list[str]]:
     """Return the file with these builds in place of the earlier ones, and the platforms that go."""
-    entries = [_entry_for(part) for parts in builds for part in parts]
+    entries = _entries(builds)
     wanted, main = {(entry.name, entry.triple): entry for entry in entries}, entries[0].name
     own = {
         (row["artifact"], b["triple"]) for b in earlier.get("builds", []) for row in b["libraries"]

@@ -12,7 +12,7 @@ _VERSION = re.compile(r"v?(\d{1,9})\.(\d{1,9})\.(\d{1,9})(?:\+(\d{1,9}))?", re.A
 
 @dataclass(frozen=True)
 class JllVersion:
-    """`line` is the X.Y.Z. `build` is None where the user has not given one."""
+    """A JLL's version. `line` is the X.Y.Z. `build` is None where the user has not given one."""
 
     line: str
     build: int | None = None
@@ -40,7 +40,10 @@ class JllVersion:
 
 @dataclass(frozen=True)
 class Choice:
-    """`kept` is the line that later runs are to stay on, where the user has chosen one."""
+    """The version that a package is to have.
+
+    `kept` is the line that later runs are to stay on, where the user has chosen one.
+    """
 
     version: JllVersion
     kept: str | None
@@ -48,7 +51,10 @@ class Choice:
 
 
 def usual_line(artifact: str, release: str) -> str:
-    """Torch_jll has libtorch's release. TorchCAPI_jll has 0.2.P, as Torch.jl asks for 0.2."""
+    """Return a package's usual X.Y.Z. Torch_jll has libtorch's release.
+
+    TorchCAPI_jll has 0.2.P, as Torch.jl asks for 0.2.
+    """
     if artifact != "TorchCAPI":
         return release
     version = Version(release)

@@ -23,7 +23,10 @@ _PROJECT_NAMES = ("JuliaProject.toml", "Project.toml")
 
 @dataclass(frozen=True)
 class JuliaProject:
-    """Neither file need exist yet. In a workspace, the manifest lies in a folder above."""
+    """The files of a Julia project.
+
+    Neither file need exist yet. In a workspace, the manifest lies in a folder above.
+    """
 
     julia: str
     project_file: Path
@@ -53,14 +56,18 @@ class JuliaProject:
             require_writable(file, "--project", is_folder=False)
         return cls(julia, project_file, Path(manifest))
 
-    def install_artifacts(self, tarballs: Sequence[Tarball], context: Context) -> None:
-        """Unpack tarballs into Julia's depot, unless it has them."""
+    def install_artifacts(
+        self, tarballs: Sequence[Tarball], bound_in: Sequence[Path], context: Context
+    ) -> None:
+        """Unpack tarballs into Julia's depot, and tell it which Artifacts.toml files use them."""
         rows = [(each.tree_hash, each.path.resolve().as_uri(), each.sha256) for each in tarballs]
-        command: Command = [
+        script, words = (
             TEMPLATES / "julia/install/unpack.jl",
-            *(v for row in rows for v in row),
-        ]
-        _run_julia(self.julia, command, "Unpacking the artifacts", context)
+            (word for row in rows for word in row),
+        )
+        _run_julia(
+            self.julia, [script, *bound_in, "tarballs", *words], "Unpacking the artifacts", context
+        )
 
     def develop(self, packages: Mapping[str, str], context: Context) -> None:
         """Add packages, given by name with their relative paths, and leave all else as it is."""
@@ -81,7 +88,7 @@ class JuliaProject:
         write_atomically(self.project_file.resolve(), before.encode(tomlkit.dumps(document)))
 
     def has(self, name: str, version: str, path: str) -> bool:
-        """Whether the project depends on this version of a package, at this relative path."""
+        """Tell whether the project depends on this version of a package, at this relative path."""
         manifest = TomlFile.read(self.manifest_file, _MEND).data
         # Julia 1.6 has the packages at the top.
         entries = manifest.get("deps", manifest).get(name, [])

@@ -13,7 +13,10 @@ from torchart.release.builds import is_ours, refuse_mixed_releases
 
 
 def merge(sources: Sequence[Path], target: Path, context: Context) -> list[Entry]:
-    """As after a build, each entry replaces the one that `target` has for its platform."""
+    """Bind the entries of several files in `target`.
+
+    As after a build, each entry replaces the one that `target` has for its platform.
+    """
     found: dict[tuple[str, Triple], tuple[Entry, Path]] = {}
     for source in sources:
         toml = ArtifactsToml.read_existing(source)

@@ -4,7 +4,7 @@ It can be run again after any interruption.
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -44,8 +44,9 @@ class Upload:
 
 @dataclass(frozen=True)
 class Publication:
-    """`new` are the names that were uploaded, or in a dry run would be."""
+    """One release on GitHub. `new` are the names that were uploaded, or in a dry run would be."""
 
+    repository: str
     tag: str
     new: list[str]
     present: list[str]
@@ -55,7 +56,7 @@ class Publication:
 
 
 def publish(
-    parts: Sequence[CheckedEntry],
+    builds: Builds,
     repository: str,
     build_number: int,
     toml: Path | None,
@@ -69,12 +70,14 @@ def publish(
     so that the tag lands on the commit that has the release's URLs.
     """
     uploads = [
-        Upload(p.entry, p.tarball, file_name(p.entry.downloads[0].url)) for p in parts if p.tarball
+        Upload(p.entry, p.tarball, file_name(p.entry.downloads[0].url))
+        for p in _parts(builds)
+        if p.tarball
     ]
     github = GitHub(repository, context.progress)
     if toml and not github.has_token:
         raise InputError("There is no token to publish with.", "Set GITHUB_TOKEN or GH_TOKEN.")
-    tag = _tag(parts, build_number, package)
+    tag = _tag(builds, build_number, package)
     if package is None:
         github.require_commit()
     elif not keep_draft:
@@ -88,7 +91,7 @@ def publish(
             f"The release {tag} is published and immutable, so {new[0].name} cannot be added.",
             _HIGHER_NUMBER,
         )
-    publication = Publication(tag, [upload.name for upload in new], present)
+    publication = Publication(repository, tag, [upload.name for upload in new], present)
     if toml is None:
         return publication
 
@@ -98,15 +101,20 @@ def publish(
             _upload(github, release, upload)
     urls, commit = _urls(github, release, uploads), None
     if package:
-        plan = _update_package(parts, urls, package, context)
+        plan = _update_package(builds, urls, package, context)
         commit = None if keep_draft else _commit_and_push(plan, context)
     if is_draft(release) and not keep_draft:
         release = github.publish_draft(release, commit)
         foreseen, urls = urls, _urls(github, release, uploads)
         if package and urls != foreseen:
             context.progress.warn(f"GitHub gave other URLs, so the tag {tag} is one commit behind.")
-            commit = _commit_and_push(_update_package(parts, urls, package, context), context)
-    rebind([part.entry for part in _moved(parts, urls)], toml, context.progress, only_new_urls=True)
+            commit = _commit_and_push(_update_package(builds, urls, package, context), context)
+    rebind(
+        [part.entry for part in _parts(_moved(builds, urls))],
+        toml,
+        context.progress,
+        only_new_urls=True,
+    )
     return replace(publication, draft=is_draft(release), commit=commit)
 
 
@@ -117,8 +125,8 @@ def require_repository(text: str, option: str = "--repo") -> str:
     return name
 
 
-def require_publishable(parts: Iterable[CheckedEntry], allow_nvidia: bool) -> None:
-    for part in parts:
+def require_publishable(builds: Builds, allow_nvidia: bool) -> None:
+    for part in _parts(builds):
         name, paths = file_name(part.entry.downloads[0].url), [*map(PurePosixPath, part.names)]
         licenses = [
             path for path in paths if path.parts[:3] == ("share", "licenses", part.entry.name)
@@ -140,29 +148,32 @@ def require_publishable(parts: Iterable[CheckedEntry], allow_nvidia: bool) -> No
             )
 
 
-def _tag(parts: Sequence[CheckedEntry], build_number: int, package: Path | None) -> str:
-    main = parts[0]
-    name, release = main.manifest["name"], main.manifest["torch_version"]
+def _tag(builds: Builds, build_number: int, package: Path | None) -> str:
+    manifest = builds[0].manifest
+    name, release = manifest.name, manifest.torch_version
     if package:
-        return f"{name}-v{plan_jll(_by_platform(parts), package).version}"
-    return f"{name}-v{usual_line(name, release) if main.is_split else release}+{build_number}"
+        return f"{name}-v{plan_jll(builds, package).version}"
+    return f"{name}-v{usual_line(name, release) if manifest.is_split else release}+{build_number}"
 
 
-def _by_platform(parts: Sequence[CheckedEntry]) -> Builds:
-    triples = dict.fromkeys(part.entry.triple for part in parts)
-    return [[part for part in parts if part.entry.triple == triple] for triple in triples]
+def _moved(builds: Builds, urls: Mapping[str, str]) -> Builds:
+    def moved(part: CheckedEntry) -> CheckedEntry:
+        first = part.entry.downloads[0]
+        download = Download(urls[file_name(first.url)], first.sha256)
+        return replace(part, entry=replace(part.entry, downloads=(download,)))
+
+    return [replace(build, parts=[*map(moved, build.parts)]) for build in builds]
 
 
-def _moved(parts: Sequence[CheckedEntry], urls: Mapping[str, str]) -> list[CheckedEntry]:
-    def moved(entry: Entry) -> Entry:
-        first = entry.downloads[0]
-        return replace(entry, downloads=(Download(urls[file_name(first.url)], first.sha256),))
-
-    return [replace(part, entry=moved(part.entry)) for part in parts]
+def _parts(builds: Builds) -> list[CheckedEntry]:
+    return [part for build in builds for part in build.parts]
 
 
 def _urls(github: GitHub, release: Any, uploads: Sequence[Upload]) -> dict[str, str]:
-    """A draft's assets have URLs that end when it is published, so those are never used."""
+    """Return the URL of each upload.
+
+    A draft's assets have URLs that end when it is published, so those are never used.
+    """
     if is_draft(release):
         return {u.name: github.future_url(release["tag_name"], u.name) for u in uploads}
     assets = _assets_by_name(github, release)
@@ -171,9 +182,9 @@ def _urls(github: GitHub, release: Any, uploads: Sequence[Upload]) -> dict[str, 
 
 
 def _update_package(
-    parts: Sequence[CheckedEntry], urls: Mapping[str, str], package: Path, context: Context
+    builds: Builds, urls: Mapping[str, str], package: Path, context: Context
 ) -> JllPlan:
-    plan = plan_jll(_by_platform(_moved(parts, urls)), package)
+    plan = plan_jll(_moved(builds, urls), package)
     for warning in plan.warnings:
         context.progress.warn(warning)
     apply_plan(plan)

@@ -13,7 +13,7 @@ from torchart.core.files import files_below, read_text, write_atomically
 from torchart.core.resources import render
 from torchart.core.variant import CPU
 from torchart.host.context import Context
-from torchart.pipeline.plan import Project, prepare
+from torchart.pipeline.plan import BuildPlan, plan_only
 from torchart.pipeline.symbols import symbol_table_for, version_or_location
 from torchart.platforms import system_of
 from torchart.release.recipe_builds import recipe_build, yggdrasil
@@ -24,7 +24,7 @@ _RECIPE = "build_tarballs.jl"
 
 @dataclass(frozen=True)
 class Recipe:
-    """`files` are those of `folder`."""
+    """A recipe and its pull request. `files` are those of `folder`."""
 
     folder: Path
     files: dict[str, bytes]
@@ -43,14 +43,14 @@ def make_recipe(
         raise InputError(" ".join(notes), "Add a Linux target.")
     if any(target.job.split for target in targets):
         notes.append("A recipe is never split: this one holds libtorch as well as the wrapper.")
-    projects = [prepare(target.job, context) for target in targets]
+    projects = [plan_only(target.job, context) for target in targets]
     builds = [recipe_build(p, t.source_url) for p, t in zip(projects, targets, strict=True)]
     _require_one_kind(projects, [build.url for build in builds])
     notes += [gap for build in builds for gap in build.gaps]
 
     first = min(projects, key=lambda project: project.libtorch.variant != CPU)
     interface, libtorch = first.wrapper.interface, first.libtorch
-    if "NOTICE" in first.licenses and "LICENSE" not in first.licenses:
+    if "NOTICE" in first.licenses.files and "LICENSE" not in first.licenses.files:
         raise InputError(
             "A recipe needs the text of PyTorch's licence.", "Give it with --license FILE|URL."
         )
@@ -59,11 +59,9 @@ def make_recipe(
     title = f"[{interface.artifact}] {'Update to' if previous else 'Add'} v{libtorch.version}"
     compilers = yggdrasil()["compilers"]
     compiler = compilers.get(libtorch.cxx_standard, compilers[max(compilers)])
-    products = [
-        f"lib{interface.name}",
-        "libtorch",
-        *["libtorch_cpu"] * (libtorch.version.release >= (1, 5)),
-    ]
+    products = [f"lib{interface.name}", "libtorch"]
+    if libtorch.version.release >= (1, 5):
+        products.append("libtorch_cpu")
     values = {
         "artifact": interface.artifact,
         "library": interface.name,
@@ -73,7 +71,7 @@ def make_recipe(
         "julia_compat": compiler["julia"],
         "has_cuda": any(project.libtorch.variant.cuda for project in projects),
         "products": products,
-        "main_license": "LICENSE" if "LICENSE" in first.licenses else "LICENSE.torchart",
+        "main_license": "LICENSE" if "LICENSE" in first.licenses.files else "LICENSE.torchart",
     }
     files = {f"bundled/{name}": content for name, content in first.wrapper.files.items()}
     files[_RECIPE] = render("julia/build_tarballs.jl.j2", **values)
@@ -86,7 +84,7 @@ def make_recipe(
 
 
 def differences(recipe: Recipe) -> list[str]:
-    """How the recipe differs from the one that it would replace; nothing if there is none."""
+    """Return how the recipe differs from the one that it would replace, if there is one."""
     present = {
         path.relative_to(recipe.folder).as_posix(): path for path in files_below(recipe.folder)
     }
@@ -113,7 +111,10 @@ def write_recipe(recipe: Recipe, body_path: Path) -> None:
 
 
 def _with_cpu_twins(targets: Sequence[Target], context: Context) -> list[Target]:
-    """Without a cuda+none build, a machine that has no GPU would get nothing."""
+    """Add a CPU target for each platform that has none.
+
+    Without a cuda+none build, a machine that has no GPU would get nothing.
+    """
     complete = list(targets)
     for target in targets:
         request = target.job.request
@@ -127,7 +128,7 @@ def _with_cpu_twins(targets: Sequence[Target], context: Context) -> list[Target]
     return complete
 
 
-def _require_one_kind(projects: Sequence[Project], urls: Sequence[str]) -> None:
+def _require_one_kind(projects: Sequence[BuildPlan], urls: Sequence[str]) -> None:
     kinds = {
         f"{p.wrapper.interface.name} {p.libtorch.version} {p.triple.string_abi}" for p in projects
     }
@@ -150,7 +151,7 @@ def _version_in(recipe: Path) -> str | None:
 
 
 def _changes(
-    project: Project, since: str | None, previous: str | None, context: Context
+    project: BuildPlan, since: str | None, previous: str | None, context: Context
 ) -> dict[str, object]:
     plan = project.wrapper.plan
     changes: dict[str, object] = {"plan": plan, "changes": None}

@@ -16,14 +16,14 @@ from torchart.core.triple import Triple
 from torchart.core.urls import redact
 from torchart.libraries.nvidia import is_driver, is_nvidias
 from torchart.libtorch.fetch import Source
-from torchart.pipeline.plan import Project
+from torchart.pipeline.plan import BuildPlan
 
 _BROUGHT_BY_HELPER = "CUDA_Runtime_jll"
 
 
 @dataclass(frozen=True)
 class RecipeBuild:
-    """`gaps` says, plainly, what Yggdrasil lacks for it."""
+    """One platform of a recipe. `gaps` says, plainly, what Yggdrasil lacks for it."""
 
     triple: Triple
     url: str
@@ -38,7 +38,7 @@ class RecipeBuild:
 
     @property
     def is_archive(self) -> bool:
-        """BinaryBuilder goes by the URL's very end."""
+        """Whether BinaryBuilder unpacks the source itself, going by the URL's very end."""
         return self.url.endswith(".zip")
 
 
@@ -47,7 +47,7 @@ def yggdrasil() -> Any:
     return load_yaml(Path(__file__).with_name("yggdrasil.yaml"))
 
 
-def recipe_build(project: Project, source_url: str | None) -> RecipeBuild:
+def recipe_build(project: BuildPlan, source_url: str | None) -> RecipeBuild:
     libtorch, source = project.libtorch, project.libtorch.source
     if libtorch.variant.cuda and libtorch.variant.tag not in yggdrasil()["toolkits"]:
         raise InputError(

@@ -22,7 +22,10 @@ _MEND = "Mend it. torchart has not changed the registry."
 
 @dataclass(frozen=True)
 class Registered:
-    """`is_new` is false for a version that the registry had already, with the same content."""
+    """A version of a package in a registry.
+
+    `is_new` is false for a version that the registry had already, with the same content.
+    """
 
     name: str
     version: str
@@ -73,7 +76,7 @@ class _Draft:
             raise InputError(f"In {folder / 'Registry.toml'}, packages is not a table.", _MEND)
 
     def add(self, package: CommittedPackage) -> bool:
-        """Returns whether the version is new."""
+        """Add a package's version, and return whether it is new."""
         path = self._path_of(package)
         versions = self._document(f"{path}/Versions.toml")
         if known := versions.get(package.version):

@@ -20,7 +20,10 @@ _USUAL_CPU, _USUAL_CUDA, _USUAL_NVIDIA = "190 MB", "550 MB", "2,200 MB"
 
 @dataclass(frozen=True)
 class VariantChoice:
-    """`driver` is set where the choice rests on a guess at the build's GPU code."""
+    """A variant to install, and why.
+
+    `driver` is set where the choice rests on a guess at the build's GPU code.
+    """
 
     variant: Variant | None
     reason: str
@@ -59,13 +62,12 @@ def describe_download(request: Request, context: Context) -> str:
     url = request.location
     if url is None and request.source is not SourceKind.WHEEL:
         url = load_catalogue().zip_url(request.release())
-    is_here = context.cached(url, request.sha256) if request.location and url else None
     path = local_path(url) if url else None
-    if (
-        is_here
-        or (path and path.exists())
-        or (not request.location and is_cached(request, context))
-    ):
+    if request.location:
+        is_here = path is not None or context.cached(request.location, request.sha256) is not None
+    else:
+        is_here = (path is not None and path.exists()) or is_cached(request, context)
+    if is_here:
         return f"libtorch needs no download.{more}"
     from torchart.host.http import size_at
 

@@ -37,7 +37,10 @@ def render_workflow(
 
 
 def _package_folders(targets: Sequence[Target]) -> list[str]:
-    """Each JLL has a folder of its name, unless this repository is that JLL itself."""
+    """Return the folders of the JLLs.
+
+    Each JLL has a folder of its name, unless this repository is that JLL itself.
+    """
     apis = {job.api for target in targets for job in (target.job, target.job.base) if job}
     own = api_of_package(Path()) if Path("Project.toml").exists() else None
     return [
@@ -48,7 +51,7 @@ def _package_folders(targets: Sequence[Target]) -> list[str]:
 
 
 def _own_requirement() -> str:
-    """How a runner can install this very torchart."""
+    """Return how a runner can install this very torchart."""
     if (
         TomlFile.read(Path("pyproject.toml"), "Mend it.").data.get("project", {}).get("name")
         == "torchart"

@@ -17,7 +17,7 @@ def aten_symbol(schema: Schema) -> str:
 def functions_for_schemas(
     schemas: Iterable[Schema],
 ) -> tuple[tuple[WrapperFunction, ...], dict[str, str]]:
-    """The bindings, and why each remaining schema has none."""
+    """Return the aten_* functions, and why each remaining schema has none."""
     bindings: dict[str, WrapperFunction] = {}
     unexported = {}
     for schema in schemas:

@@ -34,7 +34,7 @@ class Leak:
 
 
 def explain_cuda_leak(sources: CustomSources, failure: ToolchainError) -> ToolchainError | None:
-    """The better error, if a CPU build of these sources failed over CUDA."""
+    """Return the better error, if a CPU build of these sources failed over CUDA."""
     if not _CUDA_IN_LOG.search(failure.output):
         return None
     leaks = sorted({*find_leaks(sources), *_blamed_includes(sources, failure.output)})
@@ -68,7 +68,8 @@ def _lines_of_a_cpu_build(code: str) -> Iterator[tuple[int, str]]:
             if not any(skipped for skipped, _ in open_ifs):
                 yield number, line
             continue
-        word, condition = directive[1], "!" * (directive[1] == "ifndef") + directive[2]
+        word = directive[1]
+        condition = f"!{directive[2]}" if word == "ifndef" else directive[2]
         is_past = open_ifs.pop()[1] if not word.startswith("if") and open_ifs else False
         if word != "endif":
             skipped = is_past or bool(_ONLY_WITH_CUDA.match(condition))
@@ -76,7 +77,10 @@ def _lines_of_a_cpu_build(code: str) -> Iterator[tuple[int, str]]:
 
 
 def _blamed_includes(sources: CustomSources, output: str) -> Iterator[Leak]:
-    """A harmless-looking header may lead to CUDA; the compiler's include chain says which."""
+    """Find the includes that lead to CUDA. A harmless-looking header may lead to CUDA;
+
+    the compiler's include chain says which.
+    """
     chains = rf"((?:(?:In file included| +) from [^\n]+\n)+)[^\n]*error[^\n]*{_CUDA_HEADER}"
     for chain in re.findall(chains, output):
         places = re.findall(rf"/{FOLDER}/([^:\n]+):(\d+)", chain)

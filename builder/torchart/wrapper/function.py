@@ -8,7 +8,10 @@ from torchart.wrapper.schemas import Schema
 
 @dataclass(frozen=True)
 class WrapperFunction:
-    """Exactly one of `schema`, `adapter` and `reason` is set: a reason is why there is neither."""
+    """One operator function of the wrapper.
+
+    Exactly one of `schema`, `adapter` and `reason` is set: a reason is why there is neither.
+    """
 
     symbol: str
     results: tuple[Result, ...]

@@ -29,7 +29,7 @@ class RuntimeFunction:
 
 @dataclass(frozen=True)
 class OperatorSymbol:
-    """`results` is a number of tensors, `list` or `chunks`."""
+    """One operator symbol of an interface. `results` is a number of tensors, `list` or `chunks`."""
 
     symbol: str
     operator: str
@@ -60,7 +60,7 @@ class Interface:
 
 @cache
 def artifact_names() -> dict[str, str]:
-    """The artifact that each interface goes into."""
+    """Return the artifact that each interface goes into."""
     interfaces = load_yaml(DEFINITIONS / "interfaces.yaml")["interfaces"]
     return {name: interface["artifact"] for name, interface in interfaces.items()}
 

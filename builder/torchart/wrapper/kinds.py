@@ -21,7 +21,10 @@ def prototype(symbol: str, parameters: tuple[CParameter, ...]) -> str:
 
 @dataclass(frozen=True)
 class Kind:
-    """`schema_type` is the type for which an aten_* function uses the kind, if any does."""
+    """One kind of parameter or result.
+
+    `schema_type` is the type for which an aten_* function uses the kind, if any does.
+    """
 
     c_type: str
     schema_type: str | None = None

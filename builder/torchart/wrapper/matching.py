@@ -69,7 +69,7 @@ def _bind(
 
 
 def _best_match(symbol: OperatorSymbol, candidates: Iterable[Schema]) -> WrapperFunction | None:
-    """Of the overloads that fit, the one that leaves the fewest arguments to their defaults."""
+    """Return the overload that fits and leaves the fewest arguments to their defaults."""
     for schema in sorted(candidates, key=lambda schema: len(schema.arguments)):
         if schema.is_out != symbol.is_out or not _results_fit(symbol, schema):
             continue

@@ -22,7 +22,10 @@ from torchart.wrapper.symbols import SymbolTable, symbol_table
 
 @dataclass(frozen=True)
 class Wrapper:
-    """`plan` is None for a maintainer's own sources, whose symbols torchart does not know."""
+    """The files of a wrapper's CMake project.
+
+    `plan` is None for a maintainer's own sources, whose symbols torchart does not know.
+    """
 
     interface: Interface
     plan: SymbolTable | None
@@ -36,7 +39,10 @@ def generate(
     licenses: Mapping[str, bytes],
     custom: CustomSources | None = None,
 ) -> Wrapper:
-    """`libraries` and `licenses` are what build.sh installs beside the wrapper."""
+    """Generate a wrapper's project.
+
+    `libraries` and `licenses` are what build.sh installs beside the wrapper.
+    """
     plan = None if custom else symbol_table(interface, libtorch)
     values: dict[str, object] = {
         "library": interface.name,
@@ -103,7 +109,10 @@ def _generated_sources(plan: SymbolTable, shared: Mapping[str, object]) -> dict[
 
 
 def _may_be_direct(schema: Schema) -> bool:
-    """Going by its types. The compiler has the last word, as it sees the C++ signature."""
+    """Tell from its types whether an operator may skip the boxing.
+
+    The compiler has the last word.
+    """
     types = " ".join(value.type for value in (*schema.results, *schema.arguments))
     is_in_place = any(argument.is_mutated for argument in schema.arguments)
     is_simple = re.fullmatch(r"Tensor Tensor( Tensor)?( Scalar)?", types) is not None
@@ -111,7 +120,7 @@ def _may_be_direct(schema: Schema) -> bool:
 
 
 def _runtime_in_order(files: Mapping[str, bytes]) -> list[str]:
-    """CMake chooses the one for the GPU."""
+    """Return the runtime's sources, less the one for the GPU, which CMake chooses."""
     folders = ("core", "frontend", "interfaces", "adapters")
     return [
         name
@@ -126,7 +135,7 @@ RECORD_FORMAT = 1
 
 
 def write_project(files: Mapping[str, bytes], folder: Path, force: bool = False) -> None:
-    """Replaces or removes only what an earlier run wrote and nobody has edited since."""
+    """Write a project, and replace or remove only what an earlier run wrote and nobody edited."""
     earlier = _untouched_files(folder)
     changed = {
         name: content

@@ -84,7 +84,7 @@ def parse_schema(text: str) -> Schema:
 
 
 def read_schemas(header: str) -> tuple[Schema, ...]:
-    """From the text of RegistrationDeclarations.h, where each line ends in a JSON comment."""
+    """Read the schemas from RegistrationDeclarations.h, where each line ends in a JSON comment."""
     schemas = []
     for comment in re.findall(r'// (\{"schema".*)', header):
         try:

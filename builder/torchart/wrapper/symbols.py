@@ -14,7 +14,10 @@ from torchart.wrapper.schemas import SCHEMA_HEADER, Schema, read_schemas, requir
 
 @dataclass(frozen=True)
 class SymbolTable:
-    """`unexported` gives, for each schema that has no aten_* function, the reason."""
+    """Every operator symbol of one wrapper.
+
+    `unexported` gives, for each schema that has no aten_* function, the reason.
+    """
 
     interface: Interface
     schemas: tuple[Schema, ...]
@@ -82,7 +85,7 @@ def compare(before: SymbolTable, after: SymbolTable) -> Comparison:
 
 
 def _meaning(schema: Schema | None) -> object:
-    """What a caller sees. An int that became a SymInt, or a renamed result, is no change."""
+    """Return what a caller sees. An int that became a SymInt, or a renamed result, is no change."""
     if schema is None:
         return None
     return schema.full_name, schema.arguments, [result.type for result in schema.results]

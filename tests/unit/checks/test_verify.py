@@ -5,17 +5,19 @@ import pytest
 
 from support.cli import torchart
 from support.miniature import pack
+from support.tools import REPOSITORY
 from torchart.artifact.bind import Destination, bind
 from torchart.core.triple import Triple
 
 TOML, TARBALL = Path("Artifacts.toml"), Path("out é/small.tar.gz")
 TRIPLE = "x86_64-linux-gnu-cxx11-cuda+none"
+RELEASED = json.loads((REPOSITORY / "tests/released/manifest.json").read_text())
 
 
-def make(context, url_base=None, **described):
+def make(context, url_base=None, start=RELEASED, **described):
     manifest = Path("tree/share/torchart/manifest.json")
     manifest.parent.mkdir(parents=True)
-    manifest.write_text(json.dumps({"format": 1, "triple": TRIPLE, **described}))
+    manifest.write_text(json.dumps(start | described))
     tarball = pack(Path("tree"), Path(TARBALL.name), jobs=1)
     destination = Destination(TARBALL.parent, TOML, url_base)
     return bind({"Torch": tarball}, Triple.parse(TRIPLE), destination, context)[0]
@@ -80,3 +82,9 @@ def test_a_split_off_artifact_must_be_bound_with_the_hash_in_the_manifest(contex
 def test_gpu_asked_for_with_no_cuda_entry(context):
     make(context)
     assert "no CUDA entry" in torchart("verify", "--gpu", expect=2).err
+
+
+def test_a_manifest_with_only_a_format_and_a_triple_is_an_error(context):
+    make(context, start={"format": 1, "triple": TRIPLE})
+    assert codes() == ["manifest-unreadable"]
+    assert "has no name" in torchart("jll", "--out", "Torch_jll", expect=1).err

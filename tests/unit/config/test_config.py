@@ -1,19 +1,12 @@
-import re
-import zipfile
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from support.artifacts import bind_artifact
 from support.cli import torchart
-from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.config.file import Config
+from torchart.config.settings import Settings
 from torchart.config.targets import all_targets, one_target
-from torchart.core.errors import ChecksumError, InputError
-from torchart.host.cache import Cache
-from torchart.host.lockfile import LockFile
-from torchart.libtorch.fetch import fetch
+from torchart.core.errors import InputError
 from torchart.libtorch.request import Request
 
 LINUX = "x86_64-linux-gnu-cxx11"
@@ -39,7 +32,7 @@ def load(text, encoding="utf-8", path="torchart.yaml"):
     [(MATRIX, "utf-8"), (MATRIX.replace("\n", "\r\n"), "utf-8-sig"), (MATRIX, "utf-16")],
 )
 def test_values_are_read_as_they_were_typed(text, encoding):
-    cpu, cuda = all_targets(load(text, encoding, "sub/torchart.yaml"), {})
+    cpu, cuda = all_targets(load(text, encoding, "sub/torchart.yaml"), Settings())
     assert (str(cpu.job.request.version), cpu.job.strip, cpu.job.cuda_arch) == (
         "2.10.0",
         False,
@@ -51,13 +44,17 @@ def test_values_are_read_as_they_were_typed(text, encoding):
 
 def test_flags_override_the_file_and_choose_among_its_targets():
     config = load(MATRIX)
-    (chosen,) = all_targets(config, {"variant": "cu128", "strip": True, "torch_version": "2.9.1"})
+    (chosen,) = all_targets(
+        config, Settings.parse({"variant": "cu128", "strip": True, "torch_version": "2.9.1"})
+    )
     assert (chosen.job.strip, str(chosen.job.request.version)) == (True, "2.9.1")
-    assert not one_target(config, {"triple": LINUX, "variant": "cu128"}).job.bundle_cuda
-    assert one_target(config, {"triple": LINUX, "variant": "cu126"}).job.bundle_cuda
-    assert one_target(config, {"libtorch": "other.zip"}).job.request.version is None
+    assert not one_target(
+        config, Settings.parse({"triple": LINUX, "variant": "cu128"})
+    ).job.bundle_cuda
+    assert one_target(config, Settings.parse({"triple": LINUX, "variant": "cu126"})).job.bundle_cuda
+    assert one_target(config, Settings.parse({"libtorch": "other.zip"})).job.request.version is None
     with pytest.raises(InputError, match="No target"):
-        all_targets(config, {"variant": "cu126"})
+        all_targets(config, Settings.parse({"variant": "cu126"}))
 
 
 @pytest.mark.parametrize(
@@ -95,87 +92,12 @@ def test_init_writes_what_reads_back_and_keeps_an_edited_file():
         "cu128",
     )
     torchart(*arguments, "--url-base", "https://example.invalid/it's: $a", "--cuda-arch", "sm_90")
-    cpu, cuda = all_targets(Config.load(None), {})
+    cpu, cuda = all_targets(Config.load(None), Settings())
     assert cuda.job.request == Request.parse(LINUX, "2.10.0", "cu128")
     assert cpu.destination.url_base == "https://example.invalid/it%27s:%20%24a"
     assert "--force" in torchart("init", expect=2).err
     torchart("init", "--force")
-    assert len(all_targets(Config.load(None), {})) == 1
-
-
-class TestLock:
-    LOCK = Path("torchart.lock")
-
-    @pytest.fixture
-    def serve(self, server, monkeypatch):
-        def serve(content):
-            with zipfile.ZipFile("served.zip", "w") as archive:
-                archive.writestr("file", content)
-            server.add(
-                "/cpu/libtorch-shared-with-deps-2.13.0%2Bcpu.zip", Path("served.zip").read_bytes()
-            )
-
-        monkeypatch.setenv("TORCHART_MIRROR", server.url.replace("://", "://me:hush@"))
-        return serve
-
-    def fetch(self, context, update=False, cache="cache"):
-        pinned = replace(
-            context, pins=LockFile(self.LOCK, update), cache=Cache(Path(cache).absolute())
-        )
-        return fetch(Request.parse(LINUX), pinned).sha256
-
-    def test_a_changed_source_stops_with_both_sums_until_it_is_pinned_anew(self, serve, context):
-        serve("first")
-        first = self.fetch(context)
-        self.LOCK.write_bytes(
-            b"\xef\xbb\xbf# mine\r\n" + self.LOCK.read_bytes().replace(b"\n", b"\r\n")
-        )
-        pinned = self.LOCK.read_bytes()
-        assert re.search(
-            rf'format = 1.*sha256 = "{first}".*url = "http://127', pinned.decode(), re.S
-        )
-
-        serve("second")
-        assert self.fetch(context) == first
-        with pytest.raises(
-            ChecksumError, match=rf"pinned: {first}.*\n.*found: +\w{{64}}"
-        ) as failure:
-            self.fetch(context, cache="another machine's")
-        assert (self.LOCK.read_bytes(), "--update-lock" in failure.value.remedy) == (pinned, True)
-        second = self.fetch(context, update=True)
-        assert self.LOCK.read_bytes() == pinned.replace(first.encode(), second.encode()) != pinned
-
-    def test_a_newer_format_is_refused(self, context):
-        self.LOCK.write_text("format = 2\n")
-        with pytest.raises(InputError, match="format 2"):
-            self.fetch(context)
-
-
-class TestMerge:
-    def test_entries_are_joined_and_the_rest_of_the_target_stays(self, context):
-        Path("libcublas.so.13").touch()
-        cpu = bind_artifact(context, toml="a.toml")
-        cuda = bind_artifact(
-            context, "cu130", toml="b.toml", libraries={Path("libcublas.so.13"): "Torch_cublas"}
-        )
-        Path("Artifacts.toml").write_text("# mine\n[Other]\nx = 1\n")
-        torchart("merge", "a.toml", "b.toml", "a.toml")
-        merged = ArtifactsToml.read(Path("Artifacts.toml"))
-        assert merged.text.startswith("# mine\n[Other]\nx = 1\n")
-        assert merged.entries("Torch") + merged.entries("Torch_cublas") == cpu + cuda
-
-    @pytest.mark.parametrize(
-        ("other", "message"),
-        [
-            ({"variant": "cpu", "note": 1}, "differently"),
-            ({"variant": "cu130", "version": "2.14.1"}, "different libtorch releases"),
-        ],
-    )
-    def test_conflicts_are_refused(self, context, other, message):
-        bind_artifact(context, toml="a.toml")
-        bind_artifact(context, toml="b.toml", **other)
-        assert message in torchart("merge", "a.toml", "b.toml", expect=2).err
-        assert not Path("Artifacts.toml").exists()
+    assert len(all_targets(Config.load(None), Settings())) == 1
 
 
 @pytest.mark.parametrize(
@@ -189,7 +111,7 @@ class TestMerge:
 )
 def test_split_stands_for_its_interface(text, flags, expected):
     Path("torchart.yaml").write_text(text)
-    job = one_target(Config.load(None), flags).job
+    job = one_target(Config.load(None), Settings.parse(flags)).job
     assert (job.api, job.split) == expected
 
 

@@ -18,7 +18,10 @@ _SHF_EXECINSTR = 4
 
 @dataclass(frozen=True)
 class Inventory:
-    """`mixes` counts the containers that hold each set of code."""
+    """How much GPU code of each kind a library holds.
+
+    `mixes` counts the containers that hold each set of code.
+    """
 
     name: str
     entries: Counter[Code]
@@ -38,7 +41,7 @@ class Inventory:
         return sorted(code for code, count in holders.items() if 2 * count > self.containers)
 
     def code_used_on(self, gpu: int) -> Counter[Code]:
-        """In how many containers each code is the one that this GPU would run."""
+        """Count, for each code, the containers in which it is the one that this GPU would run."""
         used: Counter[Code] = Counter()
         for mix, count in self.mixes.items():
             if best := best_for(gpu, mix):

@@ -23,7 +23,10 @@ class NoCodeLeftError(InputError):
 
 @dataclass(frozen=True)
 class Pruned:
-    """`kept_in_place` says why the file could not shrink. It still compresses as if it had."""
+    """What pruning did to a library.
+
+    `kept_in_place` says why the file could not shrink. It still compresses as if it had.
+    """
 
     size_before: int
     size_after: int

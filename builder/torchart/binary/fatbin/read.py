@@ -25,7 +25,7 @@ class FatbinError(ValueError):
 
 @dataclass(frozen=True, slots=True)
 class FatbinEntry:
-    """`size` includes the entry's header."""
+    """One piece of GPU code in a container. `size` includes the entry's header."""
 
     code: Code
     offset: int
@@ -43,7 +43,7 @@ class Container:
 
 
 def read_containers(stream: BinaryIO, start: int, end: int) -> list[Container]:
-    """A section that holds nothing but containers and zeros between them."""
+    """Read a section that holds nothing but containers, and zeros between them."""
     containers = []
     while (start := _skip_zeros(stream, start, end)) < end:
         containers.append(_container_at(stream, start, end))
@@ -52,7 +52,7 @@ def read_containers(stream: BinaryIO, start: int, end: int) -> list[Container]:
 
 
 def find_containers(stream: BinaryIO, start: int, end: int) -> Iterator[Container]:
-    """Containers among other data, where what only looks like the start of one is passed over."""
+    """Find containers among other data, passing over what only looks like the start of one."""
     while start < end:
         window = _read(stream, start, min(CHUNK_SIZE, end - start), end)
         resume = start + max(len(window) - len(_SIGNATURE) + 1, 1)

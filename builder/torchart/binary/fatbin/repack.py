@@ -35,7 +35,10 @@ class UnmovableError(Exception):
 
 
 class Repacking:
-    """`moves` maps each container's file offset to its new one; the last ends at `packed_end`."""
+    """A plan to move the containers together.
+
+    `moves` maps each container's file offset to its new one; the last ends at `packed_end`.
+    """
 
     def __init__(self, path: Path, moves: Mapping[int, int], packed_end: int) -> None:
         with open_elf(path) as elf:
@@ -118,7 +121,7 @@ class Repacking:
             self._segments.insert(self._segments.index(first) + 1, second)
 
     def _plan_pointers(self, elf: Any, moves: Mapping[int, int]) -> list[tuple[int, int]]:
-        """Where a container's address stands in the file, and the address to write there."""
+        """Work out where each container's address stands in the file, and what to write there."""
         records = elf.get_section_by_name(".nvFatBinSegment")
         if records is None or records["sh_size"] % _REGISTRATION.size:
             raise UnmovableError("the records that register its GPU code were not found")

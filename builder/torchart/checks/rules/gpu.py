@@ -55,7 +55,7 @@ def _entry_points(subject: Subject) -> list[Binary]:
 
 
 def _is_for_cpu(subject: Subject) -> bool:
-    """With no triple, a libtorch that has no CUDA part of its own."""
+    """Tell whether it is meant for the CPU: by its triple, or else by having no CUDA part."""
     if subject.triple:
         return subject.triple.tags.get("cuda", "none") == "none"
     return bool(subject.named(r"(lib)?c10\.\w+")) and not subject.named(_OWN_CUDA)

@@ -74,7 +74,10 @@ def unreachable_libraries(subject: Subject) -> Iterator[Finding]:
 
 
 def _searched(needed: str, binary: Binary, users: list[Binary]) -> set[str]:
-    """A user's run path counts if it is shared, or if that user opens the library first."""
+    """Return the folders in which the loader looks for a library.
+
+    A user's run path counts if it is shared, or if that user opens the library first.
+    """
     if fixed := binary.linkage.fixed_folders.get(needed):
         searches = [(binary, fixed)]
     else:
@@ -87,7 +90,10 @@ def _searched(needed: str, binary: Binary, users: list[Binary]) -> set[str]:
 
 
 def _changeable(subject: Subject) -> list[Binary]:
-    """NVIDIA's may not be changed, and are opened one by one instead."""
+    """Return the libraries that may be edited.
+
+    NVIDIA's may not be changed, and are opened one by one instead.
+    """
     return [binary for binary in subject.binaries if not is_nvidias(binary.file_name)]
 
 

@@ -68,7 +68,7 @@ def interface(subject: Subject) -> Iterator[Finding]:
 
 
 def _undefined(subject: Subject, binary: Binary) -> Iterator[tuple[str, str]]:
-    """Each symbol, with the library that should have it."""
+    """Return each symbol, with the library that should have it."""
     imported_from = binary.symbols.imported_from
     for name, wanted in imported_from.items():
         if not is_system_library(name) and (owner := subject.find(name, binary)):
@@ -111,7 +111,10 @@ def _longest_match(symbol: str, binary: Binary) -> int:
 
 
 def _string_abi(binary: Binary) -> str | None:
-    """Only PyTorch's own names count: a library may use either kind of string within itself."""
+    """Return the string ABI that a library was built with.
+
+    Only PyTorch's own names count: a library may use either kind of string within itself.
+    """
     if not binary.system.has_string_abis:
         return None
     names = [*binary.symbols.imported, *binary.symbols.exported]

@@ -20,13 +20,16 @@ def julia_name(name: str) -> str:
 
 
 def pointee(c_type: str) -> str:
-    """`tensor` for `const tensor *`, and `char *` for `const char *const *`."""
+    """Return what a pointer type points at: `tensor` for `const tensor *`."""
     return c_type.replace("const ", "").removesuffix("*").strip()
 
 
 @dataclass
 class JuliaFunction:
-    """Built up parameter by parameter. With a `delegate`, that expression is its whole body."""
+    """A Julia function, built up parameter by parameter.
+
+    With a `delegate`, that is its whole body.
+    """
 
     name: str
     doc: str
@@ -52,7 +55,7 @@ class JuliaFunction:
         self.arguments.append(expression)
 
     def give_value(self, c_type: str, name: str) -> None:
-        """A handle, a string or a number."""
+        """Pass a handle, a string or a number."""
         if c_type in HANDLE_TYPES:
             self.give("_Pointer", f"_handle({HANDLE_TYPES[c_type]}, {name})")
         elif c_type == "const char *":
@@ -61,7 +64,7 @@ class JuliaFunction:
             self.give(NUMBER_TYPES[c_type], name)
 
     def give_list(self, c_type: str, name: str, repeats: int | None = None) -> str:
-        """Returns the variable that holds the converted list."""
+        """Pass a list, and return the variable that holds it once it is converted."""
         element = (HANDLE_TYPES | NUMBER_TYPES | {"char *": "String"})[pointee(c_type)]
         extra = f", {repeats}" if repeats and element in NUMBER_TYPES.values() else ""
         self.before.append(f"_{name}_items = _list({element}, {name}{extra})")
@@ -69,7 +72,7 @@ class JuliaFunction:
         return f"_{name}_items"
 
     def receive(self, name: str, held: str) -> str:
-        """Passes a place for one C value, and returns the expression that reads it."""
+        """Pass a place for one C value, and return the expression that reads it."""
         self.before.append(f"_{name} = Ref{{{held}}}()")
         self.give(f"Ref{{{held}}}", f"_{name}")
         return f"_{name}[]"

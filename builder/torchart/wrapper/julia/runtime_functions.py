@@ -22,7 +22,10 @@ def runtime_function(function: RuntimeFunction) -> JuliaFunction:
 
 
 def _translate(julia: JuliaFunction, parameters: tuple[CParameter, ...]) -> None:
-    """A count that follows input lists is taken from them, and `results` gets that many slots."""
+    """Give the Julia function the C function's parameters.
+
+    A count that follows input lists is taken from them, and `results` gets that many slots.
+    """
     uncounted: list[str] = []
     count = ""
     for parameter in parameters:

@@ -1,18 +1,17 @@
 """What every command shares: its context, its result, and how a failure ends it."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import typer
 
+from torchart import Context
 from torchart.cli.terminal import TerminalProgress
 from torchart.core.errors import TorchartError, as_torchart_error
-from torchart.host.context import Context, usable_cores
-from torchart.host.lockfile import LockFile
 
 JSON_FORMAT = 1
 _INTERRUPTED = 130
@@ -23,12 +22,9 @@ class Invocation:
     context: Context
     as_json: bool
 
-    def pinned(self, lock: Path | None, update: bool = False) -> Context:
-        return replace(self.context, pins=LockFile(lock, update))
-
     def result(self, document: Mapping[str, object], lines: Sequence[str]) -> None:
         if self.as_json:
-            print(json.dumps({"format": JSON_FORMAT, **document}, indent=2))
+            print(json.dumps({"format": JSON_FORMAT, **document}, indent=2, default=os.fspath))
         elif lines:
             print("\n".join(lines))
 
@@ -38,7 +34,8 @@ def invoke(
     as_json: bool, verbose: bool = False, offline: bool = False, jobs: int | None = None
 ) -> Iterator[Invocation]:
     progress = TerminalProgress(verbose)
-    context = Context(progress=progress, offline=offline, jobs=jobs or usable_cores())
+    context = Context(progress=progress, offline=offline)
+    context = replace(context, jobs=jobs) if jobs else context
     invocation = Invocation(context, as_json)
     try:
         yield invocation

@@ -1,0 +1,66 @@
+"""The catalogue, a first torchart.yaml, and the cache."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from torchart.config.file import default_config
+from torchart.config.job import Job
+from torchart.config.settings import Settings
+from torchart.core.files import write_new
+from torchart.core.resources import render
+from torchart.host.cache_usage import Part, clean, usage
+from torchart.host.context import Context
+from torchart.libtorch.catalogue import Catalogue, load_catalogue
+from torchart.libtorch.request import Request
+
+
+@dataclass(frozen=True)
+class CacheReport:
+    """The cache's folder and its sizes in bytes, after any cleaning."""
+
+    path: Path
+    size: int
+    freed: int
+    parts: list[Part]
+
+
+def known_releases() -> Catalogue:
+    return load_catalogue()
+
+
+def write_config(
+    path: Path | None, variants: Sequence[str], force: bool, **options: str | bool | None
+) -> Path:
+    """Write a torchart.yaml with one target per variant, and return its path."""
+    each = [Settings.parse({**options, "variant": variant}) for variant in variants]
+    requests = [Request.of(own.triple, own.torch_version, own.variant) for own in each]
+    given, releases = each[0], [request.release() for request in requests]
+    api = given.api or ("torch_c_api" if given.split else "doeye_caml")
+    job = Job(requests[0], api, split=bool(given.split))
+    could_add_cuda = releases[0].platform.has_cuda and not any(r.variant.cuda for r in releases)
+    series = load_catalogue().series_of(releases[0].version)
+    text = render(
+        "yaml/torchart.yaml.j2",
+        version=str(releases[0].version),
+        api=job.api,
+        split=job.split,
+        triple=str(job.request.triple),
+        variants=dict.fromkeys(release.variant for release in releases),
+        suggestion=series.pypi_variant if could_add_cuda else None,
+        url_base=given.url_base,
+        cuda_arch=given.cuda_arch and given.cuda_arch.torch_list(),
+    )
+    path = path or default_config()
+    write_new(path, text, force)
+    return path
+
+
+def measure_cache(cleans: bool, keep_downloads: bool, context: Context) -> CacheReport:
+    before = parts = usage(context.cache)
+    if cleans:
+        clean(context.cache, keep_downloads)
+        parts = usage(context.cache)
+    total = sum(part.size for part in parts)
+    freed = max(sum(part.size for part in before) - total, 0)
+    return CacheReport(context.cache.root, total, freed, parts)

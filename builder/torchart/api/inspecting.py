@@ -1,0 +1,44 @@
+"""Looking into a libtorch without building: its operators and its GPU code."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from torchart.binary.fatbin.prune import Pruned
+from torchart.core.gpu import Architectures
+from torchart.core.variant import Variant
+from torchart.host.context import Context
+from torchart.libraries.gpu_code import Survey, prune_file, survey
+from torchart.libraries.nvidia import nvcc_warning
+from torchart.pipeline.symbols import symbol_table_for, version_or_location
+from torchart.wrapper.symbols import Comparison, SymbolTable, compare
+
+
+def symbols(
+    api: str, version: str | None, location: str | None, context: Context
+) -> tuple[str, SymbolTable]:
+    """Return a libtorch's release, and every symbol that the wrapper for it exports."""
+    return symbol_table_for(api, version, location, context)
+
+
+def compare_symbols(
+    api: str, before: str, after: str, context: Context
+) -> tuple[str, str, Comparison]:
+    """Return the releases of two libtorchs, each a release or a path, and how they differ."""
+    (old_version, old), (new_version, new) = (
+        symbols(api, *version_or_location(side), context) for side in (before, after)
+    )
+    return old_version, new_version, compare(old, new)
+
+
+def gpu_code(path: Path, variant: str | None, gpus: Sequence[int], context: Context) -> Survey:
+    """Survey a libtorch's GPU code, and warn of GPUs that the variant's nvcc does not serve."""
+    found = survey(path, context)
+    if cuda := found.variant if variant is None else Variant.parse(variant):
+        numbers = sorted({*found.built_for.gpus, *gpus})
+        for warning in filter(None, (nvcc_warning(number, cuda) for number in numbers)):
+            context.progress.warn(warning)
+    return found
+
+
+def prune(library: Path, out: Path, cuda_arch: str, force: bool) -> Pruned:
+    return prune_file(library, out, Architectures.parse(cuda_arch), force)

@@ -1,0 +1,174 @@
+"""Getting artifacts to their users: a project, a JLL, a registry, a recipe or a release."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from torchart.api.common import Location, configured, load_config, raises_torchart_errors
+from torchart.artifact.entry import Entry
+from torchart.config.settings import Options, Settings, parse_choice
+from torchart.config.targets import all_targets, destination_for, one_target
+from torchart.core.errors import InputError
+from torchart.core.files import write_new
+from torchart.host.context import Context
+from torchart.release import install as installing
+from torchart.release import jll, recipe, registry
+from torchart.release import merge as merging
+from torchart.release import publish as publishing
+from torchart.release.builds import BoundBuilds, Builds
+from torchart.release.install import Installation
+from torchart.release.jll import Jll
+from torchart.release.jll_project import api_of_package
+from torchart.release.publish import Publication
+from torchart.release.registry import Registered
+from torchart.release.workflow import render_workflow
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@dataclass(frozen=True)
+class WrittenRecipe:
+    """A recipe's folder, and the title and the file of its pull request."""
+
+    recipe: Path
+    title: str
+    body: Path
+    notes: list[str]
+    # How it differs from the recipe that it has replaced.
+    diff: list[str]
+
+
+@raises_torchart_errors
+def install(
+    project: Location,
+    *,
+    config: Location | None = None,
+    update_lock: bool = False,
+    context: Context | None = None,
+    **options: Unpack[Options],
+) -> Installation:
+    """Build Torch_jll and TorchCAPI_jll, and add them to a Julia project."""
+    settings, context = configured(config, update_lock, context)
+    is_auto = (options.get("variant") or "").strip().lower() == "auto"
+    flags = Settings.parse({**options, "variant": None} if is_auto else options)
+    return installing.install(Path(project), settings, flags, is_auto, context)
+
+
+@raises_torchart_errors
+def write_jll(
+    out: Location,
+    *,
+    api: str | None = None,
+    torch_version: str | None = None,
+    jll_version: str | None = None,
+    artifacts_toml: Location | None = None,
+    tarballs: Location | None = None,
+    config: Location | None = None,
+    context: Context | None = None,
+) -> Jll:
+    """Write or update the JLL package in `out`, for the builds that Artifacts.toml binds."""
+    context, folder = context or Context(), Path(out)
+    where = destination_for(load_config(config), tarballs, artifacts_toml)
+    bound = BoundBuilds(where, torch_version, context)
+    builds = bound.of(api and parse_choice("api", api), if_both=api_of_package(folder))
+    with context.cache.lock(f"package {folder.resolve()}"):
+        package = jll.write_jll(builds, folder, context.progress, jll_version)
+    jll.warn_of_dead_urls(builds, context)
+    return package
+
+
+@raises_torchart_errors
+def write_recipe(
+    out: Location,
+    *,
+    since: str | None = None,
+    force: bool = False,
+    config: Location | None = None,
+    update_lock: bool = False,
+    context: Context | None = None,
+    **options: Unpack[Options],
+) -> WrittenRecipe:
+    """Write a Yggdrasil recipe and its pull request below `out`. Only `force` replaces another."""
+    settings, context = configured(config, update_lock, context)
+    flags = Settings.parse(options)
+    is_matrix = settings.targets and flags.libtorch is None
+    targets = all_targets(settings, flags) if is_matrix else [one_target(settings, flags)]
+    made = recipe.make_recipe(targets, Path(out), since, context)
+    diff = recipe.differences(made)
+    if diff and not force:
+        raise InputError(
+            "\n".join([f"{made.folder} holds another recipe:", *diff]), "Replace it with --force."
+        )
+    body = Path(out, f"{made.folder.name}-pull-request.md")
+    recipe.write_recipe(made, body)
+    for note in made.notes:
+        context.progress.warn(note)
+    return WrittenRecipe(made.folder, made.title, body, made.notes, diff)
+
+
+@raises_torchart_errors
+def publish(
+    repo: str,
+    *,
+    packages: Sequence[Location] = (),
+    build_number: int | None = None,
+    draft: bool = False,
+    allow_nvidia: bool = False,
+    dry_run: bool = False,
+    api: str | None = None,
+    torch_version: str | None = None,
+    out: Location | None = None,
+    artifacts_toml: Location | None = None,
+    config: Location | None = None,
+    context: Context | None = None,
+) -> list[Publication]:
+    """Publish the tarballs on GitHub, one release per artifact. `packages` is what --jll gives."""
+    repository, context = publishing.require_repository(repo), context or Context()
+    if packages and build_number is not None:
+        raise InputError(
+            "With --jll, the tag has the package's version.", "Leave out --build-number."
+        )
+    where = destination_for(load_config(config), out, artifacts_toml)
+    bound, chosen = BoundBuilds(where, torch_version, context), api and parse_choice("api", api)
+    work: list[tuple[Builds, Path | None]] = [
+        (bound.of(chosen, api_of_package(folder)), folder) for folder in map(Path, packages)
+    ]
+    work = work or [(builds, None) for builds in bound.of_each(chosen)]
+    work.sort(key=lambda each: each[0][0].manifest.is_split)
+    for builds, _ in work:
+        publishing.require_publishable(builds, allow_nvidia)
+    toml = None if dry_run else where.artifacts_toml
+    return [
+        publishing.publish(builds, repository, build_number or 0, toml, context, folder, draft)
+        for builds, folder in work
+    ]
+
+
+def register(
+    packages: Sequence[Path], folder: Path, repo: str | None, context: Context
+) -> list[Registered]:
+    return registry.register(packages, folder, repo, context)
+
+
+def merge(
+    files: Sequence[Path], artifacts_toml: Path | None, config: Path | None, context: Context
+) -> tuple[Path, list[Entry]]:
+    """Bind the entries of several files in one, and return that file with them."""
+    target = destination_for(load_config(config), None, artifacts_toml).artifacts_toml
+    return target, merging.merge(files, target, context)
+
+
+def write_workflow(
+    out: Path, requirement: str | None, registry_name: str | None, config: Path | None, force: bool
+) -> list[str]:
+    """Write the GitHub Actions workflow for torchart.yaml, and return its targets."""
+    settings = load_config(config)
+    targets = all_targets(settings, Settings())
+    path = Path(os.path.relpath(settings.path or ""))
+    write_new(out, render_workflow(targets, path, requirement, registry_name), force)
+    return [*map(str, targets)]

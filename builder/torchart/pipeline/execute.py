@@ -1,0 +1,154 @@
+"""From a plan to checked tarballs: find the libraries, compile, stage, check and pack."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from torchart.artifact.entry import tarball_name
+from torchart.artifact.manifest import BASE_ARTIFACT
+from torchart.binary.library import read_linkage
+from torchart.checks.load_test import LoadTest, load_test
+from torchart.checks.opening import open_folder
+from torchart.checks.rules import audit
+from torchart.core.errors import InputError
+from torchart.core.files import require_space
+from torchart.core.finding import refuse_faults
+from torchart.host.context import Context
+from torchart.host.progress import Progress
+from torchart.libraries.resolve import Resolution
+from torchart.pipeline.compile import compiled_wrapper, compiling
+from torchart.pipeline.describe import describe_build
+from torchart.pipeline.pack import Packer
+from torchart.pipeline.plan import BuildPlan
+from torchart.pipeline.result import BuildResult, CudaSearch
+from torchart.pipeline.stage import Stage, StagedLibrary
+from torchart.pipeline.store import observe_host, stamps_of
+from torchart.platforms import system_of
+from torchart.platforms.cmake import files_read
+from torchart.platforms.toolchain import Toolchain
+
+
+def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildResult:
+    """Make the plan's tarballs in `work`. `out` is where they will go, and has to have room."""
+    step, job, toolchain = context.progress.step, plan.inputs.job, _toolchain_for(plan)
+    with step("Find the libraries"):
+        found = plan.finder.resolve()
+    _require_room(plan, found, out, context)
+    stage = Stage(work / "stage", plan.artifact, context, job.bundle_cuda, job.strip)
+    file_name = tarball_name("{}", plan.libtorch.version, plan.triple)
+    packer = Packer(stage, work, file_name, job.max_asset_size)
+
+    meanwhile = "" if job.split else ", and meanwhile compress libtorch"
+    with step(f"Compile with {toolchain.compiler}{meanwhile}"):
+        with compiling(plan, found, toolchain.compiler, work, context) as options:
+            stage.add_licenses(plan.licenses.files)
+            in_base = _stage_base(found, stage) if job.split else []
+            staged = [] if job.split else _stage_libtorch(plan, found, stage)
+            packer.compress_libraries(staged, busy_cores=1)
+        wrapper = compiled_wrapper(plan, work)
+        found, extra = plan.finder.extend(found, wrapper.needed)
+        if job.split and extra:
+            raise InputError(
+                f"The wrapper links {extra[0].name}, which the {BASE_ARTIFACT} artifact lacks.",
+                "Leave --split out, so that the artifact has all that it needs.",
+            )
+        staged += stage.add_libraries([*extra, wrapper.library])
+        stage.add_installation(wrapper.prefix)
+    with step("Audit and load"):
+        checked = _check(plan, stage, [*in_base, *staged], found, toolchain, context)
+    with step("Pack"):
+        manifest = describe_build(plan, toolchain.compiler, options, wrapper.needed)
+        packed = packer.pack(staged, () if job.split else found.from_host, manifest)
+
+    found_by_checks = [f"{f} {f.fix}" for f in checked.findings if f.severity == "warning"]
+    return replace(
+        packed,
+        load_test=checked.state,
+        warnings=[*plan.licenses.warnings, *stage.warnings, *found_by_checks],
+        files_read=stamps_of(
+            files_read(work, toolchain.compiler, context, plan.libtorch.tree.root)
+        ),
+        cuda_search=_cuda_search(plan) if plan.libtorch.variant.cuda else None,
+        is_reusable=plan.licenses.is_final and not plan.finder.wheels.obstacles,
+    )
+
+
+def _toolchain_for(plan: BuildPlan) -> Toolchain:
+    libtorch, toolchain = plan.libtorch, plan.inputs.toolchain
+    assert toolchain, "these inputs were read only for planning"
+    if libtorch.variant.cuda and not system_of(plan.triple).builds_cuda:
+        raise InputError(
+            f"`build` makes CUDA artifacts for Linux only, and none for {plan.triple}.",
+            "Use --variant cpu. `torchart generate` writes a CMake project for any libtorch.",
+        )
+    toolchain.compiler.require_standard(libtorch.cxx_standard, str(libtorch))
+    return toolchain
+
+
+def _require_room(plan: BuildPlan, found: Resolution, out: Path, context: Context) -> None:
+    """Require room for a copy of PyTorch's libraries, and for tarballs of at most their size."""
+    job = plan.inputs.job
+    sizes = [(library.package, library.path.stat().st_size) for library in found.libraries]
+    own = sum(size for package, size in sizes if not package)
+    shipped = 0 if job.split else sum(size for _, size in sizes) if job.bundle_cuda else own
+    require_space(context.cache.root, own + shipped, "This build")
+    require_space(out, shipped, "This build")
+
+
+def _stage_libtorch(plan: BuildPlan, found: Resolution, stage: Stage) -> list[StagedLibrary]:
+    job = plan.inputs.job
+    if job.with_headers:
+        stage.add_development_files(plan.libtorch.tree)
+    return stage.add_libraries(found.libraries, job.cuda_arch.gpus if job.cuda_arch else ())
+
+
+def _stage_base(found: Resolution, stage: Stage) -> list[StagedLibrary]:
+    """Stage libtorch apart from a split wrapper, only to check the wrapper against it."""
+    # The base's own build has reported what staging changes.
+    quiet = replace(stage.context, progress=Progress())
+    base = Stage(stage.root, BASE_ARTIFACT, quiet, bundle_cuda=False, stripped=stage.stripped)
+    return base.add_libraries(found.libraries)
+
+
+def _check(
+    plan: BuildPlan,
+    stage: Stage,
+    staged: Sequence[StagedLibrary],
+    found: Resolution,
+    toolchain: Toolchain,
+    context: Context,
+) -> LoadTest:
+    """Audit and load the staged artifact. Returns the load test, with the findings of both."""
+    symbols, subject = plan.wrapper.plan, open_folder(stage.root / stage.name)
+    if plan.inputs.job.split:
+        subject = subject.with_base(open_folder(stage.root / BASE_ARTIFACT))
+    nvidias = [item.library for item in staged if item.library.package]
+    subject = replace(
+        subject,
+        triple=plan.triple,
+        # They are staged as links, but packed as files.
+        links={},
+        elsewhere=frozenset(
+            name for each in nvidias for name in (each.name, read_linkage(each.path).soname) if name
+        ),
+        has_own_sources=symbols is None,
+        exports=frozenset(symbols.symbols) if symbols else None,
+    )
+    findings = audit(subject)
+    refuse_faults(findings)
+    # A CPU wrapper has to load by itself, or after libtorch if it is split.
+    # The JLL opens a CUDA build's libraries one by one.
+    libtorch = system_of(plan.triple).torch_library("torch")
+    first = [item for item in staged if subject.has_base and item.library.name == libtorch]
+    opened = staged if plan.libtorch.variant.cuda else [*first, staged[-1]]
+    order = [item.library.path for item in opened if item.library.can_open_alone]
+    scratch = stage.root.parent
+    loaded = load_test(order, symbols is not None, found.from_host, toolchain, scratch, context)
+    refuse_faults(loaded.findings)
+    return LoadTest(loaded.state, [*findings, *loaded.findings])
+
+
+def _cuda_search(plan: BuildPlan) -> CudaSearch:
+    site = str(plan.libtorch.tree.root.parent)
+    on_host = observe_host(site, plan.triple, plan.inputs)
+    return CudaSearch(plan.inputs.cuda_settings, site, on_host, plan.finder.wheels.pins)
