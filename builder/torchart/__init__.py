@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from torchart.release.jll import Jll
     from torchart.release.publish import Publication
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AuditReport",
     "Build",
