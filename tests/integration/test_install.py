@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -17,8 +18,8 @@ from support.tools import REPOSITORY
 from torchart.core.errors import ToolchainError
 from torchart.core.files import files_below
 from torchart.libtorch.request import Request
-from torchart.release.install import install_results
-from torchart.release.jll import jll_uuid
+from torchart.release.install import _plans, install_results
+from torchart.release.jll import apply_plan, jll_uuid
 from torchart.release.julia_project import JuliaProject
 from torchart.release.variant_choice import describe_download, variants_for_this_machine
 
@@ -207,6 +208,25 @@ def test_what_is_refused_before_any_download(arguments, code, message):
     Path("broken/Project.toml").write_text("[deps")
     assert message in torchart("install", *arguments, expect=code, **Julia("1.6").variables).err
     assert not Path("new").exists()
+
+
+def cut_short_after_one_file(context):
+    results = [tiny_result(**half) for half in loadable_pair(version="2.7.1")]
+    plan = _plans(results, JuliaProject.open(Path("project"), context))[0]
+    apply_plan(replace(plan, files=dict([next(iter(plan.files.items()))])))
+
+
+@pytest.mark.parametrize(
+    ("target", "release"), [("", "2.7.1"), (", torch_version: 2.8.0", "2.8.0")]
+)
+def test_a_killed_run_leaves_its_release_as_the_default_below_torchart_yaml(
+    context, monkeypatch, target, release
+):
+    for name, value in Julia("1.6").variables.items():
+        monkeypatch.setenv(name, value)
+    cut_short_after_one_file(context)
+    Path("torchart.yaml").write_text(f"format: 1\ntargets:\n- {{triple: {TRIPLE}{target}}}\n")
+    assert release in torchart("install", "--project", "project", "--offline", expect=3).err
 
 
 def test_it_needs_julia():

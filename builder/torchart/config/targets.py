@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from packaging.version import Version
+
 from torchart.artifact.artifacts_toml import default_path
 from torchart.artifact.bind import Destination
 from torchart.config.file import Config
@@ -26,8 +28,11 @@ class Target:
         return f"{request.triple} {request.variant or request.location}"
 
 
-def one_target(config: Config, flags: Settings) -> Target:
-    """Return the flags' target, with the settings of the file's one for that platform, if any."""
+def one_target(config: Config, flags: Settings, release: Version | None = None) -> Target:
+    """Return the flags' target, with the settings of the file's one for that platform, if any.
+
+    `release` holds where neither of them says which libtorch it is.
+    """
     top = Settings.parse(config.settings)
     wanted = _request(_merged(top, flags))
     matching = [
@@ -36,10 +41,10 @@ def one_target(config: Config, flags: Settings) -> Target:
         if _request(own).variant == wanted.variant
     ]
     if not matching:
-        return _target(top, flags)
+        return _target(top, flags, release)
     own = max(matching, key=lambda own: _request(own).triple == wanted.triple)
     triple = _request(own).triple.with_tags(**wanted.triple.tags)
-    return _target(own, replace(flags, triple=triple))
+    return _target(own, replace(flags, triple=triple), release)
 
 
 def all_targets(config: Config, flags: Settings) -> list[Target]:
@@ -101,8 +106,12 @@ def _destination(settings: Settings) -> Destination:
     return Destination(settings.out or Path("artifacts"), toml, settings.url_base)
 
 
-def _target(from_file: Settings, flags: Settings, is_matrix: bool = False) -> Target:
+def _target(
+    from_file: Settings, flags: Settings, release: Version | None = None, is_matrix: bool = False
+) -> Target:
     settings = _merged(from_file, flags)
+    if not (settings.torch_version or settings.libtorch):
+        settings = replace(settings, torch_version=release)
     request = _request(settings)
     # What the file, or the flags of a whole matrix, say of CUDA is for the CUDA targets.
     of_cuda = settings if request.variant != CPU else Settings() if is_matrix else flags

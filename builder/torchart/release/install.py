@@ -5,6 +5,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from packaging.version import Version
+
 from torchart.artifact.entry import Entry
 from torchart.artifact.manifest import Manifest
 from torchart.checks.entries import CheckedEntry
@@ -60,7 +62,7 @@ def install(
     The variant is chosen for this machine if `is_auto`, or if nothing else says which it is.
     """
     project = JuliaProject.open(path, context)
-    jobs = _jobs(config, _with_project_defaults(project, config, flags), is_auto, context)
+    jobs = _jobs(config, _with_its_packages(project, flags), _release_of(project), is_auto, context)
     with (
         context.cache.lock(f"project {project.folder}"),
         _best_build(jobs, context) as (results, reason),
@@ -96,26 +98,27 @@ def install_results(
     return packages, needs_pkg or any(each.changed or each.removed for each in packages)
 
 
-def _with_project_defaults(project: JuliaProject, config: Config, flags: Settings) -> Settings:
-    """Keep the release that the project has, and build each package that it has."""
+def _with_its_packages(project: JuliaProject, flags: Settings) -> Settings:
+    """Ask for each package that the project has, so that none stays behind on another build."""
     folder = project.folder / PACKAGES
     for name in ("Torch_jll", "TorchCAPI_jll"):
         if files_below(folder / name) and not read_record(folder / name):
             raise InputError(f"{folder / name} was not written by torchart.", "Move it away.")
     if flags.api != "doeye_caml" or read_record(folder / "TorchCAPI_jll"):
         flags = replace(flags, api=None, split=True)
-    given = flags.over(Settings.parse(config.settings))
-    release = read_record(folder / "Torch_jll").get("release")
-    if release and not (given.torch_version or given.libtorch):
-        flags = replace(flags, torch_version=parse_version(str(release)))
     return flags
 
 
+def _release_of(project: JuliaProject) -> Version | None:
+    release = read_record(project.folder / PACKAGES / "Torch_jll").get("release")
+    return parse_version(str(release)) if release else None
+
+
 def _jobs(
-    config: Config, flags: Settings, is_auto: bool, context: Context
+    config: Config, flags: Settings, release: Version | None, is_auto: bool, context: Context
 ) -> list[tuple[Job, VariantChoice]]:
     """Return the jobs that would do, best first."""
-    job = one_target(config, flags).job
+    job = one_target(config, flags, release).job
     request = job.request
     if not Triple.host().with_tags(cxxstring_abi=None).matches(request.triple):
         raise InputError(
@@ -129,7 +132,7 @@ def _jobs(
     def job_for(choice: VariantChoice) -> Job:
         architectures = flags.cuda_arch if choice.driver else None
         return one_target(
-            config, replace(flags, variant=choice.variant, cuda_arch=architectures)
+            config, replace(flags, variant=choice.variant, cuda_arch=architectures), release
         ).job
 
     choices = variants_for_this_machine(replace(request, variant=None), context)

@@ -132,6 +132,9 @@ def plan_jll(builds: Builds, folder: Path, version: str | None = None) -> JllPla
         **{file: text for file, text in _starters().items() if not (folder / file).exists()},
         "src/builds.toml": (header + tomlkit.dumps(record | {"builds": described})).encode(),
     }
+    if is_local and not earlier:
+        # `install` knows its own folder by the record, also after a run that was killed.
+        files = {"src/builds.toml": files["src/builds.toml"]} | files
 
     leftovers = leftovers_in(folder)
     unused = [f"src/{n}" for n in (*_WHOLE_SOURCES, *_SPLIT_SOURCES) if n not in own_sources]
