@@ -36,8 +36,7 @@ def write_config(
     each = [Settings.parse({**options, "variant": variant}) for variant in variants]
     requests = [Request.of(own.triple, own.torch_version, own.variant) for own in each]
     given, releases = each[0], [request.release() for request in requests]
-    api = given.api or ("torch_c_api" if given.split else "doeye_caml")
-    job = Job(requests[0], api, split=bool(given.split))
+    job = Job(requests[0], given.api_or_default, split=bool(given.split))
     could_add_cuda = releases[0].platform.has_cuda and not any(r.variant.cuda for r in releases)
     series = load_catalogue().series_of(releases[0].version)
     text = render(

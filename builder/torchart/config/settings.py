@@ -86,6 +86,10 @@ class Settings:
         parsed = {key: _PARSERS.get(key, str)(value) for key, value in given.items()}
         return cls(*parse_platform(*(None if v is None else str(v) for v in platform)), **parsed)
 
+    @property
+    def api_or_default(self) -> str:
+        return self.api or ("torch_c_api" if self.split else "doeye_caml")
+
     def over(self, other: "Settings") -> "Settings":
         """Return `other` with all that these settings give."""
         return replace(other, **{key: v for key, v in vars(self).items() if v is not None})

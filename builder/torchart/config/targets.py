@@ -117,7 +117,7 @@ def _target(
     of_cuda = settings if request.variant != CPU else Settings() if is_matrix else flags
     job = Job(
         request=request,
-        api=settings.api or ("torch_c_api" if settings.split else "doeye_caml"),
+        api=settings.api_or_default,
         wrapper=settings.wrapper,
         license=settings.license,
         strip=settings.strip is not False,

@@ -194,12 +194,13 @@ def _update_package(
 def _remote_of(package: Path) -> str:
     git = Git(nearest_existing(package))
     git.require_repository()
-    if git.remote is None or git.ask("symbolic-ref", "HEAD") is None:
+    remote = git.remote
+    if remote is None or git.ask("symbolic-ref", "HEAD") is None:
         raise InputError(
             f"{package} cannot be pushed: it is not on a branch, or there is no remote.",
             "Clone the release's repository, and keep the package there.",
         )
-    return git.remote
+    return remote
 
 
 def _commit_and_push(plan: JllPlan, context: Context) -> str:

@@ -62,6 +62,11 @@ def register(
     return results
 
 
+def _line_of(version: str) -> str:
+    """Return the X.Y.Z of a version, which another tool may have given any suffix."""
+    return re.split(r"[+-]", version)[0]
+
+
 class _Draft:
     """A registry with changes that are not written yet."""
 
@@ -96,7 +101,7 @@ class _Draft:
         described.update({"subdir": package.subdir} if package.subdir else {})
         self._keep(f"{path}/Package.toml", described)
 
-        lines = list(dict.fromkeys(re.split(r"[+-]", version)[0] for version in versions))
+        lines = [*map(_line_of, versions)]
         bounds = {name: r[0] if len(r) == 1 else r for name, r in package.compat.items()}
         self._add_facts(f"{path}/Deps.toml", lines, package, package.deps)
         self._add_facts(f"{path}/Compat.toml", lines, package, bounds)
@@ -107,7 +112,7 @@ class _Draft:
         ranges = package.compat.get("Torch_jll", [])
         row = self._index["packages"].get(package.deps.get("Torch_jll", ""))
         versions = self._document(f"{row['path']}/Versions.toml") if row else {}
-        is_met = any(covers(r, re.split(r"[+-]", v)[0]) for r in ranges for v in versions)
+        is_met = any(covers(r, _line_of(v)) for r in ranges for v in versions)
         return None if is_met else ", ".join(ranges)
 
     def commit(self, message: str) -> None:
@@ -152,10 +157,12 @@ class _Draft:
     def _add_facts(
         self, name: str, lines: Sequence[str], package: CommittedPackage, facts: Mapping[str, Any]
     ) -> None:
-        """Write one table per X.Y.Z: another tool's open range might cover the new version too."""
+        """Write one table per X.Y.Z: another tool's open range might cover the new version too.
+
+        `lines` has the X.Y.Z of each registered version, the package's own included.
+        """
         sections = self._document(name).unwrap()
-        versions = self._document(name.rpartition("/")[0] + "/Versions.toml")
-        is_first = sum(re.split(r"[+-]", version)[0] == package.line for version in versions) == 1
+        is_first = lines.count(package.line) == 1
         tables = {
             line: {
                 key: value
@@ -163,7 +170,7 @@ class _Draft:
                 if covers(span, line) and not (is_first and line == package.line)
                 for key, value in table.items()
             }
-            for line in lines
+            for line in dict.fromkeys(lines)
         }
         for key, value in facts.items():
             if tables[package.line].setdefault(key, value) != value:
