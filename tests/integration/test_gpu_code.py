@@ -153,3 +153,19 @@ def test_a_damaged_library_is_refused_or_pruned_without_touching_the_rest(librar
         with open_elf(tmp_path / "out.so") as elf:
             assert elf.get_section_by_name(".text").data() == code
     assert 30 < refused < 150
+
+
+@pytest.mark.parametrize(
+    ("release", "is_served"), [("2.14.1+cu130", False), ("2.14.1+cu132", True)]
+)
+def test_a_jetson_orin_is_served_by_lower_code_only_from_cuda_13_2(
+    library, tmp_path, release, is_served
+):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/libsmall.so").write_bytes(library.read_bytes())
+    (tmp_path / "build-version").write_text(release)
+    torchart("archs", tmp_path, "--gpu", "8.7", expect=0 if is_served else 1)
+    torchart("archs", tmp_path, "--gpu", "8.7", "--variant", "cu132")
+    pruning = ("prune", "lib/libsmall.so", "--cuda-arch", "8.7", "--out", "small.so")
+    done = torchart(*pruning, expect=0 if is_served else 2)
+    assert ("no code for compute capability 8.7" in done.err) != is_served

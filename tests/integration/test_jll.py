@@ -8,7 +8,7 @@ import tomlkit
 
 from support.artifacts import bind_artifact, loadable_pair, tiny_libtorch, tiny_wrapper
 from support.cli import torchart
-from support.gpu_libraries import STAND_IN_DRIVER
+from support.gpu_libraries import JETSON_CASES, JETSON_CODE, STAND_IN_DRIVER
 from support.julia import Julia, on_each_julia
 from support.miniature import compile_library
 
@@ -73,6 +73,17 @@ def test_the_choice_follows_the_machine_and_the_preference(bind, server):
             print(first(first(candidates(driver=() -> Driver(version, gpus)))).variant, " ")
         end"""
     assert julia.run(choices).stdout == "cu126 cu126 cu130 cpu cpu cpu "
+
+    cases = ", ".join(f'(v"{cuda[0]}.{cuda[1]}", {gpu})' for cuda, gpu, _ in JETSON_CASES)
+    jetsons = f"""using Torch_jll: BUILDS, Build, Driver, can_run
+        with(cuda, n) = Build((f == :cuda ? cuda : f == :gpu_architectures ? ["sm_$n"] :
+                               getfield(BUILDS[1], f) for f in fieldnames(Build))...)
+        for (cuda, gpu) in [{cases}]
+            runs(n) = can_run(Driver(cuda, [gpu]), with(cuda, n), gpu)
+            println(join(filter(runs, {JETSON_CODE}), " "))
+        end"""
+    expected = [" ".join(map(str, runnable)) for *_, runnable in JETSON_CASES]
+    assert julia.run(jetsons).stdout.splitlines() == expected
 
     # Julia shows a package only the preferences of those that the project names.
     for package in ("Torch_jll", "TorchCAPI_jll"):

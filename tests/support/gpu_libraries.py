@@ -17,6 +17,23 @@ __global__ void kernel_NAME(unsigned* out) { *out = table_NAME[threadIdx.x]; }
 extern "C" int answer_NAME() { return 42; }
 """
 
+# The CUDA release, a GPU, and which of these cubins it runs, by the tables in torch.cuda of 2.14.1.
+JETSON_CODE = (50, 53, 60, 70, 72, 80, 86, 87, 100, 101, 110)
+JETSON_CASES = [
+    ((12, 6), 53, [53]),
+    ((12, 6), 62, []),
+    ((12, 6), 72, [72]),
+    ((12, 6), 75, [70]),
+    ((13, 0), 87, [87]),
+    ((13, 0), 89, [80, 86]),
+    ((13, 0), 101, [101, 110]),
+    ((13, 0), 103, [100]),
+    ((13, 0), 110, [101, 110]),
+    ((13, 2), 72, [70, 72]),
+    ((13, 2), 87, [80, 86, 87]),
+    ((13, 2), 101, [101, 110]),
+]
+
 
 @cache
 def cuobjdump():

@@ -33,7 +33,9 @@ def compare_symbols(
 def gpu_code(path: Path, variant: str | None, gpus: Sequence[int], context: Context) -> Survey:
     """Survey a libtorch's GPU code, and warn of GPUs that the variant's nvcc does not serve."""
     found = survey(path, context)
-    if cuda := found.variant if variant is None else Variant.parse(variant):
+    if variant is not None:
+        found = Survey.of(found.libraries, Variant.parse(variant))
+    if cuda := found.variant:
         numbers = sorted({*found.built_for.gpus, *gpus})
         for warning in filter(None, (nvcc_warning(number, cuda) for number in numbers)):
             context.progress.warn(warning)

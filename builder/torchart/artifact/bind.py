@@ -69,6 +69,8 @@ def bind(
         if changed or after.text != before.text:
             swap(list(changed.values()), toml_path, between, after.encode())
         remove_leftovers([out / tarball.path.name for tarball in tarballs.values()], toml_path)
+        for new in changed.values():
+            context.cache.remember_checksum(new.final, new.tarball.sha256)
     _warn_of_company(after, entries, context.progress)
     return entries
 

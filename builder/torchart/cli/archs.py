@@ -26,7 +26,7 @@ def command(
     ] = None,
     variant: Annotated[
         str | None,
-        Option("--variant", metavar="VARIANT", help="Whose nvcc to warn for.  [default: PATH's]"),
+        Option("--variant", metavar="VARIANT", help="The CUDA that made it.  [default: PATH's]"),
     ] = None,
     as_json: options.Json = False,
 ) -> None:

@@ -10,6 +10,14 @@ from dataclasses import dataclass
 from torchart.core.errors import InputError
 
 _PREFIXES = {"cubin": "sm", "ptx": "compute", "lto": "lto"}
+# PyTorch's rule for Jetson, whose GPUs share no binary code with the others of their major version.
+_JETSONS = (53, 62, 72, 87, 101)
+# From this CUDA release on, these two do run the code of lower GPUs.
+_UNIFIED_SINCE, _UNIFIED_JETSONS = (13, 2), (72, 87)
+# CUDA 13 has renamed this chip.
+_THOR = {101, 110}
+
+CudaRelease = tuple[int, int]
 
 
 def capability(gpu: int) -> str:
@@ -24,19 +32,25 @@ class Code:
     number: int
     feature_set: str = ""
 
-    def runs_on(self, gpu: int) -> bool:
-        if self.feature_set == "a":
-            return self.number == gpu
-        is_portable = self.kind != "cubin" and not self.feature_set
-        return self.number <= gpu and (is_portable or self.number // 10 == gpu // 10)
+    def runs_on(self, gpu: int, cuda: CudaRelease | None = None) -> bool:
+        """Tell whether a GPU runs this code, if `cuda` made it. driver.jl has the same rule."""
+        if self.number == gpu or {self.number, gpu} == _THOR:
+            return True
+        if self.feature_set == "a" or self.number > gpu:
+            return False
+        if self.kind != "cubin" and not self.feature_set:
+            return True
+        is_unified = gpu in _UNIFIED_JETSONS and cuda is not None and cuda >= _UNIFIED_SINCE
+        stands_apart = self.number in _JETSONS or (gpu in _JETSONS and not is_unified)
+        return self.number // 10 == gpu // 10 and not stands_apart
 
     def __str__(self) -> str:
         return f"{_PREFIXES[self.kind]}_{self.number}{self.feature_set}"
 
 
-def best_for(gpu: int, codes: Iterable[Code]) -> Code | None:
+def best_for(gpu: int, codes: Iterable[Code], cuda: CudaRelease | None = None) -> Code | None:
     """Return the nearest cubin, else the nearest code that the driver can compile."""
-    usable = (code for code in codes if code.runs_on(gpu))
+    usable = (code for code in codes if code.runs_on(gpu, cuda))
     return max(usable, key=lambda code: (code.kind == "cubin", code.number, code), default=None)
 
 

@@ -95,9 +95,13 @@ class Cache:
         has_settled = time.time() - path.stat().st_ctime > _SECONDS_TO_SETTLE
         sha256 = sha256_of(path)
         if has_settled:
-            with suppress(OSError):
-                note.write_text(json.dumps([stamp, sha256]))
+            self.remember_checksum(path, sha256, stamp)
         return sha256
+
+    def remember_checksum(self, path: Path, sha256: str, stamp: list[int] | None = None) -> None:
+        """Note the SHA-256 of a file as it is now, or as it was when it had `stamp`."""
+        with suppress(OSError):
+            self._note_on(path).write_text(json.dumps([stamp or stamp_of(path), sha256]))
 
     def unpacking_folder(self, blob: Blob) -> UnpackingFolder:
         """Return the folder that an archive is unpacked into, held for this process."""

@@ -29,7 +29,7 @@ class Driver:
         if not is_current and not 11 <= cuda[0] == self.cuda[0]:
             return 0
         usable = [code for code in codes if is_current or code.kind == "cubin"]
-        return sum(any(code.runs_on(gpu) for code in usable) for gpu in self.gpus)
+        return sum(any(code.runs_on(gpu, cuda) for code in usable) for gpu in self.gpus)
 
     def __str__(self) -> str:
         gpus = ", ".join(map(capability, self.gpus)) or "none"

@@ -3,7 +3,7 @@
 import shutil
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from torchart.archives.listing import list_files
@@ -30,7 +30,8 @@ class Survey:
 
     @classmethod
     def of(cls, inventories: Iterable[Inventory], variant: Variant | None = None) -> "Survey":
-        with_code = (inventory for inventory in inventories if inventory.containers)
+        cuda = variant.cuda if variant else None
+        with_code = (replace(each, cuda=cuda) for each in inventories if each.containers)
         return cls(tuple(sorted(with_code, key=lambda i: (-i.sizes.total(), i.name))), variant)
 
     @property
@@ -79,8 +80,11 @@ def survey(path: Path, context: Context) -> Survey:
         return _survey_zip(path, context)
     if format_of(path) not in ("elf", "pe", "macho", "fatbin"):
         raise InputError(f"{path} is not a library, a zip or a wheel.", "Unpack it first.")
-    above = [path.parent.parent]
-    return Survey.of([take_inventory(path)], stated_variant(lambda name: _first_text(above, name)))
+    return Survey.of([take_inventory(path)], _variant_around(path))
+
+
+def _variant_around(library: Path) -> Variant | None:
+    return stated_variant(lambda name: _first_text([library.absolute().parent.parent], name))
 
 
 def _survey_zip(path: Path, context: Context) -> Survey:
@@ -121,7 +125,8 @@ def prune_file(library: Path, out: Path, architectures: Architectures, force: bo
     out.parent.mkdir(parents=True, exist_ok=True)
     draft = hidden_sibling(out, "new")
     try:
-        pruned = prune(library, draft, architectures.gpus)
+        variant = _variant_around(library)
+        pruned = prune(library, draft, architectures.gpus, variant.cuda if variant else None)
         shutil.copymode(library, draft)
         draft.replace(out)
     finally:

@@ -99,7 +99,8 @@ def _stage_libtorch(plan: BuildPlan, found: Resolution, stage: Stage) -> list[St
     job = plan.inputs.job
     if job.with_headers:
         stage.add_development_files(plan.libtorch.tree)
-    return stage.add_libraries(found.libraries, job.cuda_arch.gpus if job.cuda_arch else ())
+    gpus = job.cuda_arch.gpus if job.cuda_arch else ()
+    return stage.add_libraries(found.libraries, gpus, plan.libtorch.variant)
 
 
 def _stage_base(found: Resolution, stage: Stage) -> list[StagedLibrary]:

@@ -56,7 +56,9 @@ class Packer:
     ) -> BuildResult:
         """Write the tarballs, and add their contents to the manifest."""
         with_gpu_code = staged if manifest.variant.cuda else []
-        survey = Survey.of(take_inventory(item.library.path) for item in with_gpu_code)
+        survey = Survey.of(
+            (take_inventory(item.library.path) for item in with_gpu_code), manifest.variant
+        )
         placed = self.distribute(staged)
         companions = self.join_companions()
         manifest = replace(

@@ -9,6 +9,7 @@ from torchart.binary.fatbin.prune import NoCodeLeftError, prune
 from torchart.binary.library import platform_of, read_linkage
 from torchart.core.files import files_below
 from torchart.core.resources import render
+from torchart.core.variant import CPU, Variant
 from torchart.host.context import Context
 from torchart.libraries.gpu_code import Survey
 from torchart.libraries.resolve import Library
@@ -41,7 +42,7 @@ class Stage:
     warnings: list[str] = field(default_factory=list)
 
     def add_libraries(
-        self, libraries: Sequence[Library], gpus: Sequence[int] = ()
+        self, libraries: Sequence[Library], gpus: Sequence[int] = (), variant: Variant = CPU
     ) -> list[StagedLibrary]:
         tied = _tied(libraries)
         staged = []
@@ -54,7 +55,9 @@ class Stage:
             staged.append(StagedLibrary(library, artifact, library.name in tied))
         self._add_nvidias_licenses(staged)
         if gpus:
-            self._prune([item.library for item in staged if not item.library.package], gpus)
+            self._prune(
+                [item.library for item in staged if not item.library.package], gpus, variant
+            )
         return staged
 
     def add_files(self, files: Mapping[str, Path | bytes], artifact: str | None = None) -> None:
@@ -103,21 +106,21 @@ class Stage:
                 "Before you publish, point --cuda-path at a toolkit or wheels that have it."
             )
 
-    def _prune(self, libraries: Sequence[Library], gpus: Sequence[int]) -> None:
+    def _prune(self, libraries: Sequence[Library], gpus: Sequence[int], variant: Variant) -> None:
         paths = {library.name: library.path for library in libraries}
-        survey = Survey.of(map(take_inventory, paths.values()))
+        survey = Survey.of(map(take_inventory, paths.values()), variant)
         for inventory in survey.libraries:
             path, draft = paths[inventory.name], self.root / "pruned"
             usable = [gpu for gpu in gpus if inventory.code_used_on(gpu)]
             try:
-                pruned = prune(path, draft, gpus)
+                pruned = prune(path, draft, gpus, variant.cuda)
             except NoCodeLeftError as error:
                 if inventory is survey.leading:
                     raise
                 self.warnings.append(f"{error.message} That was so before pruning.")
                 if not usable:
                     continue
-                pruned = prune(path, draft, usable)
+                pruned = prune(path, draft, usable, variant.cuda)
             draft.replace(path)
             if pruned.kept_in_place and pruned.entries_after < pruned.entries_before:
                 self.context.progress.notice(f"{path.name} keeps its size: {pruned.kept_in_place}.")

@@ -49,6 +49,8 @@ def store_result(cache: Cache, key: str, result: BuildResult) -> BuildResult:
         name: replace(tarball, path=tarball.path.replace(folder / tarball.path.name))
         for name, tarball in result.tarballs.items()
     }
+    for tarball in tarballs.values():
+        cache.remember_checksum(tarball.path, tarball.sha256)
     record = asdict(result) | {"manifest": result.manifest.encode().decode()}
     write_atomically(folder / _RECORD, json.dumps(record, default=lambda path: path.name).encode())
     _make_room(cache)

@@ -28,6 +28,10 @@ function find_driver()
     return isempty(gpus) ? nothing : Driver(VersionNumber(version[] ÷ 1000, version[] % 1000 ÷ 10), gpus)
 end
 
+# PyTorch's rule for Jetson, whose GPUs share no binary code with the others of their major version.
+const JETSONS, THOR = (53, 62, 72, 87, 101), (101, 110)
+const UNIFIED_JETSONS, UNIFIED_SINCE = (72, 87), v"13.2"
+
 function can_run(driver::Driver, build::Build, gpu::Int)
     is_current = driver.version >= build.cuda
     # From CUDA 11 on, a driver runs all of its major version's binaries, but not their PTX.
@@ -36,8 +40,11 @@ function can_run(driver::Driver, build::Build, gpu::Int)
         kind, digits, variant = match(r"(sm|compute)_(\d+)(\w?)", code).captures
         number = parse(Int, digits)
         kind == "compute" && !is_current && return false
-        variant == "a" && return number == gpu
-        return number <= gpu && (number ÷ 10 == gpu ÷ 10 || (kind == "compute" && isempty(variant)))
+        (number == gpu || minmax(number, gpu) == THOR) && return true
+        (variant == "a" || number > gpu) && return false
+        kind == "compute" && isempty(variant) && return true
+        is_unified = gpu in UNIFIED_JETSONS && build.cuda >= UNIFIED_SINCE
+        return number ÷ 10 == gpu ÷ 10 && !(number in JETSONS) && (is_unified || !(gpu in JETSONS))
     end
 end
 

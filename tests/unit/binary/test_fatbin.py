@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import pytest
 
+from support.gpu_libraries import JETSON_CASES, JETSON_CODE
 from torchart.binary.fatbin import read as fatbin
 from torchart.binary.fatbin.read import FatbinError, find_containers, read_containers
 from torchart.core.errors import InputError
@@ -151,3 +152,9 @@ def test_any_text_is_refused_or_survives_the_round_trip():
 def test_nvcc_warnings(gpu, variant, warning):
     given = nvcc_warning(gpu, Variant.parse(variant))
     assert warning in given if warning else given is None
+
+
+@pytest.mark.parametrize(("cuda", "gpu", "runnable"), JETSON_CASES)
+def test_a_jetson_shares_no_binary_code_with_other_gpus(cuda, gpu, runnable):
+    assert [n for n in JETSON_CODE if Code("cubin", n).runs_on(gpu, cuda)] == runnable
+    assert Code("ptx", 50).runs_on(gpu, cuda)

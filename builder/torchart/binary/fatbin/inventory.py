@@ -9,24 +9,27 @@ from typing import BinaryIO
 from torchart.binary.elf import is_elf, open_elf, sections
 from torchart.binary.fatbin.read import Container, FatbinError, find_containers, read_containers
 from torchart.core.errors import InputError
-from torchart.core.gpu import Code, best_for
+from torchart.core.gpu import Code, CudaRelease, best_for
 
 FATBIN_SECTION = ".nv_fatbin"
 _RELOCATABLE_SECTION = "__nv_relfatbin"
 _SHF_EXECINSTR = 4
+# CUDA 10 writes PTX 6, CUDA 11 writes PTX 7, and so on.
+_CUDA_LESS_PTX = 4
 
 
 @dataclass(frozen=True)
 class Inventory:
     """How much GPU code of each kind a library holds.
 
-    `mixes` counts the containers that hold each set of code.
+    `mixes` counts the containers that hold each set of code. `cuda` is the release that made it.
     """
 
     name: str
     entries: Counter[Code]
     sizes: Counter[Code]
     mixes: Counter[frozenset[Code]]
+    cuda: CudaRelease | None = None
 
     @property
     def containers(self) -> int:
@@ -44,7 +47,7 @@ class Inventory:
         """Count, for each code, the containers in which it is the one that this GPU would run."""
         used: Counter[Code] = Counter()
         for mix, count in self.mixes.items():
-            if best := best_for(gpu, mix):
+            if best := best_for(gpu, mix, self.cuda):
                 used[best] += count
         return used
 
@@ -53,7 +56,8 @@ class Inventory:
 
     def bytes_useless_on(self, gpus: Iterable[int]) -> int:
         wanted = list(gpus)
-        return sum(size for code, size in self.sizes.items() if not any(map(code.runs_on, wanted)))
+        useless = (c for c in self.sizes if not any(c.runs_on(gpu, self.cuda) for gpu in wanted))
+        return sum(self.sizes[code] for code in useless)
 
 
 def take_inventory(path: Path, name: str | None = None) -> Inventory:
@@ -69,6 +73,17 @@ def take_inventory(path: Path, name: str | None = None) -> Inventory:
     except FatbinError as error:
         raise unreadable(inventory.name, error) from error
     return inventory
+
+
+def cuda_major_of(path: Path) -> int | None:
+    """Return the major version of the CUDA that compiled a library's newest PTX, if it has any."""
+    try:
+        with path.open("rb") as stream:
+            entries = (entry for each in _containers(path, stream) for entry in each.entries)
+            versions = {entry.version for entry in entries if entry.code.kind == "ptx"}
+    except FatbinError as error:
+        raise unreadable(path.name, error) from error
+    return max(versions) + _CUDA_LESS_PTX if versions else None
 
 
 def unreadable(name: str, error: FatbinError) -> InputError:

@@ -1,6 +1,6 @@
 """Removing GPU code from a linked library. No code or data changes its address."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -12,7 +12,7 @@ from torchart.binary.fatbin.read import Container, FatbinError
 from torchart.binary.fatbin.repack import Repacking, UnmovableError
 from torchart.core.errors import InputError
 from torchart.core.files import copy_range
-from torchart.core.gpu import capability
+from torchart.core.gpu import Code, CudaRelease, capability
 
 _ALIGNMENT = 8
 
@@ -35,7 +35,9 @@ class Pruned:
     kept_in_place: str | None
 
 
-def prune(source: Path, target: Path, gpus: Sequence[int]) -> Pruned:
+def prune(
+    source: Path, target: Path, gpus: Sequence[int], cuda: CudaRelease | None = None
+) -> Pruned:
     """Write `target`, which must be another file, with only the code that `gpus` can run."""
     start, end = _fatbin_section(source)
     with source.open("rb") as stream:
@@ -43,8 +45,8 @@ def prune(source: Path, target: Path, gpus: Sequence[int]) -> Pruned:
             containers = fatbin.read_containers(stream, start, end)
         except FatbinError as error:
             raise unreadable(source.name, error) from error
-        _require_code(source, containers, gpus)
-        kept = [_what_to_keep(container, gpus) for container in containers]
+        useful = _useful_code(source, containers, gpus, cuda)
+        kept = [_what_to_keep(container, useful) for container in containers]
         offsets = [container.offset for container in containers]
         packed, packed_end = _packed_offsets(kept, start)
         try:
@@ -76,18 +78,22 @@ def _fatbin_section(path: Path) -> tuple[int, int]:
     return section["sh_offset"], section["sh_offset"] + section["sh_size"]
 
 
-def _require_code(path: Path, containers: Iterable[Container], gpus: Sequence[int]) -> None:
+def _useful_code(
+    path: Path, containers: Iterable[Container], gpus: Sequence[int], cuda: CudaRelease | None
+) -> set[Code]:
+    """Return the code that any of the GPUs runs, and require some for each."""
     codes = sorted({entry.code for container in containers for entry in container.entries})
     for gpu in gpus:
-        if not any(code.runs_on(gpu) for code in codes):
+        if not any(code.runs_on(gpu, cuda) for code in codes):
             raise NoCodeLeftError(
                 f"{path.name} has no code for compute capability {capability(gpu)}.",
                 f"It has {' '.join(map(str, codes)) or 'none'}. Change --cuda-arch.",
             )
+    return {code for code in codes if any(code.runs_on(gpu, cuda) for gpu in gpus)}
 
 
-def _what_to_keep(container: Container, gpus: Sequence[int]) -> Container:
-    kept = [entry for entry in container.entries if any(map(entry.code.runs_on, gpus))]
+def _what_to_keep(container: Container, useful: Collection[Code]) -> Container:
+    kept = [entry for entry in container.entries if entry.code in useful]
     # The library registers every container, and no driver is known to accept an empty one.
     kept = kept or sorted(container.entries, key=lambda entry: entry.size)[:1]
     return Container(container.offset, tuple(kept))

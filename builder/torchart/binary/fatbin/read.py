@@ -13,8 +13,8 @@ MAGIC = 0xBA55ED50
 VERSION = 1
 
 _SIGNATURE = CONTAINER_HEADER.pack(MAGIC, VERSION, CONTAINER_HEADER.size, 0)[:8]
-# Kind, header size, padded payload size, architecture, flags.
-_ENTRY_HEADER = struct.Struct("<H2xIQ12xI8xQ")
+# Kind, header size, padded payload size, major version of the payload, architecture, flags.
+_ENTRY_HEADER = struct.Struct("<H2xIQ10xHI8xQ")
 _KINDS = {1: "ptx", 2: "cubin", 8: "lto"}
 _VARIANT_FLAGS = {0x100000: "a", 0x200000: "f"}
 
@@ -25,11 +25,15 @@ class FatbinError(ValueError):
 
 @dataclass(frozen=True, slots=True)
 class FatbinEntry:
-    """One piece of GPU code in a container. `size` includes the entry's header."""
+    """One piece of GPU code in a container. `size` includes the entry's header.
+
+    For PTX, `version` is the major version of its instruction set.
+    """
 
     code: Code
     offset: int
     size: int
+    version: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +93,7 @@ def _container_at(stream: BinaryIO, offset: int, limit: int) -> Container:
 
 def _entry_at(stream: BinaryIO, offset: int, limit: int) -> FatbinEntry:
     header = _read(stream, offset, _ENTRY_HEADER.size, limit)
-    kind, header_size, payload_size, number, flags = _ENTRY_HEADER.unpack(header)
+    kind, header_size, payload_size, version, number, flags = _ENTRY_HEADER.unpack(header)
     if kind not in _KINDS:
         raise FatbinError(f"the entry at byte {offset} has the unknown kind {kind}")
     if header_size < _ENTRY_HEADER.size or offset + header_size + payload_size > limit:
@@ -97,7 +101,8 @@ def _entry_at(stream: BinaryIO, offset: int, limit: int) -> FatbinEntry:
     if not 10 <= number < 1000:
         raise FatbinError(f"the entry at byte {offset} has the unknown architecture {number}")
     variant = next((letter for flag, letter in _VARIANT_FLAGS.items() if flags & flag), "")
-    return FatbinEntry(Code(_KINDS[kind], number, variant), offset, header_size + payload_size)
+    code = Code(_KINDS[kind], number, variant)
+    return FatbinEntry(code, offset, header_size + payload_size, version)
 
 
 def _skip_zeros(stream: BinaryIO, start: int, end: int) -> int:
