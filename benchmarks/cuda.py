@@ -1,4 +1,4 @@
-"""Packing the CUDA variant against tar with gzip, and the memory of its build."""
+"""Packing the CUDA variant against tar with gzip, and the size and the cost of its builds."""
 
 import json
 import shutil
@@ -14,6 +14,13 @@ from torchart.libtorch.request import Request
 from torchart.pipeline.pack import Packer
 from torchart.pipeline.plan import plan_only
 from torchart.pipeline.stage import Stage
+
+# The options of each build, and the most bytes that its tarballs may have.
+_BUILDS = {
+    "": None,
+    "--cuda-arch 9.0 --cuda-omit optional": 1800e6,
+    "--cuda-arch 9.0 --cuda-libs jll": 210e6,
+}
 
 
 def measure(wheel: Path, scratch: Path, context: Context) -> Iterator[Row]:
@@ -34,13 +41,24 @@ def measure(wheel: Path, scratch: Path, context: Context) -> Iterator[Row]:
     result = f"{ours.wall:.1f} s, 1/{theirs.wall / ours.wall:.1f} of tar with gzip"
     yield Row(f"packing CUDA, {megabytes(size)}", result, "1/4", 4 * ours.wall <= theirs.wall)
 
+    for options, most in _BUILDS.items():
+        yield from _build(wheel, options, most, str(project.triple), scratch, context)
+
+
+def _build(
+    wheel: Path, options: str, most: float | None, triple: str, scratch: Path, context: Context
+) -> Iterator[Row]:
     # No earlier build has had this tag.
-    triple = f"{project.triple}-benchmark+{scratch.name.replace('_', '')}"
-    job: list[str | Path] = ["build", "--libtorch", wheel, "--triple", triple, "--json"]
-    job += ["--out", scratch / "cuda", "--artifacts-toml", scratch / "cuda.toml"]
+    triple += f"-benchmark+{scratch.name.replace('_', '')}"
+    job: list[str | Path] = ["build", "--libtorch", wheel, "--triple", triple, *options.split()]
+    job += ["--out", scratch / "cuda", "--artifacts-toml", scratch / "cuda.toml", "--json"]
     cost, output, memory = run_measured(job, context.cache.root)
+    again, _, _ = run_measured(job, context.cache.root)
+    shutil.rmtree(scratch / "cuda")
     built = json.loads(output)
     sizes = [part["size"] for part in (built, *built["companions"])]
-    result = f"{cost.wall:.0f} s; {len(sizes)} tarballs, {megabytes(sum(sizes))}"
-    yield Row("CUDA build, its wheels unpacked", result)
-    yield Row("peak memory, CUDA", f"{memory:.0f} MB", "300 MB", memory <= 300)
+    result = f"{len(sizes)} tarballs, {megabytes(sum(sizes))}, in {cost.wall:.0f} s"
+    target = (megabytes(int(most)), sum(sizes) <= most) if most else ()
+    yield Row(f"CUDA build {options}".strip(), result, *target)
+    yield Row("  again, unchanged", f"{again.wall:.1f} s", "2 s", again.wall <= 2)
+    yield Row("  peak memory", f"{memory:.0f} MB", "300 MB", memory <= 300)

@@ -1,6 +1,7 @@
-// load_test open|compute LIBRARY...
-// Opens each library in turn, as a JLL does, and with `compute` multiplies two matrices through
-// the last. Prints the product, then the path of each library in the process.
+// load_test open|compute|cudnn|nvrtc LIBRARY...
+// Opens each library in turn, as a JLL does, and then uses the last: `compute` multiplies two
+// matrices and prints the product, and the other two make a first call that needs all of the set.
+// At the end it prints the path of each library in the process.
 // It uses nothing of the C++ library, so that it brings none into the process.
 #include <stdint.h>
 #include <stdio.h>
@@ -105,11 +106,29 @@ void compute() {
   }
 }
 
+// Without its parts this aborts. With them and no GPU it returns an error, which is no fault.
+void start_cudnn() {
+  void* handle = nullptr;
+  status_of("cudnnCreate", &handle);
+}
+
+void compile_a_kernel() {
+  void* program = nullptr;
+  const char* source = "__global__ void kernel() {}";
+  int status = status_of("nvrtcCreateProgram", &program, source, "kernel.cu", 0, nullptr, nullptr);
+  if (status == 0) status = status_of("nvrtcCompileProgram", program, 0, nullptr);
+  if (status == 0) return;
+  printf("nvrtcCompileProgram gave the error %d\n", status);
+  exit(1);
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
   for (int i = 2; i < count; ++i) library = open_library(arguments[i]);
   if (count > 2 && strcmp(arguments[1], "compute") == 0) compute();
+  if (count > 2 && strcmp(arguments[1], "cudnn") == 0) start_cudnn();
+  if (count > 2 && strcmp(arguments[1], "nvrtc") == 0) compile_a_kernel();
   print_libraries();
   return 0;
 }

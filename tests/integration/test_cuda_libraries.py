@@ -10,6 +10,8 @@ import pytest
 
 from support.libtorch import obtain
 from support.miniature import compile_library, miniature_libtorch
+from torchart.binary.elf_edit import redirect_needed
+from torchart.binary.library import read_linkage
 from torchart.core.errors import DownloadError, InputError
 from torchart.core.files import require_space
 from torchart.core.sizes import parse_size
@@ -165,6 +167,43 @@ def test_what_is_missing_or_too_old_comes_from_the_required_wheels(
     assert found["libcudnn_ops.so.98"].package.licenses["License.txt"].read_text().endswith("cu99")
     assert list(context.cache.root.rglob("nvidia_unused*")) == []
     assert by_name(resolve(torch, replace(context, offline=True))) == found
+
+
+def test_libraries_that_belong_together_come_from_one_place(torch, nvidia, context, tmp_path):
+    helper = compile_library(nvidia / "libcublasLt.so.99")
+    compile_library(torch / "lib/libtorch.so", "", helper, torch / "lib/libtorch_cuda.so")
+    first = compile_library(tmp_path / "first/libcublasLt.so.99").parent
+    found = by_name(resolve(torch, context, first, nvidia))
+    assert {found[name].where for name in ("libcublas.so.99", helper.name)} == {str(nvidia)}
+
+
+def test_cuda_path_supplies_the_licence_of_a_library_in_the_archive(torch, nvidia, context):
+    (torch / "lib/libcublas.so.99").write_bytes((nvidia / "libcublas.so.99").read_bytes())
+    (nvidia / "EULA.txt").write_text("NVIDIA toolkit")
+    found = by_name(resolve(torch, context, nvidia))["libcublas.so.99"]
+    assert (found.origin, [*found.package.licenses]) == ("the libtorch archive", ["EULA.txt"])
+
+
+def test_with_jlls_a_hashed_name_gives_way_to_the_soname(torch, context, tmp_path):
+    hashed = compile_library(torch / "lib/libcudart-0a1b2c3d.so.99")
+    compile_library(torch / "lib/libtorch.so", "", hashed)
+    compile_library(hashed, "", "-Wl,-soname,libcudart.so.99", soname=False)
+    libtorch, _ = obtain(Request.parse(location=str(torch)), context)
+    found = LibraryFinder(libtorch, context, cuda_libs="jll").resolve()
+    stage = Stage(tmp_path / "stage", "Torch", context, redirects=found.redirects)
+    cudart, own = stage.add_libraries(found.libraries)
+    assert (cudart.artifact, cudart.library.jll) == (None, "CUDA_Runtime_jll")
+    assert cudart.library.name == read_linkage(own.library.path).needed[0] == "libcudart.so.99"
+
+
+def test_a_name_that_shares_its_bytes_with_another_is_not_overwritten(tmp_path):
+    (tmp_path / "versions").write_text("libnccl.so.2 { global: *; };")
+    nccl = compile_library(tmp_path / "libnccl.so.2", GEMM, "-Wl,--version-script=versions")
+    user = compile_library(
+        tmp_path / "libuser.so", 'extern "C" void gemm(); void f() { gemm(); }', nccl
+    )
+    with pytest.raises(InputError, match=r"cannot be made to do without libnccl"):
+        redirect_needed(user, {nccl.name: "libtaomit.so"})
 
 
 def test_an_unresolved_library_names_who_needs_it_and_where_we_looked(torch, context, tmp_path):

@@ -9,6 +9,7 @@ from torchart.artifact.bind import Destination, bind
 from torchart.artifact.manifest import Manifest
 from torchart.core.triple import Triple
 from torchart.core.variant import Variant
+from torchart.libraries.nvidia import jll_of
 from torchart.pipeline.result import BuildResult
 
 _APIS = {"Torch": "doeye_caml", "TorchCAPI": "torch_c_api"}
@@ -25,7 +26,10 @@ def tiny_result(
     license_name="LICENSE",
     **described,
 ):
-    """`libraries` maps each file, in load order, to its artifact; None leaves it to the host."""
+    """`libraries` maps each file, in load order, to its artifact; None leaves it to the host.
+
+    With `jlls`, it is left to the JLL that has it instead.
+    """
     platform = Triple.parse(triple).with_tags(cuda=Variant.parse(variant).tag)
     libraries = libraries or {}
     shutil.rmtree("trees", ignore_errors=True)
@@ -39,7 +43,13 @@ def tiny_result(
                 **{"variant": variant, "triple": str(platform), "gpu_architectures": []},
                 "floors": {"glibc": "2.17", "glibcxx": "3.4.19"},
                 "libraries": [
-                    {"name": p.name, "artifact": a, "open": True} for p, a in libraries.items()
+                    {
+                        "name": p.name,
+                        "artifact": a,
+                        "open": True,
+                        "jll": described.get("jlls") and jll_of(p.name),
+                    }
+                    for p, a in libraries.items()
                 ],
                 "artifacts": {other: tarball.tree_hash for other, tarball in tarballs.items()},
             } | described

@@ -13,6 +13,7 @@ from torchart.core.errors import DownloadError
 from torchart.host.cache import Cache
 from torchart.host.context import Context
 from torchart.host.pip import WheelQuery, fetch_wheel
+from torchart.libraries.nvidia_wheels import RequiredWheels
 from torchart.libtorch.catalogue import load_catalogue
 from torchart.libtorch.fetch import fetch, fetch_step
 from torchart.libtorch.probe import probe_step
@@ -36,6 +37,13 @@ def wheel(version="2.13.0", variant="cpu", triple=TRIPLE):
             return fetch(request, Context(Cache(SHARED_CACHE))).path
         except DownloadError as error:
             return missing(error.message)
+
+
+def nvidia_wheels():
+    """Those of torch 2.14.1+cu130, through the cache that all tests share."""
+    context, release = Context(Cache(SHARED_CACHE)), Request.parse(TRIPLE, "2.14.1", "cu130")
+    wheel("2.14.1", "cu130")
+    return RequiredWheels(release.version, release.variant, release.triple, context)
 
 
 @cache

@@ -22,12 +22,16 @@ _Value = TypeVar("_Value")
 
 @dataclass(frozen=True)
 class ManifestLibrary:
-    """A library, with its artifact or None if the host supplies it, and whether to open it."""
+    """A library, and whether to open it. With no artifact, its `jll` or the host supplies it."""
 
     name: str
     artifact: str | None
     origin: str | None
     open: bool
+    jll: str | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value or key != "jll"}
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ class Manifest:
     artifacts: Mapping[str, str] = field(default_factory=dict)
     floors: Mapping[str, str | None] = field(default_factory=dict)
     gpu_architectures: tuple[str, ...] = ()
+    omitted: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    jlls: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def is_split(self) -> bool:
@@ -102,6 +108,7 @@ class Manifest:
                     row["artifact"] and _matching(r"\w+", row["artifact"]),
                     row.get("origin"),
                     _typed(bool, row["open"]),
+                    row.get("jll") and _matching(r"\w+_jll", row["jll"]),
                 )
                 for row in document["libraries"]
             ),
@@ -109,6 +116,11 @@ class Manifest:
             artifacts={name: _typed(str, tree) for name, tree in document["artifacts"].items()},
             floors={name: v and str(Version(v)) for name, v in document["floors"].items()},
             gpu_architectures=_texts(document["gpu_architectures"]),
+            omitted={name: _texts(files) for name, files in document.get("omitted", {}).items()},
+            jlls={
+                _matching(r"\w+_jll", name): _matching(r"\d+(\.\d+)?", bound)
+                for name, bound in document.get("jlls", {}).items()
+            },
         )
 
     def as_dict(self) -> dict[str, Any]:
@@ -126,11 +138,13 @@ class Manifest:
             "compiler": self.provenance.compiler,
             "options": self.provenance.options,
             **({"base": base} if self.is_split else {}),
-            "libraries": [*map(asdict, self.libraries)],
+            "libraries": [library.as_dict() for library in self.libraries],
             "host_libraries": list(self.host_libraries),
             "artifacts": dict(self.artifacts),
             "floors": dict(self.floors),
             "gpu_architectures": list(self.gpu_architectures),
+            **({"omitted": {k: list(v) for k, v in self.omitted.items()}} if self.omitted else {}),
+            **({"jlls": dict(self.jlls)} if self.jlls else {}),
         }
 
     def encode(self) -> bytes:

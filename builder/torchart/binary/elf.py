@@ -98,6 +98,13 @@ def read_symbols(path: Path) -> Symbols:
     return Symbols(frozenset(exported), frozenset(imported), grouped(owned), grouped(versioned))
 
 
+def build_id(path: Path) -> str | None:
+    """Return the hash that the linker gave a library, which stripping and patching keep."""
+    with open_elf(path) as elf:
+        notes = (note for section in sections(elf, "SHT_NOTE") for note in section.iter_notes())
+        return next((n["n_desc"] for n in notes if n["n_type"] == "NT_GNU_BUILD_ID"), None)
+
+
 def _dynamic_symbols(elf: Any) -> Iterator[tuple[str, int, int]]:
     """Yield each symbol's name, binding and section. pyelftools takes seconds over libtorch's."""
     layout = _byte_order(elf) + ("IBxH16x" if elf.elfclass == 64 else "I8xBxH")

@@ -1,10 +1,18 @@
 """Edits of an ELF library that move none of its code or data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from torchart.binary.elf import PF_X, open_elf, sections, segment_headers
+from torchart.binary.elf import (
+    PF_X,
+    open_elf,
+    read_linkage,
+    read_symbols,
+    sections,
+    segment_headers,
+)
+from torchart.core.errors import InputError
 from torchart.core.files import copy_range
 
 
@@ -32,6 +40,32 @@ def drop_foreign_run_paths(path: Path) -> bool:
                     output.write(new.encode().ljust(len(old.encode()), b"\0"))
                     return True
     return False
+
+
+def redirect_needed(path: Path, redirects: Mapping[str, str]) -> None:
+    """Make a library need other libraries. A new name has to fit in the place of the old."""
+    needed = read_linkage(path).needed
+    if redirects.keys().isdisjoint(needed):
+        return
+    before = _other_names(path)
+    with open_elf(path) as elf, path.open("r+b") as output:
+        for section in sections(elf, "SHT_DYNAMIC"):
+            for tag in list(section.iter_tags("DT_NEEDED")):
+                old, new = tag.needed.encode(), redirects.get(tag.needed, tag.needed).encode()
+                output.seek(elf.get_section(section["sh_link"])["sh_offset"] + tag["d_val"])
+                output.write(new.ljust(len(old), b"\0")[: len(old)])
+    # A linker stores a name only once if it is, or is the end of, another.
+    wanted = tuple(redirects.get(name, name) for name in needed)
+    if (read_linkage(path).needed, _other_names(path)) != (wanted, before):
+        raise InputError(
+            f"{path.name} cannot be made to do without {min(redirects.keys() & set(needed))}.",
+            "Build with --cuda-omit none and --cuda-libs bundle.",
+        )
+
+
+def _other_names(path: Path) -> object:
+    linkage, symbols = read_linkage(path), read_symbols(path)
+    return linkage.soname, linkage.required_versions, hash(symbols.exported | symbols.imported)
 
 
 _SHF_ALLOC = 2

@@ -1,11 +1,10 @@
 """Finding an entry's tarball, and checking that it is what the entry says."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from torchart.artifact.entry import Download, Entry
-from torchart.artifact.manifest import BASE_ARTIFACT, MANIFEST, Manifest
+from torchart.artifact.manifest import MANIFEST, Manifest
 from torchart.artifact.tarball import read_contents
 from torchart.core.errors import ChecksumError, DownloadError, InputError
 from torchart.core.files import sha256_of
@@ -26,12 +25,6 @@ class CheckedEntry:
     manifest: Manifest | None
     findings: tuple[Finding, ...]
     names: tuple[str, ...] = ()
-
-    def load_order(self, library: str) -> list[tuple[str | None, str]]:
-        """Return each library to open with its artifact, which is None if the host supplies it."""
-        if self.manifest is None or not self.manifest.variant.cuda:
-            return [(self.entry.name, library)]
-        return [(each.artifact, each.name) for each in self.manifest.libraries if each.open]
 
 
 def check_entry(entry: Entry, out: Path, context: Context) -> CheckedEntry:
@@ -104,12 +97,3 @@ def _check_contents(entry: Entry, tarball: Path) -> CheckedEntry:
         except InputError as error:
             find("manifest-unreadable", error.message, error.remedy)
     return CheckedEntry(entry, tarball, manifest, tuple(findings), contents.names)
-
-
-def libraries_to_open(
-    parts: Sequence[CheckedEntry], api: str, suffix: str
-) -> list[tuple[str | None, str]]:
-    """Return the load order of `parts[0]`, after that of its base if it is split."""
-    own = parts[0].load_order(f"lib{api}{suffix}")
-    bases = (part for part in parts[1:] if part.entry.name == BASE_ARTIFACT)
-    return [*(each for base in bases for each in base.load_order(f"libdoeye_caml{suffix}")), *own]

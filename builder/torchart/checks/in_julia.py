@@ -6,7 +6,8 @@ from pathlib import Path
 
 import tomlkit
 
-from torchart.checks.entries import CheckedEntry, libraries_to_open
+from torchart.checks.entries import CheckedEntry
+from torchart.checks.load_order import libraries_to_open
 from torchart.core.resources import TEMPLATES
 from torchart.host.context import Context
 from torchart.host.process import Outcome, run
@@ -21,7 +22,9 @@ def install_and_call(
             "toml": str(toml.absolute()),
             "triple": str(parts[0].entry.triple),
             "tarballs": {p.entry.name: p.tarball.resolve().as_uri() for p in parts if p.tarball},
-            "libraries": [[home or "", name] for home, name in libraries_to_open(parts, api, "")],
+            "libraries": [
+                [home or "", name] for home, name in libraries_to_open(parts, api, "", context)
+            ],
             "computes": not (parts[0].manifest and parts[0].manifest.has_own_sources),
         }
         (scratch / "task.toml").write_text(tomlkit.dumps(task), "utf-8")

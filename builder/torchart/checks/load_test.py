@@ -1,22 +1,26 @@
 """The load test: a child process with an empty environment computes with a wrapper."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from torchart.binary.graph import is_left_to_host, is_system_library
+from torchart.binary.library import read_symbols
 from torchart.checks.subject import Subject
 from torchart.core.errors import ToolchainError
 from torchart.core.finding import Finding
 from torchart.core.resources import TEMPLATES
 from torchart.host.context import Context
-from torchart.host.process import advise, run, run_tool
+from torchart.host.process import Command, advise, run, run_tool
+from torchart.libraries.nvidia import is_nvidias, whole_of
 from torchart.platforms import system_of
 from torchart.platforms.toolchain import Toolchain
 
 # [1 2 3; 4 5 6] * [7 8; 9 10; 11 12], as load_test.cpp prints it.
 _EXPECTED = "product 58 64 139 154"
 _CALLED = {"at_tensor_of_data", "atg_matmul", "at_copy_data", "myerr"}
+# The functions that tell whether one of NVIDIA's sets is whole, and the program's mode for each.
+_FIRST_CALLS = {"cudnnCreate": "cudnn", "nvrtcCompileProgram": "nvrtc"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,8 @@ def load_test(
     elif computes and _EXPECTED not in lines:
         code, cause = "wrong-result", f"it did not give the {_EXPECTED}"
     else:
-        return LoadTest(state, _loaded_from_outside(libraries, lines))
+        gaps = _gaps(libraries, [*launcher.emulator, program], launcher.environment, context)
+        return LoadTest(state, [*_loaded_from_outside(libraries, lines), *gaps])
     return LoadTest(state, [Finding(code, wrapper, cause, advise(command, outcome, context))])
 
 
@@ -74,8 +79,30 @@ def load_subject(subject: Subject, scratch: Path, context: Context) -> LoadTest:
     from_host = [name for name, (_, found) in subject.chains(last).items() if not found]
     if subject.has_base:
         entries = [*subject.named(r"(lib)?torch\.\w+"), *entries]
-    paths = [binary.path.absolute() for binary in entries]
+    # No needed list names the parts of NVIDIA's sets, so the JLL opens each set by itself.
+    wholes = [each for each in subject.binaries if _FIRST_CALLS.keys() & each.symbols.exported]
+    names = [each.file_name for each in wholes]
+    parts = (each for each in subject.binaries if whole_of(each.file_name, names))
+    sets = sorted((*wholes, *parts), key=lambda each: len(subject.chains(each)))
+    paths = [binary.path.absolute() for binary in (*sets, *entries)]
     return load_test(paths, last.symbols.exported >= _CALLED, from_host, tools, scratch, context)
+
+
+def _gaps(
+    libraries: Sequence[Path], program: Command, environment: Mapping[str, str], context: Context
+) -> Iterator[Finding]:
+    """Make the first call into cuDNN and NVRTC, each in a process of its own. No GPU is needed."""
+    names = [path.name for path in libraries]
+    for whole in dict.fromkeys(libraries):
+        if not is_nvidias(whole.name) or whole_of(whole.name, names):
+            continue
+        parts = [path for path in libraries if whole_of(path.name, [whole.name])]
+        for function in _FIRST_CALLS.keys() & read_symbols(whole).exported:
+            outcome = run([*program, _FIRST_CALLS[function], *parts, whole], context, environment)
+            if outcome.status != 0:
+                cause = f"it loads, but {function} fails: {outcome.tail(3)}"
+                fix = "Add its parts, of the very same version; `torchart build` does that."
+                yield Finding("nvidia-incomplete", whole.name, cause, fix)
 
 
 def _not_run(name: str, reason: str) -> LoadTest:
@@ -85,9 +112,8 @@ def _not_run(name: str, reason: str) -> LoadTest:
 
 
 def _loaded_from_outside(libraries: Sequence[Path], lines: Sequence[str]) -> list[Finding]:
-    shipped = {
-        path.name: path for folder in {p.parent for p in libraries} for path in folder.iterdir()
-    }
+    # Of two files with one name, that beside the wrapper counts.
+    shipped = {each.name: each for path in libraries for each in path.parent.iterdir()}
     shipped |= {path.name: path for path in libraries}
     loaded = [Path(line.removeprefix("loaded ")) for line in lines if line.startswith("loaded ")]
     return [

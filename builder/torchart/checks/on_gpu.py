@@ -5,7 +5,8 @@ import sys
 from collections.abc import Sequence
 
 from torchart.archives.listing import list_files
-from torchart.checks.entries import CheckedEntry, libraries_to_open
+from torchart.checks.entries import CheckedEntry
+from torchart.checks.load_order import libraries_to_open
 from torchart.core.resources import TEMPLATES
 from torchart.host.context import Context
 from torchart.host.process import Outcome, run
@@ -20,7 +21,7 @@ def compute_on(device: str, parts: Sequence[CheckedEntry], api: str, context: Co
                 list(list_files(part.tarball, scratch / part.entry.name, _LIBRARY.fullmatch))
         libraries = [
             scratch / artifact / "lib" / name if artifact else name
-            for artifact, name in libraries_to_open(parts, api, ".so")
+            for artifact, name in libraries_to_open(parts, api, ".so", context)
         ]
         script = TEMPLATES / "python/device_check.py"
         return run([sys.executable, "-I", script, device, *libraries], context)

@@ -18,6 +18,7 @@ from torchart.checks.subject import Binary, Kind, Subject
 from torchart.core.errors import InputError
 from torchart.core.magic import format_of
 from torchart.core.triple import Triple
+from torchart.libraries.nvidia import whole_of
 
 _LINKER_SCRIPT = re.compile(rb"\b(INPUT|GROUP) ?\(")
 _TRIPLE_IN_NAME = re.compile(r"\w+\.v\d+\.\d+\.\d+\.(.+)\.tar\.\w+")
@@ -77,7 +78,11 @@ def _open_library(path: Path) -> Subject:
         names = (posixpath.normpath(f"{folder}/{needed}") for folder in (*folders, here))
         return next((name for name in names if (path.parent / name).is_file()), None)
 
-    graph = walk([path.name], find, lambda name: linkage(name).needed)
+    def parts_beside(needed: str, name: str) -> list[str]:
+        beside = sorted(each.name for each in (path.parent / name).parent.glob("lib*.so*"))
+        return [each for each in beside if whole_of(each, [needed])]
+
+    graph = walk([path.name], find, lambda name: linkage(name).needed, parts_beside)
     names = [graph.libraries[needed] for needed in graph.chains if needed in graph.libraries]
     binaries, unreadable = _read_all({name: path.absolute().parent / name for name in names})
     return Subject("library", path.name, binaries, unreadable=unreadable)

@@ -21,7 +21,7 @@ NVIDIA_TERMS = (
     "These artifacts hold NVIDIA's libraries. Its licences allow passing them on only unchanged, "
     "and only within an application that adds substantial function of its own, which a public, "
     "general-purpose artifact may not be. Read the licences in the tarballs before you publish, "
-    "or use --cuda-libs system."
+    "or use --cuda-libs jll."
 )
 PRUNING_CAVEAT = (
     "Kernels from a pruned library have not been run on a GPU by torchart's own tests. "
@@ -100,6 +100,7 @@ def summary(built: Build) -> list[str]:
         ("Bound", f"{names}{others} for {built.entries[0].triple} in {destination.artifacts_toml}"),
         ("Tested", _TESTED[result.load_test]),
         ("Needs", ", ".join(built.needs)),
+        *([("Omitted", ", ".join(result.manifest.omitted))] if result.manifest.omitted else ()),
         ("Next", _verify_command(destination, result.load_test == "run")),
     ]
     return [*(_where_the_bytes_are(result) if result.gpu_code else ()), *table(rows)]

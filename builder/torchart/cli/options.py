@@ -21,6 +21,7 @@ class Api(str, Enum):
 class CudaLibs(str, Enum):
     bundle = "bundle"
     system = "system"
+    jll = "jll"
 
 
 def _text(name: str, metavar: str, help: str) -> Any:
@@ -83,8 +84,17 @@ WithHeaders = Annotated[
 ]
 CudaLibsChoice = Annotated[
     CudaLibs | None,
-    Option(help="Ship NVIDIA's libraries, or leave them to the host.  [default: bundle]"),
+    Option(help="Ship NVIDIA's libraries, or use the host's or CUDA.jl's.  [default: bundle]"),
 ]
+
+
+def cuda_omit(default: str) -> Any:
+    listed = "Leave out nccl, nvshmem, cufile or cusparselt; optional is all four."
+    return _text("--cuda-omit", "LIST", f"{listed}  [default: {default}]")
+
+
+CudaOmit = Annotated[str | None, cuda_omit("none; optional with --cuda-libs jll")]
+CudaOmitOrOptional = Annotated[str | None, cuda_omit("optional")]
 CudaPath = Annotated[
     list[Path] | None,
     Option(metavar="DIR", help="Look here first for NVIDIA's libraries. May be repeated."),

@@ -102,7 +102,7 @@ class _Reader:
         return str(node.value).strip()
 
     def _value(self, key: str, node: yaml.Node) -> Any:
-        if key == "cuda_arch":
+        if key in ("cuda_arch", "cuda_omit"):
             return ";".join(map(self.text, self.items(node)))
         if key == "cuda_path":
             return [self._location(self.text(item)) for item in self.items(node)]

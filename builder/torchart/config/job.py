@@ -24,6 +24,13 @@ class Job:
     toolchain: str | None = None
     # The artifact holds only its wrapper, and leaves libtorch to the artifact of `base`.
     split: bool = False
+    # NVIDIA's libraries that CUDA.jl's JLLs have are left to those.
+    cuda_jlls: bool = False
+    cuda_omit: tuple[str, ...] = ()
+
+    @property
+    def cuda_libs(self) -> str:
+        return "jll" if self.cuda_jlls else "bundle" if self.bundle_cuda else "system"
 
     @property
     def base(self) -> "Job | None":

@@ -1,5 +1,6 @@
 """The settings of a build, from one source: the flags, a target, or the top of torchart.yaml."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,8 +19,9 @@ from torchart.libtorch.request import SourceKind, parse_checksum, parse_platform
 CHOICES = {
     "api": ("doeye_caml", "torch_c_api"),
     "source": ("auto", "zip", "wheel"),
-    "cuda_libs": ("bundle", "system"),
+    "cuda_libs": ("bundle", "system", "jll"),
 }
+OPTIONAL_LIBRARIES = ("cufile", "cusparselt", "nccl", "nvshmem")
 
 
 class Options(TypedDict, total=False):
@@ -40,6 +42,7 @@ class Options(TypedDict, total=False):
     strip: bool | None
     with_headers: bool | None
     cuda_libs: str | None
+    cuda_omit: str | Sequence[str] | None
     cuda_path: Sequence[str | Path] | None
     cuda_arch: str | None
     max_asset_size: str | None
@@ -66,6 +69,7 @@ class Settings:
     strip: bool | None = None
     with_headers: bool | None = None
     cuda_libs: str | None = None
+    cuda_omit: tuple[str, ...] | None = None
     cuda_path: tuple[Path, ...] | None = None
     cuda_arch: Architectures | None = None
     max_asset_size: int | None = None
@@ -101,6 +105,17 @@ def parse_choice(key: str, value: str) -> str:
     return CHOICES[key][CHOICES[key].index(value)]
 
 
+def _omitted(given: str | Sequence[str]) -> tuple[str, ...]:
+    text = given if isinstance(given, str) else ",".join(given)
+    words = set(re.findall(r"[^,;\s]+", text.lower()))
+    choices = f"Give optional, none, or any of {', '.join(OPTIONAL_LIBRARIES)}."
+    if unknown := sorted(words - {*OPTIONAL_LIBRARIES, "optional", "none"}):
+        raise InputError(f"--cuda-omit cannot leave out {unknown[0]!r}.", choices)
+    if "none" in words and len(words) > 1:
+        raise InputError(f"--cuda-omit says both none and {min(words - {'none'})}.", choices)
+    return tuple(name for name in OPTIONAL_LIBRARIES if words & {name, "optional"})
+
+
 def _folders(given: str | Path | Sequence[str | Path]) -> tuple[Path, ...]:
     return (Path(given),) if isinstance(given, str | Path) else tuple(map(Path, given))
 
@@ -110,6 +125,7 @@ _PARSERS: dict[str, Any] = {
     **dict.fromkeys(("wrapper", "out", "artifacts_toml"), Path),
     "source": SourceKind,
     "sha256": parse_checksum,
+    "cuda_omit": _omitted,
     "cuda_path": _folders,
     "cuda_arch": Architectures.parse,
     "max_asset_size": lambda size: parse_size(str(size)),

@@ -3,13 +3,11 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from packaging.version import Version
-
 from torchart.artifact.artifacts_toml import default_path
 from torchart.artifact.bind import Destination
 from torchart.config.file import Config
 from torchart.config.job import Job
-from torchart.config.settings import Settings
+from torchart.config.settings import OPTIONAL_LIBRARIES, Settings
 from torchart.core.errors import InputError
 from torchart.core.sizes import ASSET_LIMIT
 from torchart.core.triple import Triple
@@ -28,10 +26,13 @@ class Target:
         return f"{request.triple} {request.variant or request.location}"
 
 
-def one_target(config: Config, flags: Settings, release: Version | None = None) -> Target:
+_NO_DEFAULTS = Settings()
+
+
+def one_target(config: Config, flags: Settings, defaults: Settings = _NO_DEFAULTS) -> Target:
     """Return the flags' target, with the settings of the file's one for that platform, if any.
 
-    `release` holds where neither of them says which libtorch it is.
+    `defaults` are the command's own, which hold where neither of them says otherwise.
     """
     top = Settings.parse(config.settings)
     wanted = _request(_merged(top, flags))
@@ -41,13 +42,13 @@ def one_target(config: Config, flags: Settings, release: Version | None = None) 
         if _request(own).variant == wanted.variant
     ]
     if not matching:
-        return _target(top, flags, release)
+        return _target(top, flags, defaults)
     own = max(matching, key=lambda own: _request(own).triple == wanted.triple)
     triple = _request(own).triple.with_tags(**wanted.triple.tags)
-    return _target(own, replace(flags, triple=triple), release)
+    return _target(own, replace(flags, triple=triple), defaults)
 
 
-def all_targets(config: Config, flags: Settings) -> list[Target]:
+def all_targets(config: Config, flags: Settings, defaults: Settings = _NO_DEFAULTS) -> list[Target]:
     """Return the file's targets. The flags for the triple and the variant choose among them."""
     if not config.targets:
         raise InputError(
@@ -58,7 +59,7 @@ def all_targets(config: Config, flags: Settings) -> list[Target]:
     matching = _matching(config, flags.triple, flags.variant)
     if not matching:
         raise InputError(f"No target of {config.path} has that triple and variant.", "Add one.")
-    return [_target(own, overrides, is_matrix=True) for own in matching]
+    return [_target(own, overrides, defaults, is_matrix=True) for own in matching]
 
 
 def destination_for(
@@ -107,11 +108,14 @@ def _destination(settings: Settings) -> Destination:
 
 
 def _target(
-    from_file: Settings, flags: Settings, release: Version | None = None, is_matrix: bool = False
+    from_file: Settings, flags: Settings, defaults: Settings, is_matrix: bool = False
 ) -> Target:
     settings = _merged(from_file, flags)
-    if not (settings.torch_version or settings.libtorch):
-        settings = replace(settings, torch_version=release)
+    settings = settings.over(
+        replace(defaults, torch_version=None) if settings.libtorch else defaults
+    )
+    if settings.cuda_libs == "jll":
+        settings = settings.over(Settings(cuda_omit=OPTIONAL_LIBRARIES))
     request = _request(settings)
     # What the file, or the flags of a whole matrix, say of CUDA is for the CUDA targets.
     of_cuda = settings if request.variant != CPU else Settings() if is_matrix else flags
@@ -128,5 +132,7 @@ def _target(
         max_asset_size=settings.max_asset_size or ASSET_LIMIT,
         toolchain=settings.toolchain,
         split=bool(settings.split),
+        cuda_jlls=settings.cuda_libs == "jll",
+        cuda_omit=settings.cuda_omit or (),
     )
     return Target(job, _destination(settings), settings.source_url)

@@ -1,7 +1,7 @@
 """The facts of nvidia.yaml."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,6 +21,15 @@ class RuntimeDependency:
 
     pattern: str
     package: str | None
+
+
+@dataclass(frozen=True)
+class OptionalPackage:
+    """A package that a build can do without. `functions` is a pattern of their names."""
+
+    name: str
+    title: str
+    functions: str
 
 
 @cache
@@ -45,9 +54,52 @@ def opened_by(name: str, cuda: tuple[int, int]) -> Iterator[RuntimeDependency]:
             yield RuntimeDependency(pattern, rule.get("package"))
 
 
-def package_with(stem: str) -> str:
-    """Return the short name of the package that has a library, such as cublas for cublaslt."""
+def lacking_parts(name: str, present: Collection[str]) -> list[str]:
+    """Return what a library opens at run time and cannot work without, less what is present."""
+    rows = _rules()["parts"].items()
+    parts = next((parts for pattern, parts in rows if re.fullmatch(pattern, name)), ())
+    return [part for part in parts if not any(each.startswith(part) for each in present)]
+
+
+def whole_of(part: str, names: Collection[str]) -> str | None:
+    """Return the one of `names` that opens `part` as a piece of itself, if there is one."""
+    for name in filter(is_nvidias, names):
+        if any(re.fullmatch(opened.pattern, part) for opened in opened_by(name, (0, 0))):
+            return name
+    return None
+
+
+def package_of(library: str) -> str:
+    """Return the short name of a library's package, such as cublas for libcublasLt.so.13."""
+    stem = re.split(r"[-_.]", library.lower().removeprefix("lib"))[0]
     return str(_rules()["packages"].get(stem, stem))
+
+
+def is_dated_by_ptx(package: str) -> bool:
+    return package in _rules()["dated_by_ptx"]
+
+
+def is_under_toolkit_agreement(package: str) -> bool:
+    return package in _rules()["under_toolkit_agreement"]
+
+
+def jll_of(library: str) -> str | None:
+    """Return the JLL of CUDA.jl's that has a library, if one does."""
+    rows = _rules()["jlls"].items() if is_nvidias(library) else ()
+    return next((jll for jll, row in rows if package_of(library) in row["packages"]), None)
+
+
+def jll_bounds() -> dict[str, str | None]:
+    """Return CUDA.jl's JLLs, each with its bound unless that depends on the libtorch."""
+    return {jll: row.get("bound") for jll, row in _rules()["jlls"].items()}
+
+
+def optional_packages() -> dict[str, OptionalPackage]:
+    return {name: OptionalPackage(name, **row) for name, row in _rules()["optional"].items()}
+
+
+def only_releases(function: str) -> bool:
+    return re.fullmatch(_rules()["releasing"], function) is not None
 
 
 def header_wheels(cuda: tuple[int, int]) -> dict[str, str]:

@@ -14,8 +14,39 @@ opened_at_run_time:
   - {by: 'libnvrtc(-[0-9a-f]{8})?\.so.*', opens: 'libnvrtc-builtins(-[0-9a-f]{8})?\.so.*'}
   - {by: 'libcudnn\.so\.(\d+)', opens: 'libcudnn_\w+\.so\.<1>'}
 
+# What a library cannot work without, though it loads. A part is given by the start of its name.
+parts:
+  'libcudnn\.so\.8': [libcudnn_ops_infer.so.8, libcudnn_ops_train.so.8, libcudnn_cnn_infer.so.8,
+    libcudnn_cnn_train.so.8, libcudnn_adv_infer.so.8, libcudnn_adv_train.so.8]
+  'libcudnn\.so\.9': [libcudnn_graph.so.9, libcudnn_ops.so.9, libcudnn_cnn.so.9, libcudnn_adv.so.9,
+    libcudnn_heuristic.so.9, libcudnn_engines_precompiled.so.9, libcudnn_engines_runtime_compiled.so.9]
+  'libnvrtc(-[0-9a-f]{8})?\.so.*': [libnvrtc-builtins]
+
 # A library is in the package of its own name, as libcublas.so.13 is in cublas, except for these.
 packages: {cublaslt: cublas, cufftw: cufft, cusolvermg: cusolver, nvblas: cublas, nvperf: cupti, nvtoolsext: nvtx}
+
+# Packages that keep their SONAMEs across major versions of CUDA, and whose PTX tells those apart.
+# cuFFT and cuFile are not among them, as they carry PTX from older toolkits.
+dated_by_ptx: [cudnn, curand, cusolver, cusparse, cusparselt, nccl, nvshmem]
+
+# Packages whose wheels all hold the one CUDA Toolkit agreement, as the small wheel of cudart does.
+under_toolkit_agreement: [cudart, cublas, cufft, cufile, cupti, curand, cusolver, cusparse, nvjitlink, nvrtc]
+
+# The JLLs of CUDA.jl, the versions that have this layout, and the packages in each.
+# The bound on CUDNN_jll is the cuDNN that libtorch was built with.
+jlls:
+  CUDA_Runtime_jll: {bound: "0.24", packages: [cudart, cublas, cufft, cupti, curand, cusolver, cusparse]}
+  CUDA_Compiler_jll: {bound: "0.5", packages: [nvjitlink, nvrtc]}
+  CUDNN_jll: {packages: [cudnn]}
+
+# What --cuda-omit can leave out, and the functions of each. libtorch calls none of them as it loads.
+optional:
+  nccl: {title: NCCL, functions: 'p?nccl[A-Z]\w*'}
+  nvshmem: {title: NVSHMEM, functions: 'nvshmem\w+'}
+  cufile: {title: cuFile, functions: 'cuFile\w+'}
+  cusparselt: {title: cuSPARSELt, functions: 'cusparseLt\w+'}
+# Functions that destructors call, where an exception would abort. They have nothing to release.
+releasing: '(?i).*(destroy|free|finalize|abort|deregister|close|GroupEnd).*'
 
 # The wheels that hold the headers, by CUDA release. CUDA 10 has none, and builds with those of 11.
 headers:

@@ -8,20 +8,22 @@ from pathlib import Path, PurePosixPath
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
+from packaging.version import Version
 
 from torchart.archives.filetree import ZipArchive
 from torchart.archives.zip import Deflated
 from torchart.core.errors import InputError, UnavailableError
 from torchart.core.files import read_text
+from torchart.core.triple import Triple
+from torchart.core.variant import Variant
 from torchart.host.context import Context
 from torchart.host.lockfile import Pin
 from torchart.host.pip import WheelQuery, fetch_wheel
-from torchart.libraries.nvidia import package_with
+from torchart.libraries.nvidia import package_of
 from torchart.libraries.search import Package, Place
 from torchart.libtorch.catalogue import load_catalogue
 from torchart.libtorch.fetch import fetch_release_wheel
 from torchart.libtorch.layout import LICENSE_NAME, open_tree
-from torchart.libtorch.probe import Libtorch
 
 _NVIDIA_WHEEL = re.compile(r"nvidia-.*")
 # It holds no files; its extras pin the others.
@@ -63,8 +65,18 @@ class WheelPlace(Place):
 
 
 class RequiredWheels:
-    def __init__(self, libtorch: Libtorch, context: Context) -> None:
-        self._libtorch, self._context = libtorch, context
+    """The wheels of one build of torch. Without its `metadata`, its own wheel is fetched too."""
+
+    def __init__(
+        self,
+        version: Version,
+        variant: Variant,
+        triple: Triple,
+        context: Context,
+        metadata: str | None = None,
+    ) -> None:
+        self._version, self._variant, self._triple = version, variant, triple
+        self._metadata, self._context = metadata, context
         self._fetched: dict[str, WheelPlace | None] = {}
         # Why wheels that might have helped could not be had.
         self.obstacles: list[str] = []
@@ -75,28 +87,44 @@ class RequiredWheels:
     def places(self) -> list[WheelPlace]:
         return [place for place in self._fetched.values() if place]
 
-    def search(self, hint: str) -> Iterator[WheelPlace]:
-        """Yield the wheels at hand, then the one that should have the library `hint`, then all."""
-        package = package_with(Package.of_library(hint, ()).name)
-        yield from self.places
-        while waiting := self._known.keys() - self._fetched:
-            name = max(sorted(waiting), key=lambda name: Package.named(name, ()).name == package)
-            if place := self.get(self._known[name]):
-                self._known |= self._requirements(place.metadata) | self._known
-                yield place
+    def search(self, library: str) -> Iterator[WheelPlace]:
+        """Yield the wheel of a library's package or, if none is known by that name, all in turn."""
+        while not (own := self.wheel_of(library)):
+            if package_of(library) in self._by_package:
+                return
+            waiting = sorted(self._known.keys() - self._fetched)
+            if not waiting:
+                yield from self.places
+                return
+            self._follow(waiting[0])
+        yield own
+
+    def wheel_of(self, library: str) -> WheelPlace | None:
+        name = self._by_package.get(package_of(library))
+        return self._follow(name) if name else None
+
+    @property
+    def _by_package(self) -> dict[str, str]:
+        return {Package.named(name, ()).name: name for name in self._known}
+
+    def _follow(self, name: str) -> WheelPlace | None:
+        """Fetch a required wheel, and learn what it requires in turn."""
+        if place := self.get(self._known[name]):
+            self._known |= self._requirements(place.metadata) | self._known
+        return place
 
     def get(self, requirement: Requirement) -> WheelPlace | None:
         name = canonicalize_name(requirement.name)
         if name not in self._fetched:
-            catalogue, libtorch = load_catalogue(), self._libtorch
+            catalogue = load_catalogue()
             wanted = f"{name}{requirement.specifier}"
-            key = f"{wanted} for {libtorch.triple.arch}"
+            key = f"{wanted} for {self._triple.arch}"
             pin = self._context.pins.get(key)
             query = WheelQuery(
                 # Some requirements are ranges, which a pin narrows to the version once taken.
                 requirements=(f"{name}=={parse_wheel_filename(pin.file)[1]}" if pin else wanted,),
-                platform_tags=catalogue.platforms_for(libtorch.triple)[0].wheel_tags,
-                pythons=(catalogue.series_of(libtorch.version).python,),
+                platform_tags=catalogue.platforms_for(self._triple)[0].wheel_tags,
+                pythons=(catalogue.series_of(self._version).python,),
             )
             try:
                 blob = (pin and self._context.cache.find(key, pin.sha256)) or fetch_wheel(
@@ -114,12 +142,11 @@ class RequiredWheels:
 
     @cached_property
     def _known(self) -> dict[str, Requirement]:
-        libtorch = self._libtorch
-        if metadata := libtorch.tree.wheel_metadata():
-            return self._requirements(metadata)
+        if self._metadata:
+            return self._requirements(self._metadata)
         # A zip does not say what it needs, but the wheel of the same release does.
         try:
-            release = load_catalogue().release(libtorch.version, libtorch.variant, libtorch.triple)
+            release = load_catalogue().release(self._version, self._variant, self._triple)
             twin = open_tree(fetch_release_wheel(release, None, self._context), self._context.cache)
         except (UnavailableError, InputError) as error:
             self.obstacles.append(error.message)
@@ -128,7 +155,7 @@ class RequiredWheels:
 
     def _requirements(self, metadata: str, extras: Iterable[str] = ("",)) -> dict[str, Requirement]:
         target = {"sys_platform": "linux", "platform_system": "Linux"}
-        target["platform_machine"] = self._libtorch.triple.arch
+        target["platform_machine"] = self._triple.arch
         found: dict[str, Requirement] = {}
         for line in message_from_string(metadata).get_all("Requires-Dist", []):
             required = Requirement(line)

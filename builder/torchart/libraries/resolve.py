@@ -1,19 +1,26 @@
 """Finding every library that an artifact needs, in the archive and, for CUDA, beyond it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from torchart.archives.zip import Deflated
-from torchart.binary.elf import is_elf
-from torchart.binary.graph import DependencyGraph, is_left_to_host, is_system_library, walk_files
-from torchart.binary.library import platform_of, read_linkage, read_symbols
+from torchart.binary.graph import (
+    DependencyGraph,
+    is_left_to_host,
+    is_system_library,
+    walk,
+    walk_files,
+)
+from torchart.binary.library import read_linkage, read_symbols
 from torchart.core.errors import DownloadError, InputError
 from torchart.host.context import Context
 from torchart.libraries import nvidia
-from torchart.libraries.nvidia_wheels import RequiredWheels
-from torchart.libraries.search import ArchivePlace, Package, Place, local_places
+from torchart.libraries.omission import Omission
+from torchart.libraries.packages import PackageSearch
+from torchart.libraries.search import Package, Place
 from torchart.libtorch.probe import Libtorch
 from torchart.platforms import system_of
 
@@ -22,7 +29,7 @@ from torchart.platforms import system_of
 class Library:
     """A library that an artifact needs, and where it was found.
 
-    `package` is set for NVIDIA's own.
+    `package` is set for NVIDIA's own, and `jll` for one that a JLL of CUDA.jl's is to supply.
     """
 
     name: str
@@ -34,6 +41,7 @@ class Library:
     # It uses a library that it does not link, so it loads only together with its user.
     is_underlinked: bool = False
     deflated: Deflated | None = None
+    jll: str | None = None
 
     @property
     def can_open_alone(self) -> bool:
@@ -45,30 +53,36 @@ class Resolution:
     """All the libraries that an artifact needs.
 
     `libraries` is in load order. `from_host` names what every machine must supply itself.
+    `redirects` gives the name that PyTorch's libraries are to need in place of another.
     """
 
     libraries: tuple[Library, ...]
     from_host: tuple[str, ...]
+    redirects: Mapping[str, str] = field(default_factory=dict)
 
 
 class LibraryFinder:
+    """Finds the libraries of a build. `omit` and `cuda_libs` are as the options of those names."""
+
     def __init__(
-        self, libtorch: Libtorch, context: Context, cuda_paths: Sequence[Path] = ()
+        self,
+        libtorch: Libtorch,
+        context: Context,
+        cuda_paths: Sequence[Path] = (),
+        omit: Collection[str] = (),
+        cuda_libs: str = "bundle",
     ) -> None:
-        self._libtorch = libtorch
+        self._libtorch, self._cuda_libs = libtorch, cuda_libs
+        self._omit = omit if libtorch.variant.cuda else ()
         # On Windows libtorch itself links nothing, and until 1.5 it was all there was.
         names = map(system_of(libtorch.triple).torch_library, ("torch", "torch_cpu"))
         self._roots = [next(names), *(n for n in names if n in libtorch.tree.library_names())]
-        self._place_of: dict[str, Place] = {}
-        self._passed_over: dict[str, list[str]] = {}
-        self.places: list[Place] = [ArchivePlace(libtorch.tree)]
-        self.wheels = RequiredWheels(libtorch, context)
-        if libtorch.variant.cuda:
-            self.places = local_places(libtorch.tree, cuda_paths, libtorch.triple.arch)
+        self._search = PackageSearch(libtorch, context, cuda_paths)
+        self.places, self.wheels = self._search.places, self._search.wheels
 
     def in_archive(self) -> dict[str, Path]:
         """Return what the archive itself holds of the closure, with no complaint about the rest."""
-        archive = self.places[0]
+        archive = self._search.archive
 
         def find(name: str, _user: Path | None) -> Path | None:
             return archive.library(name) if name in archive.names else None
@@ -77,35 +91,37 @@ class LibraryFinder:
             for opened in self._rules_for(name):
                 yield from _matching(archive, opened.pattern)
 
-        return dict(walk_files(self._roots, find, opened_by).libraries)
+        return dict(walk(self._roots, find, self._needs, opened_by).libraries)
+
+    @cached_property
+    def omission(self) -> Omission:
+        own = (path for name, path in self.in_archive().items() if not nvidia.is_nvidias(name))
+        return Omission.of(self._omit, own) if self._omit else Omission()
 
     def resolve(self, more_roots: Iterable[str] = ()) -> Resolution:
         roots = [*self._roots, *more_roots]
-        linked = walk_files(roots, self._find)
-        self._require_complete(linked, may_link_driver=False)
-        closure = walk_files(roots, self._find, self._opened_by)
+        closure = walk(roots, self._find, self._needs, self._opened_by)
+        while self._search.reconsider(closure):
+            closure = walk(roots, self._find, self._needs, self._opened_by)
+        self._require_complete(walk(roots, self._find, self._needs), may_link_driver=False)
         self._require_complete(closure, may_link_driver=True)
         libraries: dict[str, Library] = {}
         underlinked = _underlinked(closure) if self._libtorch.variant.cuda else set()
         for name, path in closure.libraries.items():
-            place = self._place_of[name]
             links_driver = any(
                 nvidia.is_driver(needed) or (needed in libraries and libraries[needed].links_driver)
                 for needed in read_linkage(path).needed
             )
-            package = place.package(name) if nvidia.is_nvidias(name) else None
-            libraries[name] = Library(
-                name,
-                path,
-                place.origin,
-                place.where,
-                package,
-                links_driver,
-                name in underlinked,
-                place.deflated(name) if package else None,
+            libraries[name] = replace(
+                self._library(name, path),
+                links_driver=links_driver,
+                is_underlinked=name in underlinked,
             )
+        renamed = {name: each.name for name, each in libraries.items() if each.name != name}
         return Resolution(
-            tuple(libraries.values()), tuple(filter(is_left_to_host, closure.missing))
+            tuple(libraries.values()),
+            tuple(filter(is_left_to_host, closure.missing)),
+            self.omission.redirects | renamed,
         )
 
     def extend(self, found: Resolution, needed: Iterable[str]) -> tuple[Resolution, list[Library]]:
@@ -119,41 +135,34 @@ class LibraryFinder:
         extended = self.resolve(more) if more else found
         return extended, [library for library in extended.libraries if library.name not in known]
 
-    def _places_for(self, name: str) -> Iterator[Place]:
-        """Yield the places to look in.
+    def _library(self, name: str, path: Path) -> Library:
+        place = self._search.place_of(name)
+        assert place, "the walk has found it"
+        if not nvidia.is_nvidias(name):
+            return Library(name, path, place.origin, place.where)
+        jll = nvidia.jll_of(name) if self._cuda_libs == "jll" else None
+        soname = read_linkage(path).soname or name
+        # One with a hashed name cannot be left to the host, and a JLL has it under its SONAME.
+        is_shipped = not jll and (self._cuda_libs != "system" or soname != name)
+        package = self._search.package(name, place, is_shipped)
+        return Library(
+            soname if jll else name,
+            path,
+            place.origin,
+            place.where,
+            package,
+            deflated=place.deflated(name),
+            jll=jll,
+        )
 
-        Only NVIDIA's libraries may come from outside the archive.
-        """
-        if not (self._libtorch.variant.cuda and nvidia.is_nvidias(name)):
-            yield self.places[0]
-            return
-        yield from self.places
-        yield from self.wheels.search(name)
+    def _find(self, name: str, _user: Path | None) -> Path | None:
+        place = None if nvidia.is_driver(name) else self._search.place_of(name)
+        return place.library(name) if place else None
 
-    def _find(self, name: str, user: Path | None) -> Path | None:
-        if name not in self._place_of and not nvidia.is_driver(name):
-            holders = (place for place in self._places_for(name) if name in place.names)
-            if place := next((p for p in holders if self._serves(p, name, user)), None):
-                self._place_of[name] = place
-        return self._place_of[name].library(name) if name in self._place_of else None
-
-    def _serves(self, place: Place, name: str, user: Path | None) -> bool:
-        """Tell whether a place's library will do for its user.
-
-        A name says only the major version: another toolkit's file may be too old.
-        """
-        if isinstance(place, ArchivePlace):
-            return True
-        path = place.library(name)
-        wanted = read_symbols(user).imported_from.get(name, frozenset()) if user else frozenset()
-        if not is_elf(path) or not platform_of(path).matches(self._libtorch.triple):
-            fault = "is for another machine"
-        elif lacking := wanted - read_symbols(path).exported:
-            fault = f"lacks {min(lacking)}"
-        else:
-            return True
-        self._passed_over.setdefault(name, []).append(f"the one in {place.where} {fault}")
-        return False
+    def _needs(self, path: Path) -> list[str]:
+        """Return what a library links, less what is omitted. NVIDIA's own cannot be changed."""
+        omit = () if nvidia.is_nvidias(path.name) else self._omit
+        return [name for name in read_linkage(path).needed if nvidia.package_of(name) not in omit]
 
     def _rules_for(self, name: str) -> Iterable[nvidia.RuntimeDependency]:
         cuda = self._libtorch.variant.cuda
@@ -161,22 +170,10 @@ class LibraryFinder:
 
     def _opened_by(self, name: str, _path: Path) -> Iterator[str]:
         for opened in self._rules_for(name):
-            if (
-                any(re.fullmatch(opened.pattern, known) for known in self._place_of)
-                and opened.package
-            ):
-                continue
-            places = (
-                self._places_for(f"lib{opened.package}")
-                if opened.package
-                else [self._place_of[name]]
-            )
-            for place in places:
-                if names := _matching(place, opened.pattern):
-                    for found in names:
-                        self._place_of.setdefault(found, place)
-                    yield from names
-                    break
+            places: Iterable[Place] = filter(None, [self._search.place_of(name)])
+            if opened.package:
+                places = self._search.candidates(f"lib{opened.package}")
+            yield from next(filter(None, (_matching(p, opened.pattern) for p in places)), ())
 
     def _require_complete(self, closure: DependencyGraph[Path], may_link_driver: bool) -> None:
         missing = [name for name in closure.missing if not is_left_to_host(name)]
@@ -191,7 +188,7 @@ class LibraryFinder:
             return
         lines = [f"Libraries that {self._libtorch} needs were not found:"]
         for name in missing:
-            lines.append("; ".join([f"  {closure.chains[name]}", *self._passed_over.get(name, ())]))
+            lines.append("; ".join([f"  {closure.chains[name]}", *self._search.passed_over(name)]))
         lines.append(
             "Looked in: " + ", ".join(p.where for p in (*self.places, *self.wheels.places))
         )
@@ -202,7 +199,7 @@ class LibraryFinder:
         error = DownloadError if self.wheels.obstacles else InputError
         raise error(
             "\n".join([*lines, *self.wheels.obstacles]),
-            "Name a folder that holds them with --cuda-path.",
+            "Name a folder that holds them, whole and for this CUDA, with --cuda-path.",
         )
 
 

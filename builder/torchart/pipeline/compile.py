@@ -25,11 +25,15 @@ from torchart.wrapper.project import write_project
 
 @dataclass(frozen=True)
 class CompiledWrapper:
-    """The wrapper, the folder that CMake installed it into, and the libraries that it links."""
+    """The wrapper, the folder that CMake installed it into, and the libraries that it links.
+
+    `placeholders` has the one that takes the place of omitted libraries, if there are any.
+    """
 
     prefix: Path
     library: Library
     needed: tuple[str, ...]
+    placeholders: list[Library]
 
 
 @contextmanager
@@ -59,9 +63,15 @@ def compiling(
 
 def compiled_wrapper(plan: BuildPlan, work: Path) -> CompiledWrapper:
     system, prefix = system_of(plan.triple), work / "prefix"
-    path = prefix / system.library_folder / system.wrapper_library(plan.inputs.job.api)
-    library = Library(path.name, path, origin="this build", where="this build")
-    return CompiledWrapper(prefix, library, read_linkage(path).needed)
+    names = [
+        system.wrapper_library(plan.inputs.job.api),
+        *set(plan.finder.omission.redirects.values()),
+    ]
+    library, *placeholders = (
+        Library(name, prefix / system.library_folder / name, "this build", "this build")
+        for name in names
+    )
+    return CompiledWrapper(prefix, library, read_linkage(library.path).needed, placeholders)
 
 
 def _built_for(found: Resolution) -> Architectures:

@@ -6,18 +6,24 @@ from torchart import __version__
 from torchart.artifact.manifest import Manifest, Provenance
 from torchart.binary.graph import is_system_library
 from torchart.core.urls import redact
+from torchart.libraries.jlls import bounds_for
+from torchart.libraries.resolve import Library
 from torchart.pipeline.plan import BuildPlan
 from torchart.platforms.compiler import Compiler
 
 
 def describe_build(
-    plan: BuildPlan, compiler: Compiler, cmake: Mapping[str, str], needed: Iterable[str]
+    plan: BuildPlan,
+    compiler: Compiler,
+    cmake: Mapping[str, str],
+    needed: Iterable[str],
+    libraries: Iterable[Library],
 ) -> Manifest:
     """Return the manifest less the artifact's contents. `needed` is what the wrapper links."""
     job, libtorch, source = plan.inputs.job, plan.libtorch, plan.libtorch.source
     variables = {name: plan.inputs.environment.get(name) for name in ("CXXFLAGS", "LDFLAGS")}
     flags = {name: redact(value) for name, value in variables.items() if value}
-    cuda_libs = "bundle" if job.bundle_cuda else "system"
+    has_libtorch = not job.split
     provenance = Provenance(
         torchart=__version__,
         source={
@@ -31,8 +37,8 @@ def describe_build(
             "cxx_standard": libtorch.cxx_standard,
             "cmake": dict(cmake),
             "strip": job.strip,
-            "with_headers": job.with_headers and not job.split,
-            "cuda_libs": cuda_libs if libtorch.variant.cuda and not job.split else None,
+            "with_headers": job.with_headers and has_libtorch,
+            "cuda_libs": job.cuda_libs if libtorch.variant.cuda and has_libtorch else None,
             "cuda_arch": job.cuda_arch.torch_list() if job.cuda_arch else None,
         },
     )
@@ -46,4 +52,6 @@ def describe_build(
         has_own_sources=plan.inputs.custom is not None,
         provenance=provenance,
         base_libraries=of_libtorch if job.split else None,
+        omitted=plan.finder.omission.by_package if has_libtorch else {},
+        jlls=bounds_for(libtorch, (each.name for each in libraries if each.jll and has_libtorch)),
     )

@@ -34,7 +34,9 @@ def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildRe
     with step("Find the libraries"):
         found = plan.finder.resolve()
     _require_room(plan, found, out, context)
-    stage = Stage(work / "stage", plan.artifact, context, job.bundle_cuda, job.strip)
+    stage = Stage(
+        work / "stage", plan.artifact, context, job.bundle_cuda, job.strip, found.redirects
+    )
     file_name = tarball_name("{}", plan.libtorch.version, plan.triple)
     packer = Packer(stage, work, file_name, job.max_asset_size)
 
@@ -42,7 +44,7 @@ def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildRe
     with step(f"Compile with {toolchain.compiler}{meanwhile}"):
         with compiling(plan, found, toolchain.compiler, work, context) as options:
             stage.add_licenses(plan.licenses.files)
-            in_base = _stage_base(found, stage) if job.split else []
+            in_base = _base_of(stage).add_libraries(found.libraries) if job.split else []
             staged = [] if job.split else _stage_libtorch(plan, found, stage)
             packer.compress_libraries(staged, busy_cores=1)
         wrapper = compiled_wrapper(plan, work)
@@ -52,12 +54,18 @@ def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildRe
                 f"The wrapper links {extra[0].name}, which the {BASE_ARTIFACT} artifact lacks.",
                 "Leave --split out, so that the artifact has all that it needs.",
             )
+        if job.split:
+            in_base[:0] = _base_of(stage).add_libraries(wrapper.placeholders)
+        else:
+            staged[:0] = stage.add_libraries(wrapper.placeholders)
         staged += stage.add_libraries([*extra, wrapper.library])
         stage.add_installation(wrapper.prefix)
     with step("Audit and load"):
         checked = _check(plan, stage, [*in_base, *staged], found, toolchain, context)
     with step("Pack"):
-        manifest = describe_build(plan, toolchain.compiler, options, wrapper.needed)
+        manifest = describe_build(
+            plan, toolchain.compiler, options, wrapper.needed, found.libraries
+        )
         packed = packer.pack(staged, () if job.split else found.from_host, manifest)
 
     found_by_checks = [f"{f} {f.fix}" for f in checked.findings if f.severity == "warning"]
@@ -88,7 +96,7 @@ def _toolchain_for(plan: BuildPlan) -> Toolchain:
 def _require_room(plan: BuildPlan, found: Resolution, out: Path, context: Context) -> None:
     """Require room for a copy of PyTorch's libraries, and for tarballs of at most their size."""
     job = plan.inputs.job
-    sizes = [(library.package, library.path.stat().st_size) for library in found.libraries]
+    sizes = [(each.package, each.path.stat().st_size) for each in found.libraries if not each.jll]
     own = sum(size for package, size in sizes if not package)
     shipped = 0 if job.split else sum(size for _, size in sizes) if job.bundle_cuda else own
     require_space(context.cache.root, own + shipped, "This build")
@@ -103,12 +111,11 @@ def _stage_libtorch(plan: BuildPlan, found: Resolution, stage: Stage) -> list[St
     return stage.add_libraries(found.libraries, gpus, plan.libtorch.variant)
 
 
-def _stage_base(found: Resolution, stage: Stage) -> list[StagedLibrary]:
-    """Stage libtorch apart from a split wrapper, only to check the wrapper against it."""
+def _base_of(stage: Stage) -> Stage:
+    """Return a stage for libtorch apart from a split wrapper, only to check the wrapper against."""
     # The base's own build has reported what staging changes.
     quiet = replace(stage.context, progress=Progress())
-    base = Stage(stage.root, BASE_ARTIFACT, quiet, bundle_cuda=False, stripped=stage.stripped)
-    return base.add_libraries(found.libraries)
+    return replace(stage, name=BASE_ARTIFACT, context=quiet, bundle_cuda=False, warnings=[])
 
 
 def _check(

@@ -57,7 +57,9 @@ class BuildInputs:
         """A digest of what matters only if the libtorch proves to be a CUDA build."""
         paths = [path.absolute() for path in self.job.cuda_paths]
         variables = self._variables(_CUDA_VARIABLES)
-        return _digest([self.job.bundle_cuda, paths, shutil.which("nvcc"), variables])
+        return _digest(
+            [self.job.cuda_libs, self.job.cuda_omit, paths, shutil.which("nvcc"), variables]
+        )
 
     def key(self, context: Context) -> str:
         """Return the cache key. Files count by their content, wherever they are."""

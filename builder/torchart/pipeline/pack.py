@@ -66,7 +66,7 @@ class Packer:
             libraries=tuple(map(_listed, placed)),
             host_libraries=(
                 *from_host,
-                *(item.library.name for item in placed if not item.artifact),
+                *(item.library.name for item in placed if not (item.artifact or item.library.jll)),
             ),
             artifacts={name: tarball.tree_hash for name, tarball in companions.items()},
             floors=version_floors(item.library.path for item in placed if item.artifact),
@@ -175,4 +175,6 @@ class Packer:
 
 def _listed(item: StagedLibrary) -> ManifestLibrary:
     origin = item.library.origin if item.artifact else None
-    return ManifestLibrary(item.library.name, item.artifact, origin, item.library.can_open_alone)
+    return ManifestLibrary(
+        item.library.name, item.artifact, origin, item.library.can_open_alone, item.library.jll
+    )

@@ -6,6 +6,7 @@ from torchart.config.job import Job
 from torchart.core.errors import InputError
 from torchart.core.triple import Triple
 from torchart.host.context import Context
+from torchart.libraries.jlls import require_jlls_for
 from torchart.libraries.resolve import LibraryFinder
 from torchart.libtorch.licenses import Licenses, collect_licenses
 from torchart.libtorch.probe import Libtorch, probe_step
@@ -36,12 +37,22 @@ def plan_build(inputs: BuildInputs, context: Context) -> BuildPlan:
     libtorch, triple = probe_step(job.request, inputs.source, context)
     if job.cuda_arch and not libtorch.variant.cuda:
         raise InputError(f"{libtorch} has no GPU code for --cuda-arch.", "Choose a CUDA --variant.")
+    if job.cuda_jlls:
+        require_jlls_for(libtorch)
     with context.progress.step(f"Generate the wrapper for {libtorch}"):
-        finder = LibraryFinder(libtorch, context, job.cuda_paths)
+        finder = LibraryFinder(libtorch, context, job.cuda_paths, job.cuda_omit, job.cuda_libs)
         licenses = collect_licenses(libtorch, inputs.license, context)
         licenses = replace(licenses, files=licenses.files | (custom.licenses if custom else {}))
-        libraries = finder.in_archive()
-        wrapper = generate(load_interface(job.api), libtorch, libraries, licenses.files, custom)
+        libraries, omission = finder.in_archive(), finder.omission
+        wrapper = generate(
+            load_interface(job.api),
+            libtorch,
+            libraries,
+            licenses.files,
+            custom,
+            omission.sources,
+            omission.redirects,
+        )
         libtorch.tree.below("include")
         for name in filter(libtorch.tree.has, system_of(triple).files_to_link(libraries)):
             libtorch.tree.path(name)

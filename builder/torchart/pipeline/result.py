@@ -81,7 +81,11 @@ class Build:
         """What a machine must have to load it, in words."""
         whole = (self.base or self).manifest
         floors = highest_floors([self.manifest.floors, whole.floors])
-        return [*describe_floors(floors), *whole.host_libraries]
+        return [
+            *describe_floors(floors),
+            *whole.host_libraries,
+            *(f"{jll} {bound}" for jll, bound in whole.jlls.items()),
+        ]
 
     @property
     def oldest_julia(self) -> str | None:

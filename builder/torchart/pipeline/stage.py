@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from torchart.binary.elf_edit import redirect_needed
 from torchart.binary.fatbin.inventory import take_inventory
 from torchart.binary.fatbin.prune import NoCodeLeftError, prune
 from torchart.binary.library import platform_of, read_linkage
@@ -19,7 +20,7 @@ from torchart.platforms import system_of
 
 @dataclass(frozen=True)
 class StagedLibrary:
-    """A library at its staged path. `artifact` is None for one that the host must supply."""
+    """A library at its staged path. `artifact` is None for one that is not shipped."""
 
     library: Library
     artifact: str | None
@@ -39,6 +40,8 @@ class Stage:
     context: Context
     bundle_cuda: bool = True
     stripped: bool = False
+    # The library that PyTorch's own are to need in place of another.
+    redirects: Mapping[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
     def add_libraries(
@@ -49,7 +52,11 @@ class Stage:
         for library in libraries:
             artifact: str | None = self.name
             if library.package and library.name not in tied:
-                artifact = f"{self.name}_{library.package.name}" if self.bundle_cuda else None
+                artifact = (
+                    f"{self.name}_{library.package.name}"
+                    if self.bundle_cuda and not library.jll
+                    else None
+                )
             if artifact:
                 library = replace(library, path=self._place(library, artifact))
             staged.append(StagedLibrary(library, artifact, library.name in tied))
@@ -87,6 +94,8 @@ class Stage:
             return target
         for change in system.place(library.path, target, self.stripped):
             self.context.progress.notice(f"{library.name} {change}.")
+        if self.redirects:
+            redirect_needed(target, self.redirects)
         return target
 
     def _add_nvidias_licenses(self, staged: Iterable[StagedLibrary]) -> None:
@@ -131,7 +140,7 @@ def _tied(libraries: Sequence[Library]) -> set[str]:
 
     Old archives give libraries hashed names, but an open one answers only to its SONAME.
     """
-    linkages = {library.name: read_linkage(library.path) for library in libraries}
+    linkages = {each.name: read_linkage(each.path) for each in libraries if not each.jll}
     tied = {name for name, linkage in linkages.items() if linkage.soname != name}
     tied |= {library.name for library in libraries if library.is_underlinked}
     return tied | {name for name, linkage in linkages.items() if tied & set(linkage.needed)}

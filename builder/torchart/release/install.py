@@ -12,16 +12,19 @@ from torchart.artifact.manifest import Manifest
 from torchart.checks.entries import CheckedEntry
 from torchart.config.file import Config
 from torchart.config.job import Job
-from torchart.config.settings import Settings
+from torchart.config.settings import OPTIONAL_LIBRARIES, Settings
 from torchart.config.targets import one_target
 from torchart.core.errors import InputError, UnavailableError
 from torchart.core.files import files_below, restored_on_failure
 from torchart.core.gpu import Architectures
 from torchart.core.triple import Triple
+from torchart.core.variant import CPU
 from torchart.host.context import Context
+from torchart.libraries.jlls import RUNTIME_JLL
 from torchart.libtorch.request import parse_version
 from torchart.pipeline.result import BuildResult
 from torchart.pipeline.run import results_of
+from torchart.release.beside_cuda import CudaInProject
 from torchart.release.builds import PlatformBuild
 from torchart.release.jll import Jll, JllPlan, apply_plan, plan_jll, read_record
 from torchart.release.julia_project import JuliaProject
@@ -62,7 +65,7 @@ def install(
     The variant is chosen for this machine if `is_auto`, or if nothing else says which it is.
     """
     project = JuliaProject.open(path, context)
-    jobs = _jobs(config, _with_its_packages(project, flags), _release_of(project), is_auto, context)
+    jobs = choose_jobs(project, config, flags, is_auto, context)
     with (
         context.cache.lock(f"project {project.folder}"),
         _best_build(jobs, context) as (results, reason),
@@ -114,11 +117,17 @@ def _release_of(project: JuliaProject) -> Version | None:
     return parse_version(str(release)) if release else None
 
 
-def _jobs(
-    config: Config, flags: Settings, release: Version | None, is_auto: bool, context: Context
+def choose_jobs(
+    project: JuliaProject, config: Config, flags: Settings, is_auto: bool, context: Context
 ) -> list[tuple[Job, VariantChoice]]:
     """Return the jobs that would do, best first."""
-    job = one_target(config, flags, release).job
+    flags, cuda = _with_its_packages(project, flags), CudaInProject.find(project, context)
+    if cuda.obstacle:
+        context.progress.notice(f"--cuda-libs jll is not the default here: {cuda.obstacle}.")
+    defaults = Settings(
+        torch_version=_release_of(project), cuda_libs=cuda.cuda_libs, cuda_omit=OPTIONAL_LIBRARIES
+    )
+    job = one_target(config, flags, defaults).job
     request = job.request
     if not Triple.host().with_tags(cxxstring_abi=None).matches(request.triple):
         raise InputError(
@@ -127,16 +136,24 @@ def _jobs(
         )
     is_given = flags.variant or (not is_auto and Settings.parse(config.settings).variant)
     if is_given or request.location:
+        cuda.require_fit(request.variant, job.cuda_jlls)
         return [(job, VariantChoice(request.variant, "it was asked for"))]
 
     def job_for(choice: VariantChoice) -> Job:
         architectures = flags.cuda_arch if choice.driver else None
         return one_target(
-            config, replace(flags, variant=choice.variant, cuda_arch=architectures), release
+            config, replace(flags, variant=choice.variant, cuda_arch=architectures), defaults
         ).job
 
     choices = variants_for_this_machine(replace(request, variant=None), context)
-    return [(job_for(choice), choice) for choice in choices]
+    jobs = [(job_for(choice), choice) for choice in choices if cuda.fits(choice.variant)]
+    if cuda.toolkit == CPU:
+        jobs = [(job, choice) for job, choice in jobs if not (choice.driver and job.cuda_jlls)]
+    if len(jobs) == 1 < len(choices):
+        toolkit = (cuda.toolkit or CPU).tag
+        reason = f"no CUDA build fits the toolkit that {RUNTIME_JLL} has chosen ({toolkit})"
+        return [(jobs[0][0], VariantChoice(CPU, reason))]
+    return jobs
 
 
 @contextmanager

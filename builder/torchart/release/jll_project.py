@@ -51,8 +51,17 @@ def read_project(folder: Path, name: str) -> TomlFile:
     return project
 
 
-def project_toml(project: TomlFile, name: str, version: str, base_line: str | None) -> bytes:
-    """Bring a Project.toml up to date. `base_line` is the Torch_jll that a split package needs."""
+def project_toml(
+    project: TomlFile,
+    name: str,
+    version: str,
+    base_line: str | None,
+    cuda_jlls: Mapping[str, str | None],
+) -> bytes:
+    """Bring a Project.toml up to date. `base_line` is the Torch_jll that a split package needs.
+
+    `cuda_jlls` has the bound on each of CUDA.jl's JLLs, and None for one that is needed no longer.
+    """
     document: Any = tomlkit.parse(project.text)
     _set(document, {"name": name, "uuid": jll_uuid(name), "version": version})
     for table in ("deps", "compat"):
@@ -61,13 +70,15 @@ def project_toml(project: TomlFile, name: str, version: str, base_line: str | No
     needed, unneeded = (_BASE, _SUPPORT) if base_line else (_SUPPORT, _BASE)
     # What BinaryBuilder's code depended on, and ours does not.
     stale = r"JLLWrappers|\w+_jll" if "JLLWrappers" in deps else unneeded
-    for package in [package for package in deps if re.fullmatch(stale, package)]:
-        del deps[package]
+    unwanted = [package for package in deps if re.fullmatch(stale, package)]
+    for package in (*unwanted, *(jll for jll, bound in cuda_jlls.items() if not bound)):
+        deps.pop(package, None)
         compat.pop(package, None)
-    _set(deps, _STANDARD_LIBRARIES | {needed: jll_uuid(needed)})
+    cuda_bounds = {jll: bound for jll, bound in cuda_jlls.items() if bound}
+    _set(deps, _STANDARD_LIBRARIES | {jll: jll_uuid(jll) for jll in (needed, *cuda_bounds)})
     bounds = dict.fromkeys(_STANDARD_LIBRARIES, "< 0.0.1, 1") | {"julia": "1.6"}
     _set(compat, {package: bound for package, bound in bounds.items() if package not in compat})
-    _set(compat, {_BASE: f"={base_line}"} if base_line else {})
+    _set(compat, {_BASE: f"={base_line}"} if base_line else cuda_bounds)
     return project.encode(tomlkit.dumps(document))
 
 

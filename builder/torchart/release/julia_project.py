@@ -13,12 +13,14 @@ from torchart.core.errors import InputError, ToolchainError
 from torchart.core.files import require_writable, write_atomically
 from torchart.core.resources import TEMPLATES
 from torchart.core.toml_file import TomlFile
+from torchart.core.variant import Variant
 from torchart.host.context import Context
 from torchart.host.julia import find_julia, julia_error
 from torchart.host.process import Command, run
 
 _MEND = "Mend it. torchart has not changed the project."
 _PROJECT_NAMES = ("JuliaProject.toml", "Project.toml")
+_OWN_PATH = ("@", "@stdlib")
 
 
 @dataclass(frozen=True)
@@ -89,18 +91,39 @@ class JuliaProject:
 
     def has(self, name: str, version: str, path: str) -> bool:
         """Tell whether the project depends on this version of a package, at this relative path."""
-        manifest = TomlFile.read(self.manifest_file, _MEND).data
-        # Julia 1.6 has the packages at the top.
-        entries = manifest.get("deps", manifest).get(name, [])
-        return name in TomlFile.read(self.project_file, _MEND).data.get("deps", {}) and any(
+        return self.depends_on(name) and any(
             entry.get("version") == version
             and (self.manifest_file.parent / entry.get("path", "")).resolve() == self.folder / path
-            for entry in entries
+            for entry in self._entries(name)
         )
+
+    def depends_on(self, name: str) -> bool:
+        return name in TomlFile.read(self.project_file, _MEND).data.get("deps", {})
+
+    def version_of(self, name: str) -> str | None:
+        """Return the version of a package in the manifest, if that has it."""
+        return next((str(e["version"]) for e in self._entries(name) if "version" in e), None)
+
+    def cuda_toolkit(self, context: Context) -> Variant | None:
+        """Ask CUDA_Runtime_jll for its choice, which is CPU for none. None if it cannot tell."""
+        command: Command = [
+            f"--project={self.project_file}",
+            TEMPLATES / "julia/install/find_toolkit.jl",
+        ]
+        try:
+            output = _run_julia(self.julia, command, "Asking CUDA_Runtime_jll", context, _OWN_PATH)
+            return Variant.parse(output.splitlines()[-1])
+        except (ToolchainError, InputError):
+            return None
 
     def load(self, names: Sequence[str], context: Context) -> None:
         command = [f"--project={self.project_file}", "-e", f"using {', '.join(names)}"]
-        _run_julia(self.julia, command, "Loading the packages", context, load_path=("@", "@stdlib"))
+        _run_julia(self.julia, command, "Loading the packages", context, _OWN_PATH)
+
+    def _entries(self, name: str) -> Any:
+        manifest = TomlFile.read(self.manifest_file, _MEND).data
+        # Julia 1.6 has the packages at the top.
+        return manifest.get("deps", manifest).get(name, [])
 
 
 def _inline(value: Any) -> Any:

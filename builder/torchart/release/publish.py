@@ -131,16 +131,19 @@ def require_publishable(builds: Builds, allow_nvidia: bool) -> None:
         licenses = [
             path for path in paths if path.parts[:3] == ("share", "licenses", part.entry.name)
         ]
-        if all(_NO_LICENSE.fullmatch(path.name) or "wrapper" in path.parts for path in licenses):
-            raise InputError(
-                f"{name} holds no licence, so it may not be published.",
-                "Build it again with --license, or with a --cuda-path that has NVIDIA's.",
-            )
         nvidias = [path.name for path in paths if path.parts[0] == "lib" and is_nvidias(path.name)]
+        if all(_NO_LICENSE.fullmatch(path.name) or "wrapper" in path.parts for path in licenses):
+            remedy = "Build it again with --license."
+            if nvidias and not part.manifest:
+                remedy = (
+                    "Build it again where pip can fetch NVIDIA's wheels, "
+                    "or with a --cuda-path that has the library and its licence."
+                )
+            raise InputError(f"{name} holds no licence, so it may not be published.", remedy)
         if nvidias and not allow_nvidia:
             raise InputError(
                 f"{name} holds NVIDIA's {nvidias[0]}, whose licence limits who may publish it.",
-                "Read it and then give --allow-nvidia, or build with --cuda-libs system.",
+                "Read it and then give --allow-nvidia, or build with --cuda-libs jll.",
             )
         if part.tarball and part.tarball.stat().st_size >= ASSET_LIMIT:
             raise InputError(

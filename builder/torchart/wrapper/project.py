@@ -38,10 +38,13 @@ def generate(
     libraries: Mapping[str, Path],
     licenses: Mapping[str, bytes],
     custom: CustomSources | None = None,
+    placeholder: Mapping[str, bytes] | None = None,
+    redirects: Mapping[str, str] | None = None,
 ) -> Wrapper:
     """Generate a wrapper's project.
 
-    `libraries` and `licenses` are what build.sh installs beside the wrapper.
+    `libraries` and `licenses` are what build.sh installs beside the wrapper. `placeholder` has
+    the sources of the library that `redirects` puts in the place of those that are left out.
     """
     plan = None if custom else symbol_table(interface, libtorch)
     values: dict[str, object] = {
@@ -56,6 +59,7 @@ def generate(
         "libraries": [libtorch.tree.relative(path) for path in libraries.values()],
         "julia_module": julia_module(interface),
         "custom": custom,
+        "redirects": redirects,
     }
     files: dict[str, bytes] = {}
     if custom:
@@ -63,6 +67,7 @@ def generate(
     elif plan:
         files = _runtime_sources(interface) | _generated_sources(plan, values)
         values["runtime"] = _runtime_in_order(files)
+    files |= placeholder or {}
     files |= {f"licenses/{name}": text for name, text in licenses.items()}
     files |= {path.name: path.read_bytes() for path in (TEMPLATES / "cmake").glob("*.cmake")}
     files["CMakeLists.txt"] = render("cmake/CMakeLists.txt.j2", **values)

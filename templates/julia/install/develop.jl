@@ -29,7 +29,8 @@ is_known(name) = haskey(manifest, name) || name in basename.(paths) || isdir(joi
 has_registry = any(folder -> isdir(folder) && any(!startswith('.'), readdir(folder)), joinpath.(DEPOT_PATH, "registries"))
 # With no registry, Pkg would download General. One in a depot of its own keeps it from that, and
 # is gone when the user next adds a package.
-if !has_registry && all(is_known, keys(get(read_toml(project_file), "deps", Dict())))
+projects = [project_file; joinpath.(dirname(project_file), paths, "Project.toml")]
+if !has_registry && all(is_known(name) for file in projects for name in keys(get(read_toml(file), "deps", Dict())))
     write_registry(joinpath(scratch, "registries", "Manifest"), manifest)
     push!(DEPOT_PATH, scratch)
 end

@@ -10,9 +10,14 @@ list_of(type) = VERSION < v"1.9" ? Vector{Any} : Vector{type}
 struct Library
     name::String
     stem::String
-    artifact::String  # Empty if the machine has to supply it.
+    artifact::String  # Empty if `jll`, or else the machine, has to supply it.
     open::Bool
+    is_nvidias::Bool
+    jll::String
+    part_of::String   # The library of NVIDIA's that opens it as a piece of itself, if one does.
 end
+Library(row::AbstractDict) = Library(row["name"], stem_of(row["name"]), row["artifact"], row["open"],
+                                     get(row, "nvidia", false), get(row, "jll", ""), get(row, "part_of", ""))
 const LibraryList = list_of(Library)
 
 struct Artifact
@@ -60,7 +65,7 @@ end
 function Build(table::AbstractDict)
     platform = parse(Platform, table["triple"])
     tag = get(tags(platform), "cuda", "none")
-    libraries = [Library(row["name"], stem_of(row["name"]), row["artifact"], row["open"]) for row in table["libraries"]]
+    libraries = map(Library, table["libraries"])
     names = unique([ARTIFACT; [library.artifact for library in libraries if !isempty(library.artifact)]])
     return Build(table["triple"], platform, table["variant"], tag == "none" ? nothing : VersionNumber(tag),
                  VersionNumber(table["glibc"]), VersionNumber(table["glibcxx"]),

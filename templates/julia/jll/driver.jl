@@ -1,3 +1,5 @@
+# Asking NVIDIA's driver about the GPUs.
+
 struct Driver
     version::VersionNumber  # The newest CUDA that it supports.
     gpus::Vector{Int}       # Compute capabilities, as 86 for 8.6.
@@ -27,25 +29,3 @@ function find_driver()
     end
     return isempty(gpus) ? nothing : Driver(VersionNumber(version[] ÷ 1000, version[] % 1000 ÷ 10), gpus)
 end
-
-# PyTorch's rule for Jetson, whose GPUs share no binary code with the others of their major version.
-const JETSONS, THOR = (53, 62, 72, 87, 101), (101, 110)
-const UNIFIED_JETSONS, UNIFIED_SINCE = (72, 87), v"13.2"
-
-function can_run(driver::Driver, build::Build, gpu::Int)
-    is_current = driver.version >= build.cuda
-    # From CUDA 11 on, a driver runs all of its major version's binaries, but not their PTX.
-    is_current || (build.cuda.major >= 11 && driver.version.major == build.cuda.major) || return false
-    return any(build.gpu_architectures) do code
-        kind, digits, variant = match(r"(sm|compute)_(\d+)(\w?)", code).captures
-        number = parse(Int, digits)
-        kind == "compute" && !is_current && return false
-        (number == gpu || minmax(number, gpu) == THOR) && return true
-        (variant == "a" || number > gpu) && return false
-        kind == "compute" && isempty(variant) && return true
-        is_unified = gpu in UNIFIED_JETSONS && build.cuda >= UNIFIED_SINCE
-        return number ÷ 10 == gpu ÷ 10 && !(number in JETSONS) && (is_unified || !(gpu in JETSONS))
-    end
-end
-
-gpus_served(driver::Driver, build::Build) = count(gpu -> can_run(driver, build, gpu), driver.gpus)

@@ -2,7 +2,7 @@
 
 "The artifacts that have to be there. A libtorch that is open already has brought what it needs."
 function needed_artifacts(build::Build, resident::Vector{String})
-    isempty(resident) && return build.artifacts
+    isempty(resident) && return own_artifacts(build)
     homes = [library.artifact for library in build.libraries if is_core(library.stem)]
     return filter(artifact -> artifact.name == ARTIFACT || artifact.name in homes, build.artifacts)
 end
@@ -20,7 +20,17 @@ function load(build::Build, resident::Vector{String})
     preferred = preferred_libtorch(build)
     isempty(preferred) || rarely(require_same_release, preferred, true)
     others, folders = append!(copy(resident), preferred), String[]
+    borrowed = build.cuda === nothing || !isempty(resident) ? nothing : rarely(borrowed_libraries, build)::Dict{String,String}
+    # A symbol that someone else's library lacks is an error now, where later it would end the process.
+    flags = borrowed === nothing || isempty(borrowed) ? FLAGS : RTLD_NOW | RTLD_DEEPBIND
     for library in build.libraries
+        if borrowed !== nothing && haskey(borrowed, library.name)
+            path = borrowed[library.name]
+            (isempty(path) || !library.open) && continue
+            open_library(path, build, flags)
+            push!(folders, dirname(path))
+            continue
+        end
         (isempty(library.artifact) || library === last(build.libraries)) && continue
         (isempty(resident) || is_core(library.stem)) || continue
         chosen = isempty(others) ? nothing : rarely(replacement_for, library, others)::Union{String,Nothing}
@@ -31,7 +41,7 @@ function load(build::Build, resident::Vector{String})
         # Opened by its path, it would be a second OpenMP beside Julia's.
         chosen === nothing && library.name == "libgomp.so.1" && continue
         path = chosen === nothing ? shipped_path(library, build) : chosen
-        set_product(library.stem, path, open_library(path, build))
+        set_product(library.stem, path, open_library(path, build, flags))
         push!(folders, dirname(path))
     end
     # A library with no files around it can tell its release only once it is open.
@@ -68,11 +78,15 @@ function load_first_possible(builds::BuildList, reason::String, resident::Vector
     return report_no_build(reason)
 end
 
+warn_of_unused_gpu(reason::String) = @warn "$NAME takes its cpu build, as $reason."
+
 function __init__()
     # A system image keeps the values of the machine that made it.
     global variant = nothing
+    CUDA_STATE[] = nothing
     resident = resident_libraries()
-    builds, reason = candidates()
+    builds, reason, why_no_gpu = candidates()
+    isempty(why_no_gpu) || isempty(builds) || rarely(warn_of_unused_gpu, why_no_gpu)
     if isempty(resident) && !isempty(builds) && is_installed(builds[1].artifacts) && isempty(open_host_libraries(builds[1]))
         return load(builds[1], resident)
     end

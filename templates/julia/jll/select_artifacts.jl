@@ -7,23 +7,23 @@ push!(LOAD_PATH, "@stdlib")
 using Artifacts, Libdl, TOML
 using Base.BinaryPlatforms: HostPlatform, Platform, platforms_match, tags
 
-for part in ("names.jl", "builds.jl", "driver.jl", "selection.jl")
+for part in ("names.jl", "builds.jl", "driver.jl", "selection.jl", "cuda_report.jl", "cuda_jlls.jl")
     include(joinpath("..", "src", part))
 end
 
-"The build that loading the package would choose or, for another machine, the one that needs least."
-function chosen_build(platform)
+"The artifacts that loading the package would use or, for another machine, those of the build that needs least."
+function chosen_artifacts(platform)
     if haskey(tags(platform), "cuda") || !platforms_match(Platform(platform["arch"], platform["os"]), HostPlatform())
         builds = builds_for(platform)
-        return isempty(builds) ? nothing : last(builds)
+        return isempty(builds) ? ArtifactList() : last(builds).artifacts
     end
     builds = first(candidates())
     # With no network, a build that is installed is better than one that is not.
     if lowercase(get(ENV, "JULIA_PKG_OFFLINE", "")) in ("true", "1", "yes")
-        builds = [filter(build -> all(a -> artifact_exists(a.hash), build.artifacts), [builds; substitutes()]); builds]
+        builds = [filter(build -> all(a -> artifact_exists(a.hash), own_artifacts(build)), [builds; substitutes()]); builds]
     end
     index = findfirst(build -> isempty(open_host_libraries(build)), builds)
-    return index === nothing ? nothing : builds[index]
+    return index === nothing ? ArtifactList() : own_artifacts(builds[index])
 end
 
 platform = HostPlatform(parse(Platform, get(ARGS, 1, Base.BinaryPlatforms.host_triplet())))
@@ -32,8 +32,8 @@ selected = Dict{String,Any}(select_downloadable_artifacts(ARTIFACTS_TOML; platfo
 for build in BUILDS, artifact in build.artifacts
     delete!(selected, artifact.name)
 end
-chosen = chosen_build(platform)
-for artifact in (chosen === nothing ? ArtifactList() : chosen.artifacts)
+# What CUDA.jl's JLLs print as they load must not get into the table.
+for artifact in redirect_stdout(() -> chosen_artifacts(platform), stderr)
     if haskey(artifact.entry, "download") || artifact_exists(artifact.hash)
         selected[artifact.name] = artifact.entry
     end

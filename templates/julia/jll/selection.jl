@@ -35,8 +35,30 @@ function only_where(holds, builds::BuildList)
     return kept
 end
 
-"The builds to try, best first, and why there are none if that is so."
-function candidates(builds=HOST_BUILDS; wanted=preference("variant"), glibc=host_glibc, driver=find_driver)
+# PyTorch's rule for Jetson, whose GPUs share no binary code with the others of their major version.
+const JETSONS, THOR = (53, 62, 72, 87, 101), (101, 110)
+const UNIFIED_JETSONS, UNIFIED_SINCE = (72, 87), v"13.2"
+
+function can_run(driver::Driver, build::Build, gpu::Int)
+    is_current = driver.version >= build.cuda
+    # From CUDA 11 on, a driver runs all of its major version's binaries, but not their PTX.
+    is_current || (build.cuda.major >= 11 && driver.version.major == build.cuda.major) || return false
+    return any(build.gpu_architectures) do code
+        kind, digits, variant = match(r"(sm|compute)_(\d+)(\w?)", code).captures
+        number = parse(Int, digits)
+        kind == "compute" && !is_current && return false
+        (number == gpu || minmax(number, gpu) == THOR) && return true
+        (variant == "a" || number > gpu) && return false
+        kind == "compute" && isempty(variant) && return true
+        is_unified = gpu in UNIFIED_JETSONS && build.cuda >= UNIFIED_SINCE
+        return number ÷ 10 == gpu ÷ 10 && !(number in JETSONS) && (is_unified || !(gpu in JETSONS))
+    end
+end
+
+gpus_served(driver::Driver, build::Build) = count(gpu -> can_run(driver, build, gpu), driver.gpus)
+
+"The builds that suit the machine, best first, and why there are none if that is so."
+function ranked_builds(builds, wanted, glibc, driver)
     isempty(builds) && return builds, "there is none for $(rarely(Base.BinaryPlatforms.host_triplet)::String)"
     name = wanted === nothing ? "auto" : normal_variant(wanted)
     if name != "auto"
@@ -52,7 +74,10 @@ function candidates(builds=HOST_BUILDS; wanted=preference("variant"), glibc=host
 
     for_cpu, for_gpu = only_where(b -> b.cuda === nothing, builds), only_where(b -> b.cuda !== nothing, builds)
     found = isempty(for_gpu) ? nothing : driver()
-    found === nothing && return for_cpu, "there is no CPU build, and this machine has no GPU that works"
+    if found === nothing
+        isempty(for_gpu) || prepend!(for_cpu, rarely(on_chosen_toolkit, for_gpu)::BuildList)
+        return for_cpu, "there is no CPU build, and this machine has no GPU that works"
+    end
     best = BuildList()
     for served in length(found.gpus):-1:1
         append!(best, only_where(build -> gpus_served(found, build) == served, for_gpu))
@@ -60,9 +85,19 @@ function candidates(builds=HOST_BUILDS; wanted=preference("variant"), glibc=host
     return append!(best, for_cpu), "there is no CPU build, and none that this driver and GPU can run"
 end
 
+"The builds to try, why there are none if that is so, and why the GPU goes unused if it need not."
+function candidates(builds=HOST_BUILDS; wanted=preference("variant"), glibc=host_glibc, driver=current_driver)
+    ranked, reason = ranked_builds(builds, wanted, glibc, driver)
+    (isempty(ranked) || ranked[1].cuda === nothing) && return ranked, reason, ""
+    fitting = only_where(build -> isempty(rarely(misfit, build)::String), ranked)
+    has_gpu_build = !isempty(fitting) && fitting[1].cuda !== nothing
+    why_not = has_gpu_build ? "" : rarely(misfit, ranked[1])::String
+    return fitting, why_not, why_not
+end
+
 "The builds that will do if the chosen one cannot be had. With no GPU, a CUDA build computes on the CPU."
 function substitutes()
-    find_driver() === nothing || return first(candidates(; wanted=nothing))
+    current_driver() === nothing || return first(candidates(; wanted=nothing))
     return filter(build -> build in first(candidates(; wanted=build.variant)), reverse(HOST_BUILDS))
 end
 
@@ -84,14 +119,15 @@ const FLAGS = RTLD_LAZY | RTLD_DEEPBIND
 function open_host_libraries(build::Build)
     names = String[]
     for library in build.libraries
-        library.open && isempty(library.artifact) && push!(names, library.name)
+        library.open && isempty(library.artifact) && isempty(library.jll) && push!(names, library.name)
     end
-    return isempty(names) ? names : rarely(open_from_host, names)::Vector{String}
+    return isempty(names) ? names : rarely(open_from_host, names, build)::Vector{String}
 end
 
-function open_from_host(names::Vector{String})
-    folders = host_folders()
+function open_from_host(names::Vector{String}, build::Build)
+    folders, borrowed = host_folders(), borrowed_libraries(build)
     return filter(names) do name
+        haskey(borrowed, name) && return false
         places = [filter(isfile, joinpath.(folders, name)); name]
         !any(place -> dlopen(place, FLAGS; throw_error=false) !== nothing, places)
     end

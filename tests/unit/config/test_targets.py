@@ -6,8 +6,10 @@ import pytest
 
 from support.cli import torchart
 from torchart.config.file import Config
-from torchart.config.settings import Settings
+from torchart.config.settings import OPTIONAL_LIBRARIES, Settings
 from torchart.config.targets import all_targets, one_target
+from torchart.core.errors import InputError
+from torchart.libraries.nvidia import optional_packages
 
 MATRIX = """targets:
   - {triple: x86_64-linux-gnu-cxx11, variant: cpu}
@@ -60,3 +62,27 @@ def test_the_file_may_end_in_yml():
     Path("torchart.yml").write_text("torch_version: 2.7.1")
     assert "2.7.1" in torchart("fetch", "--print-url").out
     assert "torchart.yml exists" in torchart("init", expect=2).err
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "omitted"),
+    [
+        ("", {}, ""),
+        ("", {"cuda_libs": "jll"}, "cufile cusparselt nccl nvshmem"),
+        ("", {"cuda_omit": " NCCL, cuFile;"}, "cufile nccl"),
+        ("cuda_libs: jll\ncuda_omit: none", {}, ""),
+        ("cuda_omit: [nccl, cuSPARSELt]", {}, "cusparselt nccl"),
+        ("cuda_omit: optional", {"cuda_omit": "nvshmem"}, "nvshmem"),
+    ],
+)
+def test_what_is_omitted(text, flags, omitted):
+    assert " ".join(job(text, variant="cu130", **flags).cuda_omit) == omitted
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("cudnn", "leave out 'cudnn'"), ("none,nccl", "both none")]
+)
+def test_what_cannot_be_omitted(text, message):
+    with pytest.raises(InputError, match=message):
+        Settings.parse({"cuda_omit": text})
+    assert sorted(optional_packages()) == list(OPTIONAL_LIBRARIES)

@@ -18,6 +18,7 @@ _CHECKS = (
     gpu.cuda_in_cpu_build,
     gpu.driver_linked,
     gpu.cuda_not_linked,
+    gpu.incomplete_sets,
     portability.executable_stacks,
     portability.openmp_runtimes,
     portability.signatures,

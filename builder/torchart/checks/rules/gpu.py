@@ -1,11 +1,12 @@
 """Checks that CUDA is where it belongs, and nowhere else."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
 from torchart.checks.subject import Binary, Subject
-from torchart.core.finding import Finding
-from torchart.libraries.nvidia import is_driver, is_nvidias
+from torchart.core.finding import Finding, Severity, some_of
+from torchart.libraries.nvidia import is_driver, is_nvidias, lacking_parts, whole_of
 
 _TORCH_CUDA = r"(lib)?torch_cuda\.(so|dll)"
 _OWN_CUDA = r"(lib)?(torch|c10)_cuda\w*\.(so|dll)"
@@ -48,6 +49,21 @@ def cuda_not_linked(subject: Subject) -> Iterator[Finding]:
                 yield Finding(
                     "cuda-not-linked", library.name, cause, "Link it with --no-as-needed."
                 )
+
+
+def incomplete_sets(subject: Subject) -> Iterator[Finding]:
+    names = {binary.file_name for binary in subject.binaries} | subject.elsewhere
+    names |= set(map(posixpath.basename, subject.links))
+    for name in sorted(names):
+        if lacking := lacking_parts(name, names):
+            cause = (
+                f"it loads, but its first real call fails or aborts for want of {some_of(lacking)}"
+            )
+            fix = "Add the files of the very same version of it; `torchart build` does that."
+            # The rest of a set that was split by size lies in another tarball.
+            is_split = subject.is_part and any(whole_of(each, [name]) for each in names)
+            severity: Severity = "note" if is_split else "error"
+            yield Finding("nvidia-incomplete", name, cause, fix, severity)
 
 
 def _entry_points(subject: Subject) -> list[Binary]:

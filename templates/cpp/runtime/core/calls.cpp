@@ -33,6 +33,13 @@ std::vector<std::string> words_of(const char* text) {
 }
 
 c10::OperatorHandle find_operator(const std::string& target) {
+#ifdef TORCHART_OMITS_CUSPARSELT
+  // The only operators that reach an omitted library. They say so before they touch a GPU.
+  if (target.rfind("_cslt_", 0) == 0) {
+    fail("it needs NVIDIA's cuSPARSELt, which --cuda-omit has left out of this build. "
+         "Build with --cuda-omit none to have it.");
+  }
+#endif
   const size_t dot = target.find('.');
   const std::string name = "aten::" + target.substr(0, dot);
   const std::string overload = dot == std::string::npos ? "" : target.substr(dot + 1);
