@@ -11,27 +11,29 @@ from zlib_ng import zlib_ng
 
 BLOCK_SIZE = 4 << 20
 # One more takes a fifth longer, and saves a quarter of a percent.
-_LEVEL = 5
+USUAL_LEVEL = 5
+# It takes nearly three times as long, and saves three percent.
+HIGHEST_LEVEL = 9
 _GZIP_WRAPPER = 31
 _UNIX = b"\x03"
 # Deflating is slower than any disk only up to a point, and each thread holds two blocks.
 _MOST_THREADS = 8
 
 
-def member(data: bytes) -> bytes:
+def member(data: bytes, level: int = USUAL_LEVEL) -> bytes:
     """Compress some bytes into a gzip member of their own."""
-    packed = zlib_ng.compress(data, _LEVEL, _GZIP_WRAPPER)
+    packed = zlib_ng.compress(data, level, _GZIP_WRAPPER)
     # The tenth byte names the system that torchart runs on.
     return packed[:9] + _UNIX + packed[10:]
 
 
-def compress(data: Iterable[bytes], jobs: int) -> Iterator[bytes]:
+def compress(data: Iterable[bytes], jobs: int, level: int = USUAL_LEVEL) -> Iterator[bytes]:
     """Yield one gzip member per block. Julia and gzip read them as one stream."""
     threads = min(jobs, _MOST_THREADS)
     pending: deque[Future[bytes]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for block in _blocks(data):
-            pending.append(pool.submit(member, block))
+            pending.append(pool.submit(member, block, level))
             if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:

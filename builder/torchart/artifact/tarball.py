@@ -63,7 +63,9 @@ class Contents:
     names: tuple[str, ...]
 
 
-def compress(files: Mapping[str, Path], path: Path, jobs: int) -> Piece:
+def compress(
+    files: Mapping[str, Path], path: Path, jobs: int, level: int = gzip.USUAL_LEVEL
+) -> Piece:
     blobs: list[_Blob] = []
 
     def tar_stream() -> Iterator[bytes]:
@@ -74,7 +76,7 @@ def compress(files: Mapping[str, Path], path: Path, jobs: int) -> Piece:
             yield _padding(header)
 
     with path.open("wb") as stream:
-        stream.writelines(gzip.compress(tar_stream(), jobs))
+        stream.writelines(gzip.compress(tar_stream(), jobs, level))
     return Piece((path,), path.stat().st_size, tuple(blobs))
 
 

@@ -1,7 +1,8 @@
 """NVIDIA's wheels that a torch release requires, fetched only as far as they are needed."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from email import message_from_string
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -16,6 +17,7 @@ from torchart.core.errors import InputError, UnavailableError
 from torchart.core.files import read_text
 from torchart.core.triple import Triple
 from torchart.core.variant import Variant
+from torchart.host.cache import Blob
 from torchart.host.context import Context
 from torchart.host.lockfile import Pin
 from torchart.host.pip import WheelQuery, fetch_wheel
@@ -116,20 +118,14 @@ class RequiredWheels:
     def get(self, requirement: Requirement) -> WheelPlace | None:
         name = canonicalize_name(requirement.name)
         if name not in self._fetched:
-            catalogue = load_catalogue()
             wanted = f"{name}{requirement.specifier}"
             key = f"{wanted} for {self._triple.arch}"
             pin = self._context.pins.get(key)
-            query = WheelQuery(
-                # Some requirements are ranges, which a pin narrows to the version once taken.
-                requirements=(f"{name}=={parse_wheel_filename(pin.file)[1]}" if pin else wanted,),
-                platform_tags=catalogue.platforms_for(self._triple)[0].wheel_tags,
-                pythons=(catalogue.series_of(self._version).python,),
-            )
+            # Of a range, the lowest version is the toolkit's own, and stays the same over time.
+            lowest = [f"{name}=={s.version}" for s in requirement.specifier if s.operator == ">="]
+            choices = [f"{name}=={parse_wheel_filename(pin.file)[1]}"] if pin else [*lowest, wanted]
             try:
-                blob = (pin and self._context.cache.find(key, pin.sha256)) or fetch_wheel(
-                    query, self._context
-                )
+                blob = (pin and self._context.cache.find(key, pin.sha256)) or self._fetch(choices)
                 self.pins[key] = Pin(blob.path.name, blob.sha256)
                 self._context.pins.settle(key, self.pins[key])
                 self._fetched[name] = WheelPlace(
@@ -139,6 +135,17 @@ class RequiredWheels:
                 self._fetched[name] = None
                 self.obstacles.append(error.message)
         return self._fetched[name]
+
+    def _fetch(self, requirements: Sequence[str]) -> Blob:
+        """Fetch the wheel of the first requirement that can be met."""
+        catalogue = load_catalogue()
+        tags = catalogue.platforms_for(self._triple)[0].wheel_tags
+        pythons = (catalogue.series_of(self._version).python,)
+        *preferred, last = (WheelQuery((each,), tags, pythons) for each in requirements)
+        for query in preferred:
+            with suppress(UnavailableError):
+                return fetch_wheel(query, self._context)
+        return fetch_wheel(last, self._context)
 
     @cached_property
     def _known(self) -> dict[str, Requirement]:

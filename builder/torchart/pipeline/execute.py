@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from torchart.artifact.entry import tarball_name
+from torchart.artifact.gzip import HIGHEST_LEVEL, USUAL_LEVEL
 from torchart.artifact.manifest import BASE_ARTIFACT
 from torchart.binary.library import read_linkage
 from torchart.checks.load_test import LoadTest, load_test
@@ -38,7 +39,9 @@ def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildRe
         work / "stage", plan.artifact, context, job.bundle_cuda, job.strip, found.redirects
     )
     file_name = tarball_name("{}", plan.libtorch.version, plan.triple)
-    packer = Packer(stage, work, file_name, job.max_asset_size)
+    # Who prunes wants the smallest download.
+    level = HIGHEST_LEVEL if job.cuda_arch else USUAL_LEVEL
+    packer = Packer(stage, work, file_name, job.max_asset_size, level)
 
     meanwhile = "" if job.split else ", and meanwhile compress libtorch"
     with step(f"Compile with {toolchain.compiler}{meanwhile}"):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from torchart.artifact.gzip import USUAL_LEVEL
 from torchart.artifact.manifest import MANIFEST, Manifest, ManifestLibrary
 from torchart.artifact.tarball import END_OF_ARCHIVE, Piece, Tarball, adopt, compress, join
 from torchart.binary.fatbin.inventory import take_inventory
@@ -31,11 +32,13 @@ class _Bin:
 class Packer:
     """Packs a stage into tarballs. `file_name` has a {} for the artifact's name."""
 
-    def __init__(self, stage: Stage, folder: Path, file_name: str, limit: int) -> None:
+    def __init__(
+        self, stage: Stage, folder: Path, file_name: str, limit: int, level: int = USUAL_LEVEL
+    ) -> None:
         self._stage, self._folder, self._file_name, self._limit = stage, folder, file_name, limit
         self._bins: dict[str, _Bin] = {}
         self._libraries: dict[str, Piece] = {}
-        self._pieces_made = 0
+        self._pieces_made, self._level = 0, level
 
     def compress_libraries(self, staged: Sequence[StagedLibrary], busy_cores: int = 0) -> None:
         """Compress the libraries.
@@ -141,7 +144,7 @@ class Packer:
     def _compress(self, files: dict[str, Path], busy_cores: int = 0) -> Piece:
         self._pieces_made += 1
         jobs = max(self._stage.context.jobs - busy_cores, 1)
-        return compress(files, self._folder / f"piece-{self._pieces_made}", jobs)
+        return compress(files, self._folder / f"piece-{self._pieces_made}", jobs, self._level)
 
     def _join(self, artifact: str) -> Tarball:
         pieces = self._bins[artifact].pieces
