@@ -88,7 +88,7 @@ def test_with_gpu_on_the_same_file_finds_cuda_and_cudnn(project, toolkit, tmp_pa
 def test_standard_and_string_abi_come_from_the_libtorch(project):
     text = (Path(project["out"]) / "CMakeLists.txt").read_text()
     assert "set(CMAKE_CXX_STANDARD 20)" in text
-    assert "_GLIBCXX_USE_CXX11_ABI=1" in text
+    assert "set(TORCH_CXX11_ABI 1 " in text
 
 
 def test_build_script_runs_plain_cmake_in_a_binarybuilder_like_workspace(project, doeye, tmp_path):

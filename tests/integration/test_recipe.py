@@ -2,32 +2,34 @@
 
 import hashlib
 import os
-import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-import tomlkit
 
-from support.cli import torchart
+from support.julia import commit_all
 from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, official_zip, wheel
-from support.miniature import compile_library, miniature_libtorch, zip_of
-from support.tools import REPOSITORY, conda_environment, julia, require, run
+from support.miniature import compile_library, tiny_project, zip_of
+from support.recipes import PUBLIC, evaluate, recipe, run_script, small_zip
+from support.tools import REPOSITORY, conda_environment, require, run
+from torchart.binary.library import read_linkage
 from torchart.binary.min_versions import version_floors
 from torchart.checks.load_test import LoadTest, load_test
 from torchart.config.file import Config
 from torchart.config.settings import Settings
 from torchart.config.targets import one_target
+from torchart.core.files import files_below, size_below
 from torchart.core.triple import Triple
 from torchart.libtorch.catalogue import load_catalogue
-from torchart.platforms.cmake import cmake_program, ninja_program
+from torchart.platforms.cmake import cmake_program
 from torchart.platforms.toolchain import Toolchain
 from torchart.release.recipe import make_recipe
-from torchart.wrapper.schemas import SCHEMA_HEADER
 
 RECIPE = Path("Yggdrasil/T/Torch")
 ODD_URL = 'https://example.invalid/"$(run)\\/'
+ARM, MAC = "aarch64-linux-gnu-cxx11", "aarch64-apple-darwin"
+SUPPORT = "CompilerSupportLibraries_jll"
 
 
 @pytest.fixture(autouse=True)
@@ -36,82 +38,206 @@ def _checkout():
     Path("LICENSE").write_text("PyTorch's terms")
 
 
-def recipe(*arguments, **options):
-    return torchart("recipe", "--out", "Yggdrasil", "--json", *arguments, **options)
+def write_targets(targets):
+    rows = (f"- {{triple: {triple}, libtorch: {archive}}}\n" for triple, archive in targets)
+    Path("torchart.yaml").write_text("license: LICENSE\ntargets:\n" + "".join(rows))
 
 
-def evaluate(*arguments):
-    """Each call of build_tarballs."""
-    environment = {"JULIA_LOAD_PATH": f"{Path.cwd()}/Yggdrasil/packages:@stdlib"}
-    environment |= {"JULIA_DEPOT_PATH": f"{Path.cwd()}/depot:"}
-    command = (julia(), "--startup-file=no", "build_tarballs.jl", *arguments)
-    return tomlkit.parse(run(*command, cwd=RECIPE, env=os.environ | environment)).unwrap()["call"]
+def write_registered_recipes():
+    """Only the lines that torchart reads of the two that Yggdrasil has."""
+    for name, lines in {
+        "Torch": 'version = v"1.10.2"\nFileProduct("a.yaml", :declarations_yaml),\n',
+        "TorchCAPI": 'version = v"0.2.0"\ntorch_version = v"1.10.2"\n',
+    }.items():
+        Path("Yggdrasil/T", name, "bundled/patches").mkdir(parents=True)
+        Path("Yggdrasil/T", name, "build_tarballs.jl").write_text(lines)
+    for stale in ("deps.md", "bundled/patches/old.patch", "products/tried.tar.gz"):
+        (RECIPE / stale).parent.mkdir(exist_ok=True)
+        (RECIPE / stale).touch()
 
 
-def small_zip(variant, version="2.13.0", schemas=("abs(Tensor self) -> Tensor",)):
-    root = Path(f"{version}+{variant}").absolute()
-    miniature_libtorch(root, root.name, extra_libraries=["libc10_cuda.so"] * (variant != "cpu"))
-    (root / SCHEMA_HEADER).write_text("".join(f'// {{"schema": "aten::{s}"}}\n' for s in schemas))
-    needs = []
-    if variant != "cpu":
-        needs = [
-            compile_library(root / f"lib/lib{name}") for name in ("cublas.so.13", "cufile.so.0")
-        ]
-        needs += [
-            compile_library(root.parent / f"lib{name}")
-            for name in ("cudnn.so.9", "nvshmem_host.so.3")
-        ]
-    compile_library(root / "lib/libtorch.so", "", root / "lib/libc10.so", *needs)
-    return zip_of(root, Path(f"libtorch-{root.name}.zip"))
-
-
-def test_a_matrix_with_cuda():
-    cpu, cuda = small_zip("cpu"), small_zip("cu130")
-    Path("torchart.yaml").write_text(f"""
-        license: LICENSE
-        targets:
-          - {{triple: {TRIPLE}, variant: cpu, libtorch: {cpu}}}
-          - {{triple: {TRIPLE}, variant: cu130, libtorch: {cuda}}}
-          - {{triple: x86_64-w64-mingw32, variant: cpu}}""")
-    done = recipe("--source-url", ODD_URL)
-    first, second = evaluate("--verbose", "--register")
-    assert [call["triple"] for call in (first, second)] == [
-        f"{TRIPLE}-cuda+none",
-        f"{TRIPLE}-cuda+13.0",
+def test_a_pair_for_every_kind_of_platform_in_any_order():
+    cuda = small_zip("cu130")
+    targets = [(TRIPLE, cuda), (TRIPLE, small_zip("cpu")), (MAC, small_zip("cpu", arch="macos"))]
+    targets += [(ARM, small_zip(variant, arch="aarch64")) for variant in ("cu126", "cu130", "cpu")]
+    write_targets([*targets, ("x86_64-w64-mingw32", "unread.zip")])
+    done = recipe("--split", "--source-url", ODD_URL)
+    calls = evaluate("--verbose", "--register")
+    assert list(calls) == [
+        *(f"{ARM}-cuda+{tag}" for tag in ("none", "12.6-cuda_platform+sbsa", "13.0")),
+        *(f"{TRIPLE}-cuda+{tag}" for tag in ("none", "13.0")),
+        MAC,
     ]
-    assert (first["flags"], second["flags"]) == (["--verbose"], ["--verbose", "--register"])
-    assert second["sources"][0]["url"] == f"{ODD_URL}libtorch-2.13.0%2Bcu130.zip"
-    assert second["sources"][0]["sha256"] == hashlib.sha256(cuda.read_bytes()).hexdigest()
-    assert all(
-        call["augmented"] and call["lazy"] and call["dont_dlopen"] for call in (first, second)
+    assert ["--register" in call["flags"] for call in calls.values()] == [False] * 5 + [True]
+    # Whichever call is last, it writes the Project.toml.
+    bounds = {"CUDA_Runtime_jll": "0.24", "CUDA_Compiler_jll": "0.5", "CUDNN_jll": "9", SUPPORT: ""}
+    for triple, call in calls.items():
+        has_cuda = "cuda+1" in triple
+        assert call["project"] == bounds
+        assert set(call["loads"]) == (bounds.keys() if has_cuda else {SUPPORT})
+        assert list(call["others"].values()) == ["BuildDependency"] * has_cuda
+        assert call["augmented"] == call["lazy"] == call["dont_dlopen"] is True
+    assert calls[MAC]["script"].startswith("# SDK 12.3 for 12.0\n")
+    with_cuda = calls[f"{TRIPLE}-cuda+13.0"]
+    assert with_cuda["sources"][0]["url"] == f"{ODD_URL}libtorch-x86_64-2.13.0%2Bcu130.zip"
+    assert with_cuda["sources"][0]["sha256"] == hashlib.sha256(cuda.read_bytes()).hexdigest()
+    assert "TORCH_LIBRARIES=lib/libc10.so:lib/libtorch.so\n" in with_cuda["script"].replace("'", "")
+    assert "libnvshmem_host.so.3=libtaomit.so" in with_cuda["script"]
+    assert list(evaluate(with_cuda["triple"])) == [with_cuda["triple"]]
+
+    wrappers = evaluate(name="TorchCAPI")
+    assert list(wrappers) == list(calls)
+    last = wrappers[MAC]
+    assert (last["version"], last["products"]) == ("0.2.21300", ["libtorch_c_api"])
+    assert last["project"] == {"Torch_jll": "=2.13.0", SUPPORT: "", "CUDA_Runtime_jll": "0.24"}
+    assert [source["kind"] for source in last["sources"]] == ["folder"]
+
+    base = done.json["base"]
+    assert (base["title"], done.json["title"]) == (
+        "[Torch] Add v2.13.0",
+        "[TorchCAPI] Add v0.2.21300",
     )
-    assert set(second["dependencies"]) - set(first["dependencies"]) == {
-        "CUDNN_jll",
-        "CUDA_SDK_jll",
-        "CUDA_Runtime_jll",
-    }
-    assert "lib/libcufile.so.0" in second["script"]
-    assert "libcublas" not in second["script"]
-    assert [call["triple"] for call in evaluate(f"{TRIPLE}-cuda+13.0")] == [second["triple"]]
-
-    assert done.json["title"] == "[Torch] Add v2.13.0"
-    for text in (Path(done.json["body"]).read_text(), done.err):
-        assert "will not load: it needs libnvshmem_host.so.3" in text
-        assert "ships NVIDIA's libcufile.so.0" in text
+    assert "Merge the pull request for Torch 2.13.0 first" in Path(done.json["body"]).read_text()
+    assert "Merge this pull request first" in Path(base["body"]).read_text()
+    for text in (Path(base["body"]).read_text(), done.err):
         assert "x86_64-w64-mingw32 is left out" in text
+        assert f"add the target `{{triple: {TRIPLE}, variant: cu126}}`" in text
+        assert f"On {ARM}, a host with CUDA 12" not in text
+
+    before = {path: path.read_bytes() for path in files_below(Path("Yggdrasil"))}
+    shutil.rmtree("Yggdrasil/T")
+    write_targets([("x86_64-w64-mingw32", "unread.zip"), *reversed(targets)])
+    recipe("--split", "--source-url", ODD_URL)
+    assert {path: path.read_bytes() for path in files_below(Path("Yggdrasil"))} == before
 
 
-def test_a_cuda_target_gets_its_cpu_twin_and_a_mirror_needs_a_public_url(server):
-    server.add(ZIP_PATH, small_zip("cpu"))
-    server.add(ZIP_PATH.replace("cpu", "cu130"), small_zip("cu130"))
-    arguments = ("--variant", "cu130", "--triple", TRIPLE, "--license", "LICENSE")
+def test_over_the_registered_recipes_all_that_goes_is_named():
+    write_registered_recipes()
+    commit_all(Path("Yggdrasil"))
+    arguments = ("--libtorch", small_zip("cpu"), *PUBLIC, "--offline")
+    whole = recipe(*arguments, "--api", "torch_c_api", expect=2).err
+    assert "would duplicate the libtorch of Torch_jll" in whole
+    assert "operator changes since 1.10.2" in whole
+    assert "removed: deps.md" in recipe(*arguments, "--split", expect=2).err
+
+    done = recipe(*arguments, "--split", "--force", "--jll-version", "0.2.7")
+    assert done.json["title"] == "[TorchCAPI] Update to v0.2.7"
+    body = Path(done.json["base"]["body"]).read_text()
+    lost = dict(
+        row[3:-2].split("` | ")
+        for row in body.split("## What goes")[1].splitlines()
+        if row.startswith("| `")
+    )
+    assert len(lost) == 12
+    assert f"{TRIPLE}-cuda+none" not in lost
+    assert lost["i686-linux-gnu-cxx11"] == "PyTorch has no build of 2.13.0 for it"
+    assert lost[f"{TRIPLE}-cuda+11.3"] == "PyTorch has no build of 2.13.0 for CUDA 11.3"
+    assert f"add `{{triple: {MAC}, variant: cpu}}`" in lost[MAC]
+    assert "Torch_jll loses declarations_yaml" in done.err
+    assert sorted(path.name for path in RECIPE.iterdir()) == [
+        "build_tarballs.jl",
+        "bundled",
+        "products",
+    ]
+    assert not (RECIPE / "bundled/patches").exists()
+    assert "cuda" not in "".join(evaluate())
+
+    arm = ("--libtorch", small_zip("cpu", arch="aarch64"), "--triple", ARM, *PUBLIC)
+    # What counts is the committed recipe or, with no repository, the one in the folder.
+    assert "loses i686" in recipe(*arm, expect=2).err
+    shutil.rmtree("Yggdrasil/.git")
+    said = recipe(*arm, "--force").err
+    assert f"Torch_jll loses {TRIPLE}: it is not among" in said
+    assert "i686" not in said
+
+
+def test_the_cpu_twin_is_of_the_same_release_and_a_mirror_needs_a_public_url(server):
+    server.add(ZIP_PATH.replace("2.13.0", "2.14.1"), small_zip("cpu", "2.14.1"))
+    arguments = ("--libtorch", small_zip("cu130", "2.14.1"), "--license", "LICENSE")
     assert "--source-url" in recipe(*arguments, expect=2, TORCHART_MIRROR=server.url).err
     assert not RECIPE.exists()
-    recipe(*arguments, "--source-url", "https://example.invalid/", TORCHART_MIRROR=server.url)
-    assert re.findall(r'cuda="(.*?)"', (RECIPE / "build_tarballs.jl").read_text()) == [
-        "none",
-        "13.0",
-    ]
+    recipe(*arguments, *PUBLIC[:2], TORCHART_MIRROR=server.url)
+    assert evaluate()[f"{TRIPLE}-cuda+none"]["sources"][0]["url"].endswith("2.14.1%2Bcpu.zip")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--cuda-omit", "nccl"], "would not load: it needs libnvshmem_host.so.3"),
+        (["--jll-version", "2.13.0+1"], "Leave the +N out"),
+        (["--source-url", "https://github.com/a/b/archive/"], "which Yggdrasil refuses"),
+    ],
+)
+def test_what_cannot_work_is_not_written(arguments, message):
+    write_targets([(TRIPLE, small_zip(variant)) for variant in ("cpu", "cu130")])
+    assert message in recipe(*PUBLIC, *arguments, expect=2).err
+    assert not RECIPE.exists()
+
+
+def test_cudnn_has_to_be_as_new_as_libtorchs_in_the_checkout():
+    cuda, root = small_zip("cu130"), Path("x86_64/2.13.0+cu130")
+    (root / "include/caffe2/core").mkdir(parents=True)
+    (root / "include/caffe2/core/macros.h").write_text('{"CUDNN_VERSION", "9.99.0"}')
+    write_targets([(TRIPLE, small_zip("cpu")), (TRIPLE, zip_of(root, cuda))])
+    assert "needs CUDNN_jll 9.99 or later" in recipe(*PUBLIC, expect=2).err
+    Path("Yggdrasil/C/CUDA/CUDNN@9").mkdir(parents=True)
+    Path("Yggdrasil/C/CUDA/CUDNN@9/build_tarballs.jl").write_text('version = v"9.99.1"\n')
+    recipe(*PUBLIC)
+    assert '"CUDNN_jll", v"9.99.1"; compat="9.99"' in (RECIPE / "build_tarballs.jl").read_text()
+
+
+def test_own_sources_have_to_compile_and_get_their_repositorys_licence(tmp_path):
+    require("patchelf")
+    tiny_project("c++", compile_library(Path("libtorch/lib/libgomp-0a1b2c3d.so.1")))
+    Path("libtorch/share/cmake").mkdir(parents=True)
+    Path("libtorch/share/cmake/TorchConfig.cmake").touch()
+    archive = zip_of(Path("libtorch"), Path("libtorch.zip"))
+    own = Path("Torch.jl/deps/c_wrapper")
+    shutil.copytree("mine", own)
+    Path("Torch.jl/.git").mkdir()
+    Path("Torch.jl/LICENSE").write_text("theirs")
+    Path("Torch.jl/deps/README.md").write_text("This supports torch v1.10.2.")
+    (own / "old.cpp").write_text("\nint f() { return c10::gone(); }\n")
+    arguments = ("--libtorch", archive, "--wrapper", own, *PUBLIC)
+    said = recipe(*arguments, expect=4).json["error"]["message"]
+    assert f"\n{own}/old.cpp:2:" in said
+    assert (
+        f"are for libtorch 1.10.2, by {tmp_path}/Torch.jl/deps/README.md, and this is 2.13.0"
+        in said
+    )
+    assert not RECIPE.exists()
+
+    (own / "old.cpp").unlink()
+    recipe(*arguments)
+    prefix = run_script(evaluate()[TRIPLE], tmp_path / "workspace", require("c++"), archive)
+    assert (prefix / "share/licenses/Torch/wrapper/LICENSE").read_text() == "theirs"
+    assert read_linkage(prefix / "lib/libc10.so").needed[0] == "libgomp.so.1"
+    assert not list(prefix.glob("lib/libgomp*"))
+
+
+def test_the_cuda_script_builds_the_placeholder_and_points_libtorch_at_it(tmp_path):
+    require("patchelf")
+    root, toolkit = Path("x86_64/2.13.0+cu130"), tmp_path / "workspace/destdir/cuda"
+    archive = small_zip("cu130")
+    for name in ("torch_cpu", "torch_cuda"):
+        compile_library(root / f"lib/lib{name}.so")
+    (root / "share/cmake").mkdir(parents=True)
+    (root / "share/cmake/TorchConfig.cmake").touch()
+    write_targets([(TRIPLE, small_zip("cpu")), (TRIPLE, zip_of(root, archive))])
+    recipe(*PUBLIC)
+    call = evaluate()[f"{TRIPLE}-cuda+13.0"]
+    # A toolkit and a wrapper that take no time to compile.
+    compile_library(toolkit / "lib/libcudart.so")
+    (toolkit / "include/crt").mkdir(parents=True)
+    (toolkit / "include/crt/host_config.h").touch()
+    (toolkit / "include/cuda_runtime_api.h").write_text("#define CUDART_VERSION 13000\n")
+    emptying = 'for f in $(find wrapper/runtime wrapper/generated -name "*.cpp"); do :>$f; done\n'
+    call["script"] = call["script"].replace("export TMPDIR", f"{emptying}export TMPDIR")
+    prefix = run_script(call, tmp_path / "workspace", require("c++"), archive)
+    needed = read_linkage(prefix / "lib/libtorch.so").needed
+    assert {"libtaomit.so", "libgomp.so.1", "libcublas.so.13"} < set(needed)
+    assert not {"libcufile.so.0", "libnvshmem_host.so.3"} & set(needed)
+    assert read_linkage(prefix / "lib/libtaomit.so").soname == "libtaomit.so"
 
 
 def test_replacing_a_recipe_shows_the_diff_first_and_lists_the_operator_changes():
@@ -131,7 +257,7 @@ def test_replacing_a_recipe_shows_the_diff_first_and_lists_the_operator_changes(
     body = Path(done["body"]).read_text()
     assert "Since 2.13.0: 1 operators added, 1 removed" in body
     assert "no longer work: `atg_abs`." in body
-    assert evaluate()[0]["sources"][0]["kind"] == "file"
+    assert evaluate()[TRIPLE]["sources"][0]["kind"] == "file"
 
 
 def test_an_official_zip_goes_in_under_its_own_url(server, context, monkeypatch):
@@ -151,55 +277,39 @@ def test_a_recipe_needs_a_licence():
     assert "--license" in recipe(*arguments, expect=2).err
 
 
-@pytest.mark.parametrize("archive", [official_zip, pytest.param(wheel, marks=pytest.mark.sweep)])
-def test_the_script_builds_with_the_gcc_it_asks_for_and_glibc_2_17(tmp_path, context, archive):
-    arguments = (
-        "--libtorch",
-        archive(),
-        "--source-url",
-        "https://example.invalid/",
-        "--license",
-        "LICENSE",
-    )
-    recipe(*arguments, TORCHART_CACHE_DIR=SHARED_CACHE)
-    (call,) = evaluate()
-    gcc = conda_environment(
-        f"gcc-{call['gcc']}", f"gxx_linux-64={call['gcc']}", "sysroot_linux-64=2.17"
-    )
+@pytest.mark.parametrize(
+    ("archive", "names"),
+    [
+        (official_zip, ["Torch"]),
+        pytest.param(wheel, ["Torch", "TorchCAPI"], marks=pytest.mark.sweep),
+    ],
+)
+def test_the_scripts_build_with_the_gcc_they_ask_for_and_glibc_2_17(
+    tmp_path, context, archive, names
+):
+    recipe("--split", "--libtorch", archive(), *PUBLIC, TORCHART_CACHE_DIR=SHARED_CACHE)
+    assert max(map(size_below, Path("Yggdrasil/T").iterdir())) < 1e6
+    prefix = None
+    for name in names:
+        call = evaluate(name=name)[TRIPLE]
+        packages = (f"gxx_linux-64={call['gcc']}", "sysroot_linux-64=2.17")
+        gcc = conda_environment(f"gcc-{call['gcc']}", *packages) / "bin/x86_64-conda-linux-gnu-g++"
+        if prefix:
+            shutil.copytree(prefix, tmp_path / name / "destdir", copy_function=os.link)
+        prefix = run_script(call, tmp_path / name, gcc, archive())
 
-    workspace, prefix = tmp_path / "workspace", tmp_path / "workspace/destdir"
-    remote, bundled = call["sources"]
-    shutil.copytree(bundled["path"], workspace / "srcdir" / bundled["target"])
-    if remote["kind"] == "archive":
-        shutil.unpack_archive(archive(), workspace / "srcdir" / remote["target"])
-    else:
-        require("unzip")
-        shutil.copy(archive(), workspace / "srcdir" / remote["target"])
-    (workspace / "target.cmake").write_text(f"""
-        set(CMAKE_SYSTEM_NAME Linux)
-        set(CMAKE_SYSTEM_PROCESSOR x86_64)
-        set(CMAKE_CXX_COMPILER {gcc}/bin/x86_64-conda-linux-gnu-g++)
-        set(CMAKE_FIND_ROOT_PATH {prefix})
-        set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
-        set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)""")
-    tools = [str(Path(tool).parent) for tool in (cmake_program(), ninja_program())]
-    variables = {
-        **{"PATH": os.pathsep.join([*tools, os.defpath]), "CMAKE_GENERATOR": "Ninja", "nproc": "2"},
-        **{
-            "WORKSPACE": workspace,
-            "prefix": prefix,
-            "libdir": prefix / "lib",
-            "SRC_NAME": call["name"],
-        },
-        **{"bb_full_target": call["triple"], "CMAKE_TARGET_TOOLCHAIN": workspace / "target.cmake"},
-    }
-    commands = 'install_license() { install -D -t "$prefix/share/licenses/$SRC_NAME" "$1"; }\n'
-    run("bash", "-ec", commands + call["script"], env=variables, cwd=workspace / "srcdir")
+        assert "GPU:BOOL=OFF" in (tmp_path / name / "build/CMakeCache.txt").read_text()
+        assert (prefix / "share/licenses" / name / "LICENSE").exists()
+        assert not list(prefix.glob("lib/libgomp*"))
+        products = [prefix / "lib" / f"{product}.so" for product in call["products"]]
+        assert all(path.exists() for path in products)
+        assert [*map(int, version_floors(products[:1])["glibc"].split("."))] <= [2, 17]
+        tools = Toolchain.find(Triple.host(), None, context)
+        assert load_test(products[:1], True, (), tools, tmp_path, context) == LoadTest("run", [])
 
-    assert "GPU:BOOL=OFF" in (workspace / "build/CMakeCache.txt").read_text()
-    assert (prefix / "share/licenses/Torch/LICENSE").exists()
-    products = [prefix / "lib" / f"{name}.so" for name in call["products"]]
-    assert all(path.exists() for path in products)
-    assert [*map(int, version_floors(products[:1])["glibc"].split("."))] <= [2, 17]
-    tools = Toolchain.find(Triple.host(), None, context)
-    assert load_test(products[:1], True, (), tools, tmp_path, context) == LoadTest("run", [])
+    # As another recipe would build against it.
+    Path("other").mkdir()
+    Path("other/CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.18)\nproject(other CXX)\nfind_package(Torch REQUIRED)\n"
+    )
+    run(cmake_program(), "-S", "other", "-B", "other/build", f"-DCMAKE_PREFIX_PATH={prefix}")

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from torchart.api.common import Location, configured, load_config, raises_torchart_errors
 from torchart.artifact.entry import Entry
-from torchart.config.settings import Options, Settings, parse_choice
+from torchart.config.settings import OPTIONAL_LIBRARIES, Options, Settings, parse_choice
 from torchart.config.targets import all_targets, destination_for, one_target
 from torchart.core.errors import InputError
-from torchart.core.files import write_new
+from torchart.core.files import write_atomically, write_new
 from torchart.host.context import Context
 from torchart.release import install as installing
 from torchart.release import jll, recipe, registry
@@ -26,6 +26,7 @@ from torchart.release.jll_project import api_of_package
 from torchart.release.publish import Publication
 from torchart.release.registry import Registered
 from torchart.release.workflow import render_workflow
+from torchart.release.yggdrasil.folder import differences, write_folder
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -41,6 +42,8 @@ class WrittenRecipe:
     notes: list[str]
     # How it differs from the recipe that it has replaced.
     diff: list[str]
+    # The Torch recipe of a split pair, which has to be merged first.
+    base: WrittenRecipe | None = None
 
 
 @raises_torchart_errors
@@ -87,6 +90,7 @@ def write_recipe(
     out: Location,
     *,
     since: str | None = None,
+    jll_version: str | None = None,
     force: bool = False,
     config: Location | None = None,
     update_lock: bool = False,
@@ -97,18 +101,32 @@ def write_recipe(
     settings, context = configured(config, update_lock, context)
     flags = Settings.parse(options)
     is_matrix = settings.targets and flags.libtorch is None
-    targets = all_targets(settings, flags) if is_matrix else [one_target(settings, flags)]
-    made = recipe.make_recipe(targets, Path(out), since, context)
-    diff = recipe.differences(made)
-    if diff and not force:
-        raise InputError(
-            "\n".join([f"{made.folder} holds another recipe:", *diff]), "Replace it with --force."
-        )
-    body = Path(out, f"{made.folder.name}-pull-request.md")
-    recipe.write_recipe(made, body)
-    for note in made.notes:
+    defaults = Settings(cuda_omit=OPTIONAL_LIBRARIES)
+    targets = (
+        all_targets(settings, flags, defaults)
+        if is_matrix
+        else [one_target(settings, flags, defaults)]
+    )
+    made = recipe.make_recipe(targets, Path(out), since, context, jll_version)
+    diffs = [(each, differences(each.folder, each.files)) for each in (made.base, made) if each]
+    refusal = [
+        line
+        for each, diff in diffs
+        if diff
+        for line in (f"{each.folder} holds another recipe:", *diff)
+    ]
+    for note in dict.fromkeys(note for each, _ in diffs for note in each.notes):
         context.progress.warn(note)
-    return WrittenRecipe(made.folder, made.title, body, made.notes, diff)
+    if refusal and not force:
+        raise InputError("\n".join(refusal), "Replace it with --force.")
+    written = None
+    for each, diff in diffs:
+        body = Path(out, f"{each.folder.name}-pull-request.md")
+        write_folder(each.folder, each.files)
+        write_atomically(body, each.body)
+        written = WrittenRecipe(each.folder, each.title, body, each.notes, diff, written)
+    assert written
+    return written
 
 
 @raises_torchart_errors

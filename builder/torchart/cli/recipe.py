@@ -1,10 +1,13 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from torchart.cli import options
+
+if TYPE_CHECKING:
+    from torchart.api.releasing import WrittenRecipe
 
 
 def command(
@@ -22,6 +25,15 @@ def command(
         ),
     ] = None,
     api: options.ApiChoice = None,
+    split: Annotated[
+        bool | None,
+        Option("--split/--no-split", help="Write Torch, and a TorchCAPI that depends on it."),
+    ] = None,
+    jll_version: Annotated[
+        str | None,
+        Option(metavar="X.Y.Z", help="The package's version; with --split, TorchCAPI's."),
+    ] = None,
+    cuda_omit: options.CudaOmitOrOptional = None,
     wrapper: options.Wrapper = None,
     license: options.License = None,
     since: Annotated[
@@ -58,6 +70,9 @@ def command(
             sha256=sha256,
             source_url=source_url,
             api=api,
+            split=split,
+            jll_version=jll_version,
+            cuda_omit=cuda_omit,
             wrapper=wrapper,
             license=license,
             since=since,
@@ -66,8 +81,20 @@ def command(
             update_lock=update_lock,
             context=invocation.context,
         )
-        document = asdict(done) | {"recipe": done.recipe.absolute(), "body": done.body.absolute()}
-        summary = f"Wrote {done.recipe}. Commit that folder as: {done.title}"
-        invocation.result(
-            document, [*done.diff, summary, f"The pull request's text is in {done.body}."]
-        )
+        lines = [line for each in (done.base, done) if each for line in _summary(each)]
+        if done.base:
+            lines.append(f"Open a pull request for each, and have {done.base.title} merged first.")
+        invocation.result(_document(done), lines)
+
+
+def _document(done: "WrittenRecipe") -> dict[str, object]:
+    paths = {"recipe": done.recipe.absolute(), "body": done.body.absolute()}
+    return asdict(done) | paths | {"base": done.base and _document(done.base)}
+
+
+def _summary(done: "WrittenRecipe") -> list[str]:
+    return [
+        *done.diff,
+        f"Wrote {done.recipe}. Commit that folder as: {done.title}",
+        f"The pull request's text is in {done.body}.",
+    ]

@@ -1,7 +1,7 @@
 """Compiling a project's wrapper with the settings that its libtorch calls for."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from torchart.binary.fatbin.inventory import take_inventory
 from torchart.binary.library import read_linkage
 from torchart.core.errors import ToolchainError
 from torchart.core.gpu import Architectures
+from torchart.core.triple import Triple
 from torchart.host.context import Context
 from torchart.libraries.cuda_headers import cuda_locations
 from torchart.libraries.gpu_code import Survey
@@ -19,7 +20,9 @@ from torchart.pipeline.plan import BuildPlan
 from torchart.platforms import system_of
 from torchart.platforms.cmake import building
 from torchart.platforms.compiler import Compiler
+from torchart.platforms.toolchain import Toolchain
 from torchart.wrapper.cuda_leaks import explain_cuda_leak
+from torchart.wrapper.custom_errors import explain_failure
 from torchart.wrapper.project import write_project
 
 
@@ -57,8 +60,26 @@ def compiling(
         with building(work, {**options, **locations}, compiler, context):
             yield options
     except ToolchainError as failure:
-        leak = explain_cuda_leak(custom, failure) if custom and not cuda else None
-        raise leak or failure from None
+        if custom is None:
+            raise
+        leak = None if cuda else explain_cuda_leak(custom, failure)
+        raise leak or explain_failure(
+            custom, failure, work / "source", plan.libtorch.version
+        ) from None
+
+
+def require_compiles(plans: Sequence[BuildPlan], context: Context) -> None:
+    """Compile the wrapper for one CPU plan and one CUDA plan, for this machine if there is one."""
+    ranked = sorted(plans, key=lambda plan: Triple.host().matches(plan.triple))
+    for plan in {bool(plan.libtorch.variant.cuda): plan for plan in ranked}.values():
+        compiler = Toolchain.find(plan.triple, plan.inputs.job.toolchain, context).compiler
+        compiler.require_standard(plan.libtorch.cxx_standard, str(plan.libtorch))
+        with (
+            context.progress.step(f"Try the wrapper's sources on {plan.libtorch}"),
+            context.cache.workspace() as work,
+            compiling(plan, plan.finder.resolve(), compiler, work, context),
+        ):
+            pass
 
 
 def compiled_wrapper(plan: BuildPlan, work: Path) -> CompiledWrapper:

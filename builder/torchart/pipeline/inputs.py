@@ -72,7 +72,10 @@ class BuildInputs:
                 "options": [job.api, job.split, job.strip, job.with_headers, job.max_asset_size],
                 "cuda_arch": job.cuda_arch,
                 "wrapper": self.custom
-                and {name: _hash([c]) for name, c in self.custom.files.items()},
+                and {
+                    name: _hash([c])
+                    for name, c in (*self.custom.files.items(), *self.custom.licenses.items())
+                },
                 "license": self.license and _hash([self.license]),
                 "archive": [source.path.name, source.official_url],
                 "content": source.sha256 or _folder_stamps(source, context),

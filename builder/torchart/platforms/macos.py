@@ -33,7 +33,6 @@ class MacOS(System):
     suffix = ".dylib"
     run_path_token = "@loader_path"
     runners = MappingProxyType({"aarch64": "macos-15", "x86_64": "macos-15-intel"})
-    recipe_obstacle = "torchart's recipes are for Linux only"
     merges_cxx_exports = True
     shared_cxx_library = LIBCXX
 

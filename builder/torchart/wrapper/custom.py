@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from torchart.core.errors import InputError
@@ -11,6 +11,7 @@ from torchart.core.files import files_below
 FOLDER = "wrapper"
 
 _CPP = (".cpp", ".cc", ".cxx")
+_LICENSE = re.compile(r"(?i)(licen[cs]e|copying).*")
 _HEADERS = (".h", ".hpp", ".hh", ".cuh")
 # What CMake takes as plain text between double quotes, and as one item of a list.
 _PLAIN_NAME = re.compile(r'[^"\\;$\[\]\n]+')
@@ -18,8 +19,11 @@ _PLAIN_NAME = re.compile(r'[^"\\;$\[\]\n]+')
 
 @dataclass(frozen=True)
 class CustomSources:
+    """The files of the folder `origin`. `licenses` are named as an artifact is to have them."""
+
     origin: Path
     files: Mapping[str, bytes]
+    licenses: dict[str, bytes] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> "CustomSources":
@@ -37,7 +41,7 @@ class CustomSources:
             is_hidden = re.search(r"(^|/)(\.|CMakeFiles/)", name)
             if not is_hidden and not any(map(path.is_relative_to, builds)):
                 files[name] = path.read_bytes()
-        sources = cls(folder, files)
+        sources = cls(folder, files, _licenses(folder))
         if not sources.cpp:
             raise InputError(
                 f"--wrapper {folder} holds no .cpp file.", "Give the folder of its sources."
@@ -67,9 +71,19 @@ class CustomSources:
         includes = re.compile(rb'#\s*include\s*[<"](cudnn|ATen/cudnn/)')
         return any(map(includes.search, self.files.values()))
 
-    @property
-    def licenses(self) -> dict[str, bytes]:
-        names = (
-            name for name in self.files if re.fullmatch(r"(?i)(licen[cs]e|copying)[^/]*", name)
-        )
-        return {f"{FOLDER}/{name}": self.files[name] for name in names}
+
+def folders_up_to_root(folder: Path) -> list[Path]:
+    """Return a folder and those above it within its repository or Julia package."""
+    above = [folder.resolve(), *folder.resolve().parents]
+    is_root = [(each / ".git").exists() or (each / "Project.toml").is_file() for each in above]
+    return above[: is_root.index(True) + 1] if any(is_root) else above[:1]
+
+
+def _licenses(folder: Path) -> dict[str, bytes]:
+    """Return the licences of the nearest folder that has any, up to the repository's root."""
+    for each in folders_up_to_root(folder):
+        if found := [
+            p for p in sorted(each.iterdir()) if _LICENSE.fullmatch(p.name) and p.is_file()
+        ]:
+            return {f"{FOLDER}/{path.name}": path.read_bytes() for path in found}
+    return {}

@@ -59,7 +59,7 @@ def generate(
         "libraries": [libtorch.tree.relative(path) for path in libraries.values()],
         "julia_module": julia_module(interface),
         "custom": custom,
-        "redirects": redirects,
+        "redirects": ":".join(map("=".join, (redirects or {}).items())),
     }
     files: dict[str, bytes] = {}
     if custom:

@@ -2,11 +2,11 @@
 # Each call of build_tarballs is printed as one table of a TOML array.
 module BinaryBuilder
 
-using Base.BinaryPlatforms: Platform, triplet
-using TOML
+using Base.BinaryPlatforms: Platform, arch, platforms_match, tags, triplet
+using Pkg, TOML
 
 export Platform, triplet, ArchiveSource, FileSource, DirectorySource, LibraryProduct, Dependency,
-       BuildDependency, build_tarballs
+       RuntimeDependency, BuildDependency, build_tarballs
 
 demand(holds, rule) = holds || error("BinaryBuilder would refuse this: $rule")
 
@@ -43,21 +43,42 @@ struct LibraryProduct
     end
 end
 
-struct AnyDependency
+abstract type AbstractDependency end
+
+struct Dependency <: AbstractDependency
+    name::String
+    compat::String
+    platforms::Union{Vector{Platform},Nothing}
+
+    function Dependency(name::String, build_version=nothing; compat::String="", platforms=nothing)
+        demand(endswith(name, "_jll"), "$name is a JLL")
+        fits = build_version === nothing || build_version in Pkg.Types.semver_spec(compat)
+        demand(fits, "the version of $name to build against meets its bound")
+        return new(name, compat, platforms)
+    end
+end
+
+# The real package's Project.toml gets no bound from either of these.
+struct RuntimeDependency <: AbstractDependency
     name::String
 end
 
-function Dependency(name::String)
-    demand(endswith(name, "_jll"), "$name is a JLL")
-    return AnyDependency(name)
+struct BuildDependency <: AbstractDependency
+    name::String
 end
 
-const BuildDependency = Dependency
+function check_platform(platform::Platform, is_augmented::Bool)
+    tag = get(tags(platform), "cuda", nothing)
+    demand(tag === nothing || is_augmented, "a cuda tag needs CUDA.augment")
+    demand(tag === nothing || Sys.islinux(platform), "only Linux has CUDA builds")
+    has_kinds = arch(platform) == "aarch64" && !(tag in (nothing, "none")) && VersionNumber(tag) < v"13"
+    demand(haskey(tags(platform), "cuda_platform") == has_kinds, "cuda_platform is for ARM before CUDA 13")
+end
 
 # Unlike the real one, it takes no keyword that it does not know.
 function build_tarballs(flags::Vector{String}, name::String, version::VersionNumber, sources::Vector{Source},
                         script::String, platforms::Vector{Platform}, products::Vector{LibraryProduct},
-                        dependencies::Vector{AnyDependency}; julia_compat::String="1.0",
+                        dependencies::Vector{<:AbstractDependency}; julia_compat::String="1.0",
                         preferred_gcc_version::VersionNumber, dont_dlopen::Bool=false,
                         augment_platform_block::String="", lazy_artifacts::Bool=false)
     demand(Base.isidentifier(name), "the name is an identifier")
@@ -65,10 +86,15 @@ function build_tarballs(flags::Vector{String}, name::String, version::VersionNum
     demand(all(startswith("--"), flags), "a triple in ARGS would replace the platforms")
     demand(isempty(augment_platform_block) || VersionNumber(julia_compat) >= v"1.6", "augmentation needs Julia 1.6")
     demand(preferred_gcc_version.major <= 10 || VersionNumber(julia_compat) > v"1.6", "Julia 1.6 allows GCC 10 at most")
+    check_platform(only(platforms), !isempty(augment_platform_block))
+    bounded = filter(dependency -> dependency isa Dependency, dependencies)
+    applies(each) = each.platforms === nothing || any(p -> platforms_match(p, only(platforms)), each.platforms)
     call = Dict("flags" => flags, "name" => name, "version" => string(version), "script" => script,
                 "sources" => [source.fields for source in sources], "triple" => triplet(only(platforms)),
                 "products" => [product.name for product in products], "gcc" => preferred_gcc_version.major,
-                "dependencies" => [dependency.name for dependency in dependencies],
+                "project" => Dict(each.name => each.compat for each in bounded),
+                "loads" => [each.name for each in filter(applies, bounded)],
+                "others" => Dict(each.name => string(nameof(typeof(each))) for each in setdiff(dependencies, bounded)),
                 "augmented" => !isempty(augment_platform_block), "lazy" => lazy_artifacts, "dont_dlopen" => dont_dlopen)
     TOML.print(Dict("call" => [call]))
 end

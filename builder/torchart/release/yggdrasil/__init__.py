@@ -1,0 +1,1 @@
+"""The parts of a Yggdrasil recipe. release/recipe.py puts them together."""

@@ -1,0 +1,163 @@
+"""One platform of a Yggdrasil recipe: its source, and where each of its libraries comes from."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+from packaging.version import Version
+
+from torchart.binary.graph import is_system_library
+from torchart.binary.library import read_linkage
+from torchart.binary.min_versions import version_floors
+from torchart.core.errors import InputError
+from torchart.core.triple import Triple
+from torchart.core.urls import redact
+from torchart.libraries import nvidia
+from torchart.libraries.jlls import bounds_for, require_jlls_for
+from torchart.libtorch.fetch import Source
+from torchart.libtorch.probe import Libtorch
+from torchart.release.yggdrasil.facts import facts
+from torchart.release.yggdrasil.targets import PlannedTarget
+
+_HASH_IN_NAME = re.compile(r"-[0-9a-f]{8}(?=\.)")
+# Every CUDA build needs these, whether it links them or opens them at run time.
+_ALWAYS_NEEDED = ("libcudart.so", "libnvrtc.so")
+
+
+@dataclass(frozen=True)
+class MacSdk:
+    version: str
+    deployment_target: str
+
+
+@dataclass(frozen=True)
+class RecipeBuild:
+    """One platform of a recipe.
+
+    `libraries` are paths in the source. `jlls` has the others' JLLs, each with its bound if any.
+    `redirects` gives the name that a library is to need in place of another.
+    """
+
+    triple: Triple
+    url: str
+    sha256: str
+    folder: str
+    libraries: list[str]
+    jlls: Mapping[str, str]
+    redirects: Mapping[str, str]
+    floors: Mapping[str, str | None]
+    source_size: int
+    libraries_size: int
+
+    @property
+    def is_archive(self) -> bool:
+        """Whether BinaryBuilder unpacks the source itself, going by the URL's very end."""
+        return self.url.endswith(".zip")
+
+    @property
+    def shipped_nvidias(self) -> list[str]:
+        return [name for path in self.libraries if nvidia.is_nvidias(name := Path(path).name)]
+
+    @property
+    def sdk(self) -> MacSdk | None:
+        if self.triple.os != "macos":
+            return None
+        oldest = max(self.floors["macos"] or "0", facts()["oldest_macos"], key=Version)
+        sdks = [sdk for sdk in facts()["macos_sdks"] if Version(sdk) >= Version(oldest)]
+        if not sdks:
+            raise InputError(
+                f"libtorch for {self.triple} needs macOS {oldest}, for which Yggdrasil has no SDK.",
+                "Leave that target out.",
+            )
+        return MacSdk(sdks[0], oldest)
+
+
+def recipe_build(target: PlannedTarget) -> RecipeBuild:
+    libtorch, omission = target.plan.libtorch, target.plan.finder.omission
+    _require_toolkit(libtorch)
+    source = libtorch.source
+    if source.sha256 is None:
+        raise InputError(
+            f"{source.path} is a folder, which no recipe can fetch.", "Give a zip or a wheel."
+        )
+    in_archive = target.plan.finder.in_archive()
+    shipped = {name: path for name, path in in_archive.items() if not _jll_of(name, libtorch)}
+    needed = {name for path in shipped.values() for name in read_linkage(path).needed}
+    wanted = needed - shipped.keys() - omission.libraries.keys()
+    wanted = {name for name in wanted if not (is_system_library(name) or nvidia.is_driver(name))}
+    _require_resolved(libtorch, [name for name in sorted(wanted) if not _jll_of(name, libtorch)])
+    others = {jll for name in wanted if (jll := _jll_of(name, libtorch)) in facts()["jlls"]}
+    jlls = {str(jll): facts()["jlls"][jll].get("bound", "") for jll in others}
+    if target.cuda:
+        jlls |= bounds_for(libtorch, [*sorted(wanted), *_ALWAYS_NEEDED])
+    renamed = {name: _name_in_jll(name, libtorch) for name in sorted(wanted)}
+    return RecipeBuild(
+        triple=target.triple,
+        url=_public_url(source, target.source_url),
+        sha256=source.sha256,
+        folder=libtorch.tree.top.rstrip("/") or ".",
+        libraries=[libtorch.tree.relative(path) for path in shipped.values()],
+        jlls=dict(sorted(jlls.items())),
+        redirects=omission.redirects | {old: new for old, new in renamed.items() if old != new},
+        floors=version_floors(shipped.values()),
+        source_size=source.path.stat().st_size,
+        libraries_size=sum(path.stat().st_size for path in shipped.values()),
+    )
+
+
+def _require_toolkit(libtorch: Libtorch) -> None:
+    require_jlls_for(libtorch)
+    if libtorch.variant.cuda and libtorch.variant.tag not in facts()["toolkits"]:
+        raise InputError(
+            f"Yggdrasil has no CUDA {libtorch.variant.tag} toolkit to build {libtorch} with.",
+            f"Choose a variant for one of {', '.join(facts()['toolkits'])}.",
+        )
+
+
+def _require_resolved(libtorch: Libtorch, absent: Collection[str]) -> None:
+    if not absent:
+        return
+    optional = [nvidia.package_of(name) in nvidia.optional_packages() for name in absent]
+    raise InputError(
+        f"A recipe for {libtorch} would not load: it needs {', '.join(absent)}, "
+        "which its archive lacks and for which Yggdrasil has no JLL.",
+        "Give --cuda-omit optional." if all(optional) else "Use an archive that holds them.",
+    )
+
+
+def _jll_of(name: str, libtorch: Libtorch) -> str | None:
+    major, _ = libtorch.variant.cuda or (0, 0)
+    others = (
+        jll
+        for jll, row in facts()["jlls"].items()
+        if re.fullmatch(row["libraries"], name) and major >= row.get("oldest_cuda", 0)
+    )
+    return (nvidia.jll_of(name) if major else None) or next(others, None)
+
+
+def _name_in_jll(name: str, libtorch: Libtorch) -> str:
+    row = facts()["jlls"].get(_jll_of(name, libtorch), {})
+    return str(row.get("soname") or _HASH_IN_NAME.sub("", name))
+
+
+def _public_url(source: Source, given: str | None) -> str:
+    if given is None:
+        if source.official_url:
+            return source.official_url
+        origin = source.url or ("pip" if source.kind == "wheel" else source.path)
+        raise InputError(
+            f"{source.path.name} came from {origin}, not from PyTorch's site, "
+            "so there is no URL known to have this checksum.",
+            "Give --source-url: one that serves this very file, or a folder that ends in /.",
+        )
+    parts = urlsplit(given)
+    if parts.scheme not in ("http", "https") or not parts.netloc or "@" in parts.netloc:
+        raise InputError(f"--source-url {redact(given)} is not a public URL.", "Give an https one.")
+    if parts.hostname == "github.com" and "/archive/" in parts.path:
+        raise InputError(
+            f"--source-url {given} is an archive that GitHub generates, which Yggdrasil refuses.",
+            "Give the URL of a release's asset.",
+        )
+    return given + quote(source.path.name) if given.endswith("/") else given

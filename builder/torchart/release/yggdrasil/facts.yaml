@@ -1,0 +1,50 @@
+# What Yggdrasil offers a recipe.
+format: 1
+
+# By C++ standard: the GCC to ask for, and a Julia whose libstdc++ suits it. Julia 1.6 allows GCC 10 at most.
+compilers:
+  11: {gcc: 7, julia: "1.6"}
+  14: {gcc: 8, julia: "1.6"}
+  17: {gcc: 9, julia: "1.6"}
+  20: {gcc: 11, julia: "1.10"}
+
+toolkits: ["10.2", "11.4", "11.5", "11.6", "11.7", "11.8", "12.0", "12.1", "12.2", "12.3", "12.4", "12.5", "12.6",
+  "12.8", "12.9", "13.0", "13.1", "13.2", "13.3"]
+
+# The macOS SDKs that platforms/macos_sdks.jl has, from the first whose libc++ will do.
+macos_sdks: ["11.3", "12.3", "14.0", "14.5", "15.0"]
+# Before it, libc++ lacks what std::optional and std::variant throw.
+oldest_macos: "10.14"
+
+# The registered versions to build against. libraries/nvidia.yaml says what CUDA.jl's JLLs hold.
+versions:
+  CUDA_Runtime_jll: ["0.24.1"]
+  CUDA_Compiler_jll: ["0.5.1"]
+  CUDNN_jll: ["9.24.0", "8.9.7"]
+  NCCL_jll: ["2.30.7"]
+  NVTX_jll: ["3.2.2"]
+
+# Other JLLs that hold a library of libtorch's. `soname` is theirs, where libtorch's may differ.
+jlls:
+  CompilerSupportLibraries_jll: {libraries: 'libgomp[-.].*', soname: libgomp.so.1}
+  Zlib_jll: {libraries: 'libz\.so\.1'}
+  NCCL_jll: {libraries: 'libnccl[-.].*', bound: "2.30.7", oldest_cuda: 12, julia: "1.10"}
+  NVTX_jll: {libraries: 'libnvToolsExt[-.].*', bound: "3"}
+
+# The platforms of the recipes that torchart did not write, which only BinaryBuilder could work out.
+registered:
+  TorchCAPI 0.2.0: >-
+    x86_64-linux-gnu-cxx03-cuda+10.2 x86_64-linux-gnu-cxx11-cuda+10.2
+    x86_64-linux-gnu-cxx03-cuda+11.3 x86_64-linux-gnu-cxx11-cuda+11.3
+    aarch64-linux-gnu-cxx03 aarch64-linux-gnu-cxx11 i686-linux-gnu-cxx03 i686-linux-gnu-cxx11
+    x86_64-apple-darwin aarch64-apple-darwin
+  Torch 1.10.2: >-
+    x86_64-linux-gnu-cxx03-cuda+none x86_64-linux-gnu-cxx11-cuda+none
+    x86_64-linux-gnu-cxx03-cuda+10.2 x86_64-linux-gnu-cxx11-cuda+10.2
+    x86_64-linux-gnu-cxx03-cuda+11.3 x86_64-linux-gnu-cxx11-cuda+11.3
+    aarch64-linux-gnu-cxx03 aarch64-linux-gnu-cxx11 i686-linux-gnu-cxx03 i686-linux-gnu-cxx11
+    x86_64-apple-darwin aarch64-apple-darwin
+
+# Why torchart's recipes do not have a product that those had.
+products:
+  declarations_yaml: PyTorch's own builds do not hold that file, and include/ATen/RegistrationDeclarations.h has the schemas
