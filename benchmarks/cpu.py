@@ -42,7 +42,7 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
         result = f"{ours:.1f} s, 1/{theirs / ours:.1f} of the baseline"
         yield Row(f"cold build, {kind} time", result, "1/3", 3 * ours <= theirs)
     ratio = cold.cpu / one.cpu
-    yield Row("the same, against the one include", f"{ratio:.2f}x", "2.4x", ratio <= 2.4)
+    yield Row("the same, against the one include", f"{ratio:.2f}x", "1.6x", ratio <= 1.6)
 
     again = median_wall(lambda: run(TORCHART, *job, TORCHART_CACHE_DIR=cache))
     yield Row("build again", f"{again:.2f} s", "1 s", again <= 1)

@@ -8,7 +8,14 @@ from torchart.moved import keep_old_paths
 if TYPE_CHECKING:
     from torchart.api.building import FetchedLibtorch, GeneratedProject, build, fetch, generate
     from torchart.api.checking import AuditReport, audit, verify
-    from torchart.api.releasing import WrittenRecipe, install, publish, write_jll, write_recipe
+    from torchart.api.releasing import (
+        WrittenRecipe,
+        install,
+        publish,
+        write_bindings,
+        write_jll,
+        write_recipe,
+    )
     from torchart.artifact.manifest import Manifest
     from torchart.checks.verify import EntryReport
     from torchart.core.errors import TorchartError
@@ -43,6 +50,7 @@ __all__ = [
     "install",
     "publish",
     "verify",
+    "write_bindings",
     "write_jll",
     "write_recipe",
 ]
@@ -51,7 +59,7 @@ __all__ = [
 _HOMES = {
     "api.building": "FetchedLibtorch GeneratedProject build fetch generate",
     "api.checking": "AuditReport audit verify",
-    "api.releasing": "WrittenRecipe install publish write_jll write_recipe",
+    "api.releasing": "WrittenRecipe install publish write_bindings write_jll write_recipe",
     "artifact.manifest": "Manifest",
     "checks.verify": "EntryReport",
     "core.errors": "TorchartError",

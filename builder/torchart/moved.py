@@ -117,7 +117,7 @@ MOVED = {
     "wrapper.aten": "wrapper.aten bind_schemas=functions_for_schemas",
     "wrapper.bindings": "wrapper.function Binding=WrapperFunction",
     "wrapper.comparison": "wrapper.symbols",
-    "release.recipe_builds": "release.yggdrasil.builds",
+    "release.recipe_builds": "release.yggdrasil.builds release.yggdrasil.facts yggdrasil=facts",
     "wrapper.generate": "wrapper.project",
     "wrapper.julia_calls": "wrapper.julia.calls",
     "wrapper.julia_operators": "wrapper.julia.operators",

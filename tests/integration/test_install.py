@@ -11,7 +11,7 @@ import tomlkit
 from support.artifacts import loadable_pair, tiny_result
 from support.cli import torchart
 from support.gpu_libraries import STAND_IN_DRIVER
-from support.julia import SERIES, Julia, commit_all, on_each_julia, write_package
+from support.julia import Julia, commit_all, on_each_julia, write_package
 from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, pytorch_site
 from support.miniature import compile_library
 from support.tools import REPOSITORY
@@ -45,7 +45,7 @@ def state_of(folder):
     }
 
 
-@pytest.mark.parametrize("series", SERIES)
+@on_each_julia("1.10")
 def test_from_one_command_to_a_package_with_torch_jls_bound(pair, mirror, series):
     julia = Julia(series)
     variables = julia.variables | {
@@ -54,7 +54,11 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(pair, mirror, series
     }
     done = torchart("install", "--project", "My $Project", "--json", **variables)
     assert "Taking the cpu variant, as there is no NVIDIA driver. libtorch needs no" in done.err
-    assert [each["version"] for each in done.json["packages"]] == ["2.13.0+0", "0.2.21300+0"]
+    assert [(each["name"], each["version"]) for each in done.json["packages"]] == [
+        ("Torch_jll", "2.13.0+0"),
+        ("TorchCAPI_jll", "0.2.21300+0"),
+        ("LibTorchCApi", "0.2.21300+0"),
+    ]
     # An empty one would keep Pkg from ever installing General.
     assert not (julia.depot / "registries").exists()
 
@@ -80,6 +84,8 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(pair, mirror, series
     needs_openmp_5 = compile_library(Path("libuser.so").absolute(), source, gomp)
     used = julia.run(f"include({json.dumps(str(USE))})", needs_openmp_5, options=["-t3"])
     assert used.stdout == "true\n" * 7
+    product = "using LibTorchCApi; print(Array(Tensor([1.0 2]) * Tensor([3.0, 4])))"
+    assert julia.run(product).stdout == "[11.0]"
 
     # PyTorch's own libtorch, as `import torch` leaves it in a process.
     theirs = pytorch_site() / "torch/lib/libtorch.so"

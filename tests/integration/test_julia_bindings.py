@@ -1,6 +1,17 @@
+"""The Julia bindings, in real Julia and against PyTorch. tests/support/bindings has the checks."""
+
+import re
+import shutil
+from pathlib import Path
+
 import pytest
 
-from support.tools import REPOSITORY, julia, run_julia
+from support.julia import on_each_julia
+from support.libtorch import run_pytorch
+from support.pretrained import pretrained_models
+from support.tools import REPOSITORY, julia, run, run_julia
+
+PARTS = ("functions", "arrays", "safety", "memory", "syntax", "models")
 
 
 @pytest.fixture(scope="module")
@@ -9,16 +20,58 @@ def depot(tmp_path_factory):
     return tmp_path_factory.mktemp("depot")
 
 
-@pytest.mark.parametrize(("fixture", "series"), [("doeye", "1.12"), ("c_api", "1.6")])
-def test_bindings(request, fixture, series, depot, modules):
-    client = request.getfixturevalue(fixture)
+@pytest.fixture(scope="module")
+def models(modules):
+    run_pytorch(REPOSITORY / "tests/support/make_models.py", modules)
+    return modules
+
+
+def check(client, series, depot, folder, *parts):
     (bindings,) = (client.prefix / "share/julia").iterdir()
-    header, script = client.prefix / f"include/{client.api}.h", "tests/support/bindings_test.jl"
-    output = run_julia(julia(series), depot, "-t2", REPOSITORY / script, bindings, header, modules)
-    assert "Pass" in output
+    header, script = client.prefix / f"include/{client.api}.h", "tests/support/bindings/run.jl"
+    arguments = (REPOSITORY / script, bindings, header, folder, *parts)
+    output = run_julia(julia(series), depot, "-t2", *arguments)
+    assert re.findall(r"(?m)^(\w+) +\| +\d", output) == list(parts)
+    return output
+
+
+def check_all(client, series, depot, models, monkeypatch):
+    check(client, series, depot, models, *PARTS)
+    if series == "1.6":
+        # Its own libstdc++ is older than that of the compiler that has made the package.
+        monkeypatch.setenv("LD_PRELOAD", run("g++", "-print-file-name=libstdc++.so.6").strip())
+    check(client, series, depot, models, "packages")
+
+
+@on_each_julia("1.6")
+def test_torch_c_api(c_api, series, depot, models, monkeypatch):
+    check_all(c_api, series, depot, models, monkeypatch)
+
+
+@on_each_julia("1.12")
+def test_doeye_caml(doeye, series, depot, models, monkeypatch):
+    check_all(doeye, series, depot, models, monkeypatch)
 
 
 def test_the_documented_example(doeye, depot, modules):
     example = REPOSITORY / "docs/example.jl"
     output = run_julia(julia("1.12"), depot, example, doeye.prefix, modules / "affine.pt")
     assert output == "xor: [0, 1, 1, 0]\nmodule: [13.0, 27.0]\n"
+
+
+@pytest.mark.sweep
+def test_pretrained_models_give_pythons_outputs_and_losses(c_api, depot):
+    print(check(c_api, "1.12", depot, pretrained_models(), "pretrained"))
+
+
+@pytest.mark.sweep
+def test_the_documented_example_of_a_pretrained_model(c_api, depot):
+    for file in pretrained_models().glob("minilm*.pt"):
+        shutil.copy(file, ".")
+    start = "push!(LOAD_PATH, ARGS[1]); include(ARGS[2])"
+    arguments = (c_api.prefix / "share/julia", REPOSITORY / "docs/pretrained/similarity.jl")
+    output = run_julia(julia("1.12"), depot, "-e", start, *arguments)
+    before, after = ([*map(float, row.split(","))] for row in re.findall(r"\[(.*)\]", output))
+    assert before[0] == 1 > before[1] > 0.5 > 0.2 > before[2]
+    assert after[2] > before[2] + 0.1
+    assert Path("tuned.pt").exists()

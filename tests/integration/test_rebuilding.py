@@ -97,7 +97,7 @@ def test_what_is_said_of_cuda_does_not_count_for_a_cpu_build(tiny):
 
 def test_a_cuda_build_is_reused_with_no_search_until_the_search_would_differ(tiny):
     def toolkit(folder, mark):
-        for name in ("libnvrtc.so.13", "libcudart.so.13"):
+        for name in ("libnvrtc.so.13", "libnvrtc-builtins.so.13.0", "libcudart.so.13"):
             library = compile_library(Path(folder, "lib", name), f"int {mark};")
         Path(folder, "include/crt").mkdir(parents=True, exist_ok=True)
         Path(folder, "include/crt/host_config.h").touch()

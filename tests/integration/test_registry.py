@@ -11,6 +11,8 @@ from support.julia import Julia, commit_all, on_each_julia
 from torchart.release.compat import registry_ranges
 from torchart.release.jll import jll_uuid
 
+BINDINGS = "which() = unsafe_string(ccall((:which, _library), Cstring, ()))"
+
 
 def write_general(depot):
     """As General has the two packages: old versions, and ranges that are open to ours too."""
@@ -37,30 +39,30 @@ def write_general(depot):
 def test_a_colleague_adds_the_registry_and_then_the_package(context, server, series):
     for release in ("2.7.1", "2.13.0"):
         for half in loadable_pair(version=release):
-            bind_artifact(context, url_base=server.url, **half)
+            bind_artifact(context, url_base=server.url, bindings=BINDINGS, **half)
         server.add_folder("artifacts")
         # One package is a repository, and the other a folder of one.
         torchart("jll", "--out", "Torch_jll")
         torchart("jll", "--out", "team/TorchCAPI_jll")
+        torchart("bindings", "--out", "team/LibTorchCApi")
         for repository in ("Torch_jll", "team"):
             commit_all(repository)
-        done = torchart("register", "Torch_jll", "team/TorchCAPI_jll", "--registry", "Team")
+        packages = ("Torch_jll", "team/TorchCAPI_jll", "team/LibTorchCApi")
+        done = torchart("register", *packages, "--registry", "Team")
         assert "warning" not in done.err
 
     julia = Julia(series)
     write_general(julia.depot)
-    which = (
-        "using TorchCAPI_jll; print(unsafe_string(ccall((:which, libtorch_c_api), Cstring, ())))"
-    )
+    which = "using LibTorchCApi; print(LibTorchCApi.which())"
     julia.pkg(
-        'Pkg.Registry.add(RegistrySpec(url=ARGS[1])); Pkg.add("TorchCAPI_jll")',
+        'Pkg.Registry.add(RegistrySpec(url=ARGS[1])); Pkg.add("LibTorchCApi")',
         Path("Team").absolute(),
     )
     server.requests.clear()
     assert julia.run(which).stdout == "cpu on 2.13.0+cpu"
     assert server.requests == []
-    # Each release of the wrapper brings exactly its own libtorch.
-    julia.pkg('Pkg.add(name="TorchCAPI_jll", version="0.2.20701")', project="older")
+    # Each release of the bindings brings exactly its own wrapper, and that its own libtorch.
+    julia.pkg('Pkg.add(name="LibTorchCApi", version="0.2.20701")', project="older")
     assert 'version = "2.7.1+0"' in Path("older/Manifest.toml").read_text()
 
 

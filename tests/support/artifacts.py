@@ -11,6 +11,7 @@ from torchart.core.triple import Triple
 from torchart.core.variant import Variant
 from torchart.libraries.nvidia import jll_of
 from torchart.pipeline.result import BuildResult
+from torchart.release.bindings import package_name
 
 _APIS = {"Torch": "doeye_caml", "TorchCAPI": "torch_c_api"}
 SPLIT = {"artifact": "Torch", "libraries": ["libtorch.so"]}
@@ -24,11 +25,12 @@ def tiny_result(
     version="2.13.0",
     libraries=None,
     license_name="LICENSE",
+    bindings=None,
     **described,
 ):
     """`libraries` maps each file, in load order, to its artifact; None leaves it to the host.
 
-    With `jlls`, it is left to the JLL that has it instead.
+    With `jlls`, it is left to the JLL that has it instead. `bindings` is Julia code.
     """
     platform = Triple.parse(triple).with_tags(cuda=Variant.parse(variant).tag)
     libraries = libraries or {}
@@ -53,6 +55,10 @@ def tiny_result(
                 ],
                 "artifacts": {other: tarball.tree_hash for other, tarball in tarballs.items()},
             } | described
+            if bindings:
+                module = package_name(_APIS[name])
+                source = f'module {module}\nconst _library = "beside"\n{bindings}\nend\n'
+                files[f"share/julia/{module}.jl"] = source.encode()
             files["share/torchart/manifest.json"] = json.dumps(manifest, indent=2).encode()
         for file, content in files.items():
             Path("trees", name, file).parent.mkdir(parents=True, exist_ok=True)

@@ -83,8 +83,8 @@ def pytorch_site():
     return made_once(TOOLS / f"pytorch-{sys.implementation.cache_tag}", install)
 
 
-def run_pytorch(script, *arguments):
-    path = os.pathsep.join([str(pytorch_site()), str(Path(__file__).parents[1])])
+def run_pytorch(script, *arguments, more_path=()):
+    path = os.pathsep.join(map(str, [pytorch_site(), Path(__file__).parents[1], *more_path]))
     # Its own libtorch, whatever the caller has been made to load.
     inherited = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
     return run(sys.executable, script, *arguments, env=inherited | {"PYTHONPATH": path})

@@ -13,12 +13,13 @@ from torchart.artifact.entry import Entry
 from torchart.config.settings import OPTIONAL_LIBRARIES, Options, Settings, parse_choice
 from torchart.config.targets import all_targets, destination_for, one_target
 from torchart.core.errors import InputError
-from torchart.core.files import write_atomically, write_new
+from torchart.core.files import require_writable, write_new
 from torchart.host.context import Context
 from torchart.release import install as installing
 from torchart.release import jll, recipe, registry
 from torchart.release import merge as merging
 from torchart.release import publish as publishing
+from torchart.release.bindings import api_of_bindings, plan_bindings
 from torchart.release.builds import BoundBuilds, Builds
 from torchart.release.install import Installation
 from torchart.release.jll import Jll
@@ -26,7 +27,6 @@ from torchart.release.jll_project import api_of_package
 from torchart.release.publish import Publication
 from torchart.release.registry import Registered
 from torchart.release.workflow import render_workflow
-from torchart.release.yggdrasil.folder import differences, write_folder
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -55,7 +55,7 @@ def install(
     context: Context | None = None,
     **options: Unpack[Options],
 ) -> Installation:
-    """Build Torch_jll and TorchCAPI_jll, and add them to a Julia project."""
+    """Build Torch_jll, TorchCAPI_jll and LibTorchCApi, and add them to a Julia project."""
     settings, context = configured(config, update_lock, context)
     is_auto = (options.get("variant") or "").strip().lower() == "auto"
     flags = Settings.parse({**options, "variant": None} if is_auto else options)
@@ -86,6 +86,27 @@ def write_jll(
 
 
 @raises_torchart_errors
+def write_bindings(
+    out: Location,
+    *,
+    api: str | None = None,
+    torch_version: str | None = None,
+    artifacts_toml: Location | None = None,
+    tarballs: Location | None = None,
+    config: Location | None = None,
+    context: Context | None = None,
+) -> Jll:
+    """Write or update the package of the Julia bindings in `out`, for the bound builds."""
+    context, folder = context or Context(), Path(out)
+    require_writable(folder, "--out", is_folder=True)
+    where = destination_for(load_config(config), tarballs, artifacts_toml)
+    bound = BoundBuilds(where, torch_version, context)
+    builds = bound.of(api and parse_choice("api", api), if_both=api_of_bindings(folder))
+    with context.cache.lock(f"package {folder.resolve()}"):
+        return jll.apply_plan(plan_bindings(builds, folder))
+
+
+@raises_torchart_errors
 def write_recipe(
     out: Location,
     *,
@@ -108,7 +129,7 @@ def write_recipe(
         else [one_target(settings, flags, defaults)]
     )
     made = recipe.make_recipe(targets, Path(out), since, context, jll_version)
-    diffs = [(each, differences(each.folder, each.files)) for each in (made.base, made) if each]
+    diffs = [(each, recipe.differences(each)) for each in (made.base, made) if each]
     refusal = [
         line
         for each, diff in diffs
@@ -122,8 +143,7 @@ def write_recipe(
     written = None
     for each, diff in diffs:
         body = Path(out, f"{each.folder.name}-pull-request.md")
-        write_folder(each.folder, each.files)
-        write_atomically(body, each.body)
+        recipe.write_recipe(each, body)
         written = WrittenRecipe(each.folder, each.title, body, each.notes, diff, written)
     assert written
     return written

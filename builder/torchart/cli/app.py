@@ -14,6 +14,7 @@ from torchart.cli import (
     api,
     archs,
     audit,
+    bindings,
     build,
     cache,
     doctor,
@@ -56,6 +57,7 @@ app.command("doctor", cls=Command)(doctor.command)
 app.command("archs", cls=Command)(archs.command)
 app.command("prune", cls=Command)(prune.command)
 app.command("jll", cls=Command)(jll.command)
+app.command("bindings", cls=Command)(bindings.command)
 app.command("recipe", cls=Command)(recipe.command)
 app.command("workflow", cls=Command)(workflow.command)
 app.command("merge", cls=Command)(merge.command)

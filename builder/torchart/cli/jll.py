@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -16,9 +15,7 @@ def command(
         Option(metavar="X.Y.Z", help="The package's version, which later runs keep; or auto."),
     ] = None,
     artifacts_toml: options.ArtifactsToml = None,
-    tarballs: Annotated[
-        Path | None, Option(metavar="DIR", help="The folder of the tarballs.  [default: artifacts]")
-    ] = None,
+    tarballs: options.BoundTarballs = None,
     config: options.Config = None,
     as_json: options.Json = False,
     offline: options.Offline = False,
@@ -29,6 +26,7 @@ def command(
     """
     from torchart.api.releasing import write_jll
     from torchart.cli.output import invoke
+    from torchart.cli.package_report import report_package
 
     with invoke(as_json, offline=offline) as invocation:
         jll = write_jll(
@@ -41,9 +39,4 @@ def command(
             config=config,
             context=invocation.context,
         )
-        done = [f"wrote {', '.join(jll.changed)}"] if jll.changed else []
-        done += [f"removed {len(jll.removed)} files that are no longer used"] if jll.removed else []
-        invocation.result(
-            {**asdict(jll), "out": str(out.absolute())},
-            [f"{jll.name} {jll.version} in {out}: {'; '.join(done) or 'nothing changed'}."],
-        )
+        report_package(invocation, jll, out)

@@ -131,3 +131,6 @@ Jobs = Annotated[
     int | None,
     Option("--jobs", "-j", min=1, metavar="N", help="How many cores to use.  [default: all]"),
 ]
+BoundTarballs = Annotated[
+    Path | None, Option(metavar="DIR", help="The folder of the tarballs.  [default: artifacts]")
+]

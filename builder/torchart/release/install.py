@@ -1,4 +1,4 @@
-"""Making Torch_jll and TorchCAPI_jll usable in a Julia project."""
+"""Making Torch_jll, TorchCAPI_jll and LibTorchCApi usable in a Julia project."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -25,6 +25,7 @@ from torchart.libtorch.request import parse_version
 from torchart.pipeline.result import BuildResult
 from torchart.pipeline.run import results_of
 from torchart.release.beside_cuda import CudaInProject
+from torchart.release.bindings import module_of, package_name, plan_bindings
 from torchart.release.builds import PlatformBuild
 from torchart.release.jll import Jll, JllPlan, apply_plan, plan_jll, read_record
 from torchart.release.julia_project import JuliaProject
@@ -89,12 +90,12 @@ def install_results(
     with restored_on_failure([*own, *files]):
         packages = [apply_plan(plan) for plan in plans]
         with step("Put the artifacts into Julia's depot"):
-            tomls = [plan.folder / "Artifacts.toml" for plan in plans]
+            tomls = [file for file in files if file.name == "Artifacts.toml"]
             project.install_artifacts(tarballs, tomls, context)
         is_added = all(project.has(plan.name, plan.version, paths[plan.name]) for plan in plans)
         needs_pkg = not is_added or any("Project.toml" in each.changed for each in packages)
         if needs_pkg:
-            with step(f"Add {' and '.join(paths)} to {project.folder}"):
+            with step(f"Add {', '.join(paths)} to {project.folder}"):
                 project.develop(paths, context)
         with step("Load them in Julia"):
             project.load(list(paths), context)
@@ -206,4 +207,7 @@ def _plans(results: Sequence[BuildResult], project: JuliaProject) -> list[JllPla
         ]
         build = PlatformBuild(manifest, parts, results[0].manifest if manifest.is_split else None)
         plans.append(plan_jll([build], project.folder / PACKAGES / f"{manifest.name}_jll"))
+        if manifest.is_split and module_of(build):
+            folder = project.folder / PACKAGES / package_name(manifest.api)
+            plans.append(plan_bindings([build], folder))
     return plans

@@ -98,7 +98,7 @@ def plan_jll(builds: Builds, folder: Path, version: str | None = None) -> JllPla
     main = builds[0].manifest
     artifact, release = main.name, main.torch_version
     name = f"{artifact}_jll"
-    project, earlier = read_project(folder, name), read_record(folder)
+    project, earlier = read_project(folder, name, jll_uuid(name)), read_record(folder)
     described = sorted(map(_describe, builds), key=lambda build: build["triple"])
     has_changed = _hashes(earlier.get("builds", [])) != _hashes(described)
     is_local = not builds[0].parts[0].entry.downloads

@@ -14,6 +14,8 @@ from torchart.core.toml_file import TomlFile
 from torchart.wrapper.interface import artifact_names
 
 MEND = "Mend it, or choose another folder for the package."
+# Julia 1.6 gives its standard libraries the version 0.0.0.
+STANDARD_BOUND = "< 0.0.1, 1"
 
 _NAMESPACE = uuid.UUID("cfb74b52-ec16-5bb7-a574-95d9e393895e")
 _STANDARD_LIBRARIES = {
@@ -38,10 +40,10 @@ def api_of_package(folder: Path) -> str | None:
     return next((api for api, own in artifact_names().items() if name == f"{own}_jll"), None)
 
 
-def read_project(folder: Path, name: str) -> TomlFile:
+def read_project(folder: Path, name: str, own_uuid: str) -> TomlFile:
     """Read the Project.toml of the package `name`, and refuse that of any other."""
     project = TomlFile.read(folder / "Project.toml", MEND)
-    if project.data and project.data.get("uuid") != jll_uuid(name):
+    if project.data and project.data.get("uuid") != own_uuid:
         other = project.data.get("name", "a Julia project")
         other = f"a package with the UUID {project.data.get('uuid')}" if other == name else other
         raise InputError(f"{folder} holds {other}, not {name}.", "Choose another folder.")
@@ -63,7 +65,7 @@ def project_toml(
     `cuda_jlls` has the bound on each of CUDA.jl's JLLs, and None for one that is needed no longer.
     """
     document: Any = tomlkit.parse(project.text)
-    _set(document, {"name": name, "uuid": jll_uuid(name), "version": version})
+    set_values(document, {"name": name, "uuid": jll_uuid(name), "version": version})
     for table in ("deps", "compat"):
         document.setdefault(table, {})
     deps, compat = document["deps"], document["compat"]
@@ -75,14 +77,16 @@ def project_toml(
         deps.pop(package, None)
         compat.pop(package, None)
     cuda_bounds = {jll: bound for jll, bound in cuda_jlls.items() if bound}
-    _set(deps, _STANDARD_LIBRARIES | {jll: jll_uuid(jll) for jll in (needed, *cuda_bounds)})
-    bounds = dict.fromkeys(_STANDARD_LIBRARIES, "< 0.0.1, 1") | {"julia": "1.6"}
-    _set(compat, {package: bound for package, bound in bounds.items() if package not in compat})
-    _set(compat, {_BASE: f"={base_line}"} if base_line else cuda_bounds)
+    set_values(deps, _STANDARD_LIBRARIES | {jll: jll_uuid(jll) for jll in (needed, *cuda_bounds)})
+    bounds = dict.fromkeys(_STANDARD_LIBRARIES, STANDARD_BOUND) | {"julia": "1.6"}
+    set_values(
+        compat, {package: bound for package, bound in bounds.items() if package not in compat}
+    )
+    set_values(compat, {_BASE: f"={base_line}"} if base_line else cuda_bounds)
     return project.encode(tomlkit.dumps(document))
 
 
-def _set(table: Any, values: Mapping[str, str]) -> None:
+def set_values(table: Any, values: Mapping[str, str]) -> None:
     for key, value in values.items():
         if table.get(key) != value:
             table[key] = value

@@ -13,6 +13,7 @@ from torchart.artifact.manifest import BASE_ARTIFACT
 from torchart.binary.min_versions import highest_floors
 from torchart.config.targets import Target
 from torchart.core.errors import InputError, TorchartError
+from torchart.core.files import write_atomically
 from torchart.core.resources import render
 from torchart.host.context import Context
 from torchart.pipeline.compile import require_compiles
@@ -23,7 +24,13 @@ from torchart.release.jll_version import JllVersion, usual_line
 from torchart.release.yggdrasil import dependencies
 from torchart.release.yggdrasil.builds import RecipeBuild, recipe_build
 from torchart.release.yggdrasil.facts import RECIPE, facts
-from torchart.release.yggdrasil.folder import ARCHIVE, bundled, require_small
+from torchart.release.yggdrasil.folder import (
+    ARCHIVE,
+    bundled,
+    compare_folder,
+    require_small,
+    write_folder,
+)
 from torchart.release.yggdrasil.losses import EarlierRecipe, uncovered_hosts
 from torchart.release.yggdrasil.targets import PlannedTarget, plan_targets
 from torchart.wrapper.symbols import compare
@@ -83,6 +90,15 @@ def make_recipe(
     *bases, _ = plan.inputs.parts
     base = _recipe(plan_build(bases[0], context), None, shared, context) if bases else None
     return replace(_recipe(plan, line, shared, context), base=base)
+
+
+def differences(recipe: Recipe) -> list[str]:
+    return compare_folder(recipe.folder, recipe.files)
+
+
+def write_recipe(recipe: Recipe, body_path: Path) -> None:
+    write_folder(recipe.folder, recipe.files)
+    write_atomically(body_path, recipe.body)
 
 
 def _line(version: str | None) -> str | None:

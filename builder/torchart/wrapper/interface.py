@@ -50,6 +50,7 @@ class Interface:
     artifact: str
     runtime: tuple[RuntimeFunction, ...]
     operators: tuple[OperatorSymbol, ...]
+    bindings_uuid: str = ""
 
     @property
     def symbols_of_torch_jl(self) -> frozenset[str]:
@@ -75,6 +76,7 @@ def load_interface(name: str) -> Interface:
         artifact=own["artifact"],
         runtime=tuple(_function(*item) for item in (data["common"] | own["runtime"]).items()),
         operators=tuple(_operator(line) for line in lines if not line.startswith("#")),
+        bindings_uuid=own["bindings_uuid"],
     )
 
 

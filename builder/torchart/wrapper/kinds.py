@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-HANDLES = ("tensor", "scalar", "optimizer", "module", "ivalue", "generator")
+HANDLES = ("tensor", "scalar", "optimizer", "module", "ivalue", "generator", "aot_model")
 
 
 @dataclass(frozen=True)

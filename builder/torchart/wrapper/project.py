@@ -13,8 +13,7 @@ from torchart.core.resources import TEMPLATES, render
 from torchart.libtorch.probe import Libtorch
 from torchart.wrapper.custom import FOLDER, CustomSources
 from torchart.wrapper.interface import Interface
-from torchart.wrapper.julia.operators import operator_function
-from torchart.wrapper.julia.runtime_functions import runtime_function
+from torchart.wrapper.julia.module import julia_module, module_values
 from torchart.wrapper.kinds import HANDLES
 from torchart.wrapper.schemas import Schema
 from torchart.wrapper.symbols import SymbolTable, symbol_table
@@ -75,10 +74,6 @@ def generate(
     return Wrapper(interface, plan, dict(sorted(files.items())))
 
 
-def julia_module(interface: Interface) -> str:
-    return "Lib" + interface.name.title().replace("_", "")
-
-
 def _runtime_sources(interface: Interface) -> dict[str, bytes]:
     cpp = TEMPLATES / "cpp"
     return {
@@ -97,10 +92,7 @@ def _generated_sources(plan: SymbolTable, shared: Mapping[str, object]) -> dict[
         "symbols": plan.symbols,
         "handles": HANDLES,
         "direct_operators": [schema for schema in plan.schemas if _may_be_direct(schema)],
-        "julia_functions": [
-            *map(runtime_function, interface.runtime),
-            *map(operator_function, plan.bindings),
-        ],
+        **module_values(plan),
     }
     templates = {
         f"include/{interface.name}.h": "cpp/interface.h.j2",

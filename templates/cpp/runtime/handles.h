@@ -92,7 +92,9 @@ std::vector<at::Tensor> tensors_of(const tensor* handles, int64_t length, const 
 std::vector<c10::IValue> ivalues_of(const ivalue* handles, int64_t length, const char* name);
 const c10::IValue& holding(ivalue self, bool (c10::IValue::*is_kind)() const, const char* kind);
 c10::ScalarType dtype_of(int number);
+// Both refuse a GPU in a CPU build.
 c10::Device device_of(int index);
+c10::Device device_named(const char* text, const char* name);
 int int32_of(int64_t number, const char* what);
 void require_equal(int64_t actual, int64_t expected, const char* what);
 

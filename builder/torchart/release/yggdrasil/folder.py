@@ -50,7 +50,7 @@ def require_small(folder: Path, files: Mapping[str, bytes]) -> None:
         )
 
 
-def differences(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+def compare_folder(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     """Return how a recipe differs from the one that it would replace, if there is one."""
     present = _present(folder)
     lines: list[str] = []

@@ -10,6 +10,11 @@ common:
   at_free(tensor self): Frees a handle. Null is fine, here and in every other free.
   at_tensor_of_data(tensor *result, const void *data, const int64_t *sizes, int rank, int element_size, int dtype): A CPU copy of row-major data.
   at_from_blob(tensor *result, void *data, const int64_t *sizes, int rank, const int64_t *strides, int stride_count, int device): A float32 view of the caller's memory, which must outlive it.
+  torchart_tensor_over(tensor *result, void *data, const int64_t *sizes, int rank, const int64_t *strides, int stride_count, int dtype, int *released): A CPU view of the caller's memory. Unless it is null, released is set to 1 once no tensor uses that.
+  torchart_tensor_data(void **result, tensor self, int pins): The address of a dense CPU tensor's first element. With pins, its memory can never be resized, and so never moves.
+  torchart_tensor_device(char **result, tensor self): The name of its device, such as "cpu". Free it with torchart_free.
+  torchart_to_dlpack(void **result, tensor self): A DLManagedTensor that shares the tensor's memory. Its consumer calls its deleter.
+  torchart_from_dlpack(tensor *result, void *managed): A tensor over a DLManagedTensor, which it owns if this succeeds.
   at_copy_data(tensor self, void *buffer, int64_t count, int element_size): Copies the values out in row-major order, from any device.
   at_float_vec(tensor *result, const double *values, int count, int dtype): A vector of these values.
   at_int_vec(tensor *result, const int64_t *values, int count, int dtype): A vector of these values.
@@ -30,6 +35,7 @@ common:
   at_manual_seed(int64_t seed): Seeds every device's random generator.
 
   at_no_grad(int enabled): Sets this thread's gradient mode to the flag, despite its name.
+  torchart_suspend_gradients(int suspended): Turns this thread's gradient mode off, or back to what it was before.
   at_backward(tensor self, int keep_graph, int create_graph): Accumulates the gradients of a one-element tensor.
   at_run_backward(const tensor *roots, int root_count, const tensor *inputs, int input_count, tensor *results, int keep_graph, int create_graph): One gradient per input, undefined for an unused one. Each root is seeded with ones.
 
@@ -40,7 +46,9 @@ common:
   at_load_callback(const char *path, torchart_parameter_callback callback): Calls back with each parameter of a TorchScript module.
 
   at_sync(): Waits for the current CUDA stream. Does nothing where there is no CUDA device.
-  at_empty_cache(): Releases the CUDA allocator's cache. Does nothing where there is no CUDA device.
+  at_empty_cache(): Releases the memory that is kept for reuse, by the CUDA allocator and after torchart_track_memory.
+  torchart_track_memory(): From now on, counts the CPU memory that libtorch allocates, and keeps up to 256 MiB of it for reuse.
+  torchart_memory_in_use(int64_t *result, int on_gpu): The bytes that tensors hold on all GPUs, or of those counted on the CPU.
   atc_cuda_device_count(int *result): The number of CUDA devices.
   atc_cuda_is_available(int *result): Whether there is a CUDA device.
   atc_cudnn_is_available(int *result): Whether there is a CUDA device and cuDNN.
@@ -57,6 +65,7 @@ common:
   torchart_scalar_imaginary(double *result, scalar self): The value's imaginary part.
 
   torchart_generator_new(generator *result, const char *device, int64_t seed): A random generator of its own, for a device such as "cpu" or "cuda:0".
+  torchart_generator_copy(generator *result, generator self): An independent generator in the same state.
   torchart_generator_free(generator self): Frees a handle.
   torchart_free(void *memory): Frees a list or a string that the wrapper allocated. The handles in a list live on.
 
@@ -72,6 +81,19 @@ common:
   atm_forward(tensor *result, module self, const tensor *inputs, int count): Runs a module. Fails unless one tensor comes back.
   atm_forward_(ivalue *result, module self, const ivalue *inputs, int count): Runs a module on values of any kind.
   atm_free(module self): Frees a handle.
+  torchart_file_kind(int *result, const char *path): What a file holds, as TorchScript 0, an AOTInductor package 1 or values from torch.save 2. For any other, the failure says what it is.
+  torchart_load_weights(ivalue *result, const char *path): Reads onto the CPU what Python's torch.save wrote, such as a state_dict.
+  torchart_module_load(module *result, const char *path, const char *device): Loads a TorchScript module onto a device or, given null, where it was saved from if that is here.
+  torchart_module_call(ivalue *result, module self, const char *method, const ivalue *inputs, int count, ivalue keywords): Calls a method. keywords is a dict or null. Containers take on the types that the method declares.
+  torchart_module_train(module self, int training): Switches between training and evaluation.
+  torchart_module_to(module self, const char *device): Moves the parameters and buffers to a device.
+  torchart_module_parameters(ivalue *result, module self): A dict of the module's own parameters, by name.
+  torchart_module_save(module self, const char *path): Saves as torch.jit.save does.
+  torchart_module_copy(module *result, module self): An independent copy.
+  torchart_aot_model_load(aot_model *result, const char *path): Loads an AOTInductor package, which is native code.
+  torchart_aot_model_run(ivalue *result, aot_model self, const tensor *inputs, int count): Runs it on its flattened inputs, and gives a list of its flattened outputs.
+  torchart_aot_model_structure(char **result, aot_model self, int of_outputs): How its inputs or outputs are nested, in PyTorch's JSON. Free it with torchart_free.
+  torchart_aot_model_free(aot_model self): Frees a handle.
 
   ati_tensor(ivalue *result, tensor value): Wraps a tensor.
   ati_int(ivalue *result, int64_t value): Wraps an integer.
@@ -83,10 +105,23 @@ common:
   ati_tuple_length(int *result, ivalue self): The length of a tuple.
   ati_to_tuple(ivalue self, ivalue *results, int count): The items of a tuple, which must have this length.
   ati_free(ivalue self): Frees a handle.
+  torchart_value_none(ivalue *result): None.
+  torchart_value_bool(ivalue *result, int value): Wraps a boolean.
+  torchart_value_string(ivalue *result, const char *value): Wraps a string.
+  torchart_value_list(ivalue *result, const ivalue *items, int count): Makes a list.
+  torchart_value_dict(ivalue *result, const ivalue *items, int pair_count): Makes a dict of items that alternate key and value.
+  torchart_value_kind(int *result, ivalue self): What the value holds, as none 0, tensor 1, double 2, int 3, bool 4, tuple 5, string 6, list 7 or dict 8.
+  torchart_value_to_bool(int *result, ivalue self): Unwraps a boolean.
+  torchart_value_to_string(char **result, ivalue self): Unwraps a string. Free it with torchart_free.
+  torchart_value_items(ivalue *result, ivalue self): A tuple of a list's items, or of a dict's keys and values in turn.
+  torchart_value_copy(ivalue *result, ivalue self): An independent copy.
+  torchart_value_pickle(tensor *result, ivalue self): The value as a vector of bytes.
+  torchart_value_unpickle(ivalue *result, tensor bytes): The value that those bytes stand for.
 
 interfaces:
   doeye_caml:
     artifact: Torch
+    bindings_uuid: be09f0e1-26a0-4d4e-98bf-b64e30790d35
     runtime:
       at_grad_set_enabled(int enabled): Sets this thread's gradient mode.
       at_load(const char *path, tensor *result): Loads what at_save wrote.
@@ -96,6 +131,7 @@ interfaces:
 
   torch_c_api:
     artifact: TorchCAPI
+    bindings_uuid: 1bde0d00-ecab-4818-a684-bebf099e8aea
     runtime:
       at_grad_set_enabled(int *result, int enabled): Sets this thread's gradient mode, and gives the one before.
       at_load(tensor *result, const char *path): Loads what at_save wrote.

@@ -1,4 +1,4 @@
-"""The parts of a generated Julia function. The helpers it calls are in bindings_runtime.jl."""
+"""The parts of a generated Julia function. The helpers it calls are in julia/bindings/."""
 
 from dataclasses import dataclass, field
 
@@ -9,6 +9,7 @@ HANDLE_TYPES = {
     "module": "ScriptModule",
     "ivalue": "IValue",
     "generator": "Generator",
+    "aot_model": "CompiledModel",
 }
 NUMBER_TYPES = {"int": "Cint", "int64_t": "Int64", "double": "Float64", "char": "UInt8"}
 
@@ -40,6 +41,8 @@ class JuliaFunction:
     c_types: list[str] = field(default_factory=list)
     arguments: list[str] = field(default_factory=list)
     results: list[str] = field(default_factory=list)
+    # The C function, if that is not of the same name.
+    symbol: str | None = None
 
     @property
     def signature(self) -> str:

@@ -4,7 +4,25 @@ from torchart.wrapper.interface import RuntimeFunction
 from torchart.wrapper.julia.calls import HANDLE_TYPES, NUMBER_TYPES, JuliaFunction, pointee
 from torchart.wrapper.kinds import CParameter
 
-_BUFFER_TYPES = NUMBER_TYPES | {"void": "Cvoid"}
+# For each function that takes the caller's memory, the check of buffers.jl that it goes through.
+_CHECKED = {
+    "get_last_error": "_room(UInt8, buffer, 4096)",
+    "at_tensor_of_data": "_values(data, dtype, _element_count(_sizes_items.items), element_size)",
+    "at_copy_data": "_values(buffer, at_scalar_type(self), count, element_size)",
+    "at_shape": "_room(Cint, buffer, at_dim(self))",
+    "at_stride": "_room(Cint, buffer, at_dim(self))",
+    "ati_to_bool_list": "_room(eltype(buffer) === Bool ? Bool : UInt8, buffer, count)",
+    "ati_to_int_list": "_room(Int64, buffer, count)",
+    "ati_to_double_list": "_room(Float64, buffer, count)",
+    "torchart_free": "_address(memory)",
+    "torchart_from_dlpack": "_address(managed)",
+}
+# Those that are written by hand, with their Julia parameters.
+_BY_HAND = {
+    "at_load_callback": ("path, callback", "foreach(pair -> callback(pair...), _parameters(path))"),
+    "at_from_blob": ("data, sizes, strides, device", "_blob(data, sizes, strides, device)"),
+    "torchart_tensor_over": ("data, sizes, strides, dtype", "_view(data, sizes, strides, dtype)"),
+}
 
 
 def runtime_function(function: RuntimeFunction) -> JuliaFunction:
@@ -13,9 +31,9 @@ def runtime_function(function: RuntimeFunction) -> JuliaFunction:
     if function.symbol.endswith("_free") and parameters[0].type in HANDLE_TYPES:
         julia.positional.append(f"self::{HANDLE_TYPES[parameters[0].type]}")
         julia.delegate = "_free(self)"
-    elif function.symbol == "at_load_callback":
-        julia.positional += ["path", "callback"]
-        julia.delegate = "foreach(pair -> callback(pair...), _parameters(path))"
+    elif function.symbol in _BY_HAND:
+        signature, julia.delegate = _BY_HAND[function.symbol]
+        julia.positional.append(signature)
     else:
         _translate(julia, parameters)
     return julia
@@ -27,6 +45,7 @@ def _translate(julia: JuliaFunction, parameters: tuple[CParameter, ...]) -> None
     A count that follows input lists is taken from them, and `results` gets that many slots.
     """
     uncounted: list[str] = []
+    checks: list[str] = []
     count = ""
     for parameter in parameters:
         c_type, name = parameter.type, parameter.name
@@ -44,10 +63,12 @@ def _translate(julia: JuliaFunction, parameters: tuple[CParameter, ...]) -> None
             if _is_input_list(parameter):
                 uncounted.append(julia.give_list(c_type, name))
             elif c_type.endswith("*") and c_type != "const char *":
-                julia.give(f"Ptr{{{_BUFFER_TYPES[pointee(c_type)]}}}", name)
+                checks.append(_CHECKED[julia.name])
+                julia.give("_Pointer", name)
             else:
                 julia.give_value(c_type, f"_dtype({name})" if name == "dtype" else name)
                 count = {"count": name, "pair_count": f"2 * {name}"}.get(name, count)
+    julia.before += checks
     if any(parameter.name == "results" for parameter in parameters):
         julia.before.append(f"_results = fill(C_NULL, {count})")
 
@@ -64,6 +85,8 @@ def _result(julia: JuliaFunction, c_type: str) -> None:
         julia.results.append(julia.receive("result", NUMBER_TYPES[held]))
     elif held in HANDLE_TYPES:
         julia.results.append(f"{HANDLE_TYPES[held]}({julia.receive('result', '_Pointer')})")
+    elif c_type == "void **":
+        julia.results.append(julia.receive("result", "_Pointer"))
     elif c_type.startswith("const "):
         julia.results.append(f"unsafe_string({julia.receive('result', 'Cstring')})")
     else:

@@ -3,7 +3,7 @@
 #include <torch/cuda.h>
 
 #include "gpu.h"
-#include "handles.h"
+#include "shared.h"
 
 using namespace torchart;
 
@@ -13,10 +13,14 @@ int at_manual_seed(int64_t seed) {
 
 int torchart_generator_new(generator* result, const char* device, int64_t seed) {
   return guarded(__func__, [&] {
-    auto own = at::globalContext().defaultGenerator(c10::Device(require(device, "device"))).clone();
+    auto own = at::globalContext().defaultGenerator(device_named(device, "device")).clone();
     own.set_current_seed(static_cast<uint64_t>(seed));
     give(result, own);
   });
+}
+
+int torchart_generator_copy(generator* result, generator self) {
+  return guarded(__func__, [&] { give(result, value_of(self, "self").clone()); });
 }
 
 int torchart_generator_free(generator self) {
@@ -47,6 +51,7 @@ int at_sync(void) {
 
 int at_empty_cache(void) {
   return guarded(__func__, [] {
+    release_kept_memory();
     if (torch::cuda::is_available()) gpu::empty_cache();
   });
 }

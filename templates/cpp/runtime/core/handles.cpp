@@ -1,5 +1,7 @@
 #include "handles.h"
 
+#include <ATen/detail/CUDAHooksInterface.h>
+
 #include <limits>
 
 namespace torchart {
@@ -14,6 +16,14 @@ auto values_of(Handle* const* handles, int64_t length, const char* name) {
     values.push_back(handles[i]->value);
   }
   return values;
+}
+
+c10::Device usable(c10::Device device) {
+  if (device.is_cuda() && !at::detail::getCUDAHooks().hasCUDART()) {
+    fail("there is no " + device.str() + ", as this is a CPU build of libtorch, without CUDA. "
+         "For a GPU, install a CUDA variant.");
+  }
+  return device;
 }
 
 }  // namespace
@@ -51,7 +61,11 @@ c10::Device device_of(int index) {
   if (index > std::numeric_limits<c10::DeviceIndex>::max()) {
     fail("there is no device " + std::to_string(index));
   }
-  return c10::Device(c10::kCUDA, static_cast<c10::DeviceIndex>(index));
+  return usable(c10::Device(c10::kCUDA, static_cast<c10::DeviceIndex>(index)));
+}
+
+c10::Device device_named(const char* text, const char* name) {
+  return usable(c10::Device(require(text, name)));
 }
 
 int int32_of(int64_t number, const char* what) {

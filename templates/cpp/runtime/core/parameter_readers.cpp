@@ -52,7 +52,7 @@ IValue from_bool(int value, const char*) { return value != 0; }
 IValue from_dtype(int number, const char*) { return dtype_of(number); }
 IValue from_device(int index, const char*) { return device_of(index); }
 IValue from_text(Text text, const char* name) { return std::string(require(text, name)); }
-IValue from_device_name(Text text, const char* name) { return c10::Device(require(text, name)); }
+IValue from_device_name(Text text, const char* name) { return device_named(text, name); }
 
 // A boxed dimension name is its symbol's qualified name.
 IValue from_dimname(Text text, const char* name) {

@@ -17,17 +17,6 @@ using namespace torchart;
 
 namespace {
 
-c10::IntArrayRef shape_of(const int64_t* sizes, int rank, const void* data) {
-  const auto shape = array_of(sizes, rank, "sizes");
-  bool is_empty = false;
-  for (int64_t size : shape) {
-    if (size < 0) fail("sizes holds the negative size " + std::to_string(size));
-    is_empty |= size == 0;
-  }
-  if (!is_empty) require(data, "data");
-  return shape;
-}
-
 template <class T>
 void give_vector(tensor* result, const T* values, int count, int dtype) {
   const int64_t length = checked_length(values, count, "values");
@@ -42,6 +31,17 @@ at::Tensor selection(tensor self, const int* indexes, int count) {
 }
 
 }  // namespace
+
+c10::IntArrayRef torchart::shape_of(const int64_t* sizes, int rank, const void* data) {
+  const auto shape = array_of(sizes, rank, "sizes");
+  bool is_empty = false;
+  for (int64_t size : shape) {
+    if (size < 0) fail("sizes holds the negative size " + std::to_string(size));
+    is_empty |= size == 0;
+  }
+  if (!is_empty) require(data, "data");
+  return shape;
+}
 
 at::Tensor torchart::view_of(const void* data, c10::IntArrayRef shape, c10::ScalarType dtype) {
   return at::from_blob(const_cast<void*>(data), shape, at::TensorOptions(dtype));
@@ -68,20 +68,6 @@ int at_tensor_of_data(tensor* result, const void* data, const int64_t* sizes, in
     const auto type = dtype_of(dtype);
     require_equal(element_size, c10::elementSize(type), "the dtype's element size");
     give(result, view_of(data, shape_of(sizes, rank, data), type).clone());
-  });
-}
-
-int at_from_blob(tensor* result, void* data, const int64_t* sizes, int rank,
-                 const int64_t* strides, int stride_count, int device) {
-  return guarded(__func__, [&] {
-    const auto shape = shape_of(sizes, rank, data);
-    const auto steps = array_of(strides, stride_count, "strides");
-    require_equal(stride_count, rank, "the number of strides for this rank");
-    for (int64_t step : steps) {
-      if (step < 0) fail("strides holds the negative stride " + std::to_string(step));
-    }
-    const auto options = at::TensorOptions(at::kFloat).device(device_of(device));
-    give(result, at::from_blob(data, shape, steps, options));
   });
 }
 

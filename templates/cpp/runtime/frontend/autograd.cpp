@@ -8,6 +8,15 @@ int at_no_grad(int enabled) {
   return guarded(__func__, [&] { at::GradMode::set_enabled(enabled != 0); });
 }
 
+int torchart_suspend_gradients(int suspended) {
+  static thread_local bool is_suspended = false, mode_before = true;
+  if (is_suspended == (suspended != 0)) return kSuccess;
+  is_suspended = suspended != 0;
+  if (is_suspended) mode_before = at::GradMode::is_enabled();
+  at::GradMode::set_enabled(mode_before && !is_suspended);
+  return kSuccess;
+}
+
 int at_backward(tensor self, int keep_graph, int create_graph) {
   return guarded(__func__, [&] {
     value_of(self, "self").backward({}, keep_graph != 0, create_graph != 0);

@@ -1,7 +1,11 @@
 // TorchScript modules.
 #include <torch/csrc/jit/serialization/import.h>
+#include <torch/cuda.h>
 
-#include "handles.h"
+#include <sstream>
+#include <unordered_set>
+
+#include "files.h"
 #include "shared.h"
 
 struct torchart_module {
@@ -9,9 +13,127 @@ struct torchart_module {
 };
 
 using namespace torchart;
+using c10::IValue;
+
+namespace {
+
+torch::jit::Module read_module(const char* path, const char* device = nullptr) {
+  require_kind(require(path, "path"), FileKind::kScript);
+  // What was saved from a GPU would otherwise not load where there is none.
+  if (device == nullptr && torch::cuda::is_available()) return torch::jit::load(std::string(path));
+  return torch::jit::load(std::string(path), device_named(device == nullptr ? "cpu" : device, "device"));
+}
+
+// TorchScript checks a container's declared type, which a client cannot tell from its items.
+// A value that does not fit is left as it is, for TorchScript to refuse.
+IValue conformed(const IValue& value, const c10::TypePtr& type) {
+  const auto inner = type->containedTypes();
+  const auto fitting = [](const IValue& item, const c10::TypePtr& wanted) {
+    const IValue made = conformed(item, wanted);
+    if (made.type()->isSubtypeOf(wanted)) return made;
+    fail("a list or a dict holds " + made.tagKind() + " where the model wants " + wanted->str());
+  };
+  if (type->kind() == c10::TypeKind::FloatType && value.isInt()) return static_cast<double>(value.toInt());
+  if (type->kind() == c10::TypeKind::OptionalType && !value.isNone()) return conformed(value, inner[0]);
+  if (type->kind() == c10::TypeKind::ListType && value.isList()) {
+    c10::impl::GenericList list(inner[0]);
+    for (const auto& item : value.toListRef()) list.push_back(fitting(item, inner[0]));
+    return list;
+  }
+  if (type->kind() == c10::TypeKind::DictType && value.isGenericDict()) {
+    c10::impl::GenericDict dict(inner[0], inner[1]);
+    for (const auto& entry : value.toGenericDict()) {
+      dict.insert(fitting(entry.key(), inner[0]), fitting(entry.value(), inner[1]));
+    }
+    return dict;
+  }
+  const auto tuple = type->cast<c10::TupleType>();
+  if (!tuple || !value.isTuple() || value.toTuple()->elements().size() != inner.size()) return value;
+  std::vector<IValue> items;
+  for (const auto& item : value.toTuple()->elements()) items.push_back(conformed(item, inner[items.size()]));
+  return tuple->name() ? c10::ivalue::Tuple::createNamed(items, tuple) : c10::ivalue::Tuple::create(items);
+}
+
+IValue call_method(const torch::jit::Method& method, std::vector<IValue> inputs, const IValue& keywords) {
+  // The first is the module itself.
+  const auto& declared = method.function().getSchema().arguments();
+  for (size_t i = 0; i < inputs.size() && i + 1 < declared.size(); ++i) {
+    inputs[i] = conformed(inputs[i], declared[i + 1].type());
+  }
+  torch::jit::Kwargs named;
+  for (const auto& entry : keywords.toGenericDict()) named[entry.key().toStringRef()] = entry.value();
+  for (const auto& argument : declared) {
+    const auto given = named.find(argument.name());
+    if (given != named.end()) given->second = conformed(given->second, argument.type());
+  }
+  return method(std::move(inputs), named);
+}
+
+}  // namespace
 
 void torchart::load_module(module* result, const char* path) {
-  give(result, torch::jit::load(std::string(require(path, "path"))));
+  give(result, read_module(path));
+}
+
+int torchart_module_load(module* result, const char* path, const char* device) {
+  return guarded(__func__, [&] { give(result, read_module(path, device)); });
+}
+
+int torchart_module_call(ivalue* result, module self, const char* method, const ivalue* inputs,
+                         int count, ivalue keywords) {
+  return guarded(__func__, [&] {
+    const auto& script = value_of(self, "self");
+    const auto found = script.find_method(require(method, "method"));
+    if (!found) {
+      std::string names;
+      for (const auto& each : script.get_methods()) names += " " + each.name();
+      fail(c10::str("the model has no method ", method, ". Its methods are:", names));
+    }
+    const IValue named = keywords == nullptr ? dict_of({}) : holding(keywords, &IValue::isGenericDict, "a dict");
+    give(result, call_method(*found, ivalues_of(inputs, count, "inputs"), named));
+  });
+}
+
+int torchart_module_train(module self, int training) {
+  return guarded(__func__, [&] {
+    auto& script = value_of(self, "self");
+    // Freezing has removed the flag.
+    if (!script.hasattr("training") && training != 0) fail("a frozen model cannot be trained");
+    if (script.hasattr("training")) script.train(training != 0);
+  });
+}
+
+int torchart_module_to(module self, const char* device) {
+  return guarded(__func__, [&] { value_of(self, "self").to(device_named(device, "device")); });
+}
+
+int torchart_module_parameters(ivalue* result, module self) {
+  return guarded(__func__, [&] {
+    std::vector<IValue> items;
+    std::unordered_set<const void*> seen;
+    for (const auto& parameter : value_of(self, "self").named_parameters()) {
+      // As in Python, a tied one comes once, so that an optimizer steps it once.
+      const bool is_new = seen.insert(parameter.value.unsafeGetTensorImpl()).second;
+      if (is_new) items.insert(items.end(), {parameter.name, parameter.value});
+    }
+    give(result, dict_of(items));
+  });
+}
+
+int torchart_module_save(module self, const char* path) {
+  return guarded(__func__, [&] {
+    const auto& script = value_of(self, "self");
+    write_whole(require(path, "path"), [&](std::ostream& stream) { script.save(stream); });
+  });
+}
+
+int torchart_module_copy(module* result, module self) {
+  return guarded(__func__, [&] {
+    // Through its file format, as libtorch's own deep copy makes the parameters results of the old ones.
+    std::stringstream stream;
+    value_of(self, "self").save(stream);
+    give(result, torch::jit::load(stream));
+  });
 }
 
 int atm_forward(tensor* result, module self, const tensor* inputs, int count) {
@@ -38,7 +160,7 @@ int atm_free(module self) {
 int at_load_callback(const char* path, torchart_parameter_callback callback) {
   return guarded(__func__, [&] {
     require(callback, "callback");
-    const auto script = torch::jit::load(std::string(require(path, "path")));
+    const auto script = read_module(path);
     for (const auto& parameter : script.named_parameters()) {
       callback(parameter.name.c_str(), new torchart_tensor{parameter.value});
     }

@@ -1,11 +1,7 @@
 // Tensors in the format of the C++ torch::save: a TorchScript module that has them as parameters.
 #include <torch/csrc/jit/serialization/import.h>
 
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-
-#include "handles.h"
+#include "files.h"
 #include "shared.h"
 
 using namespace torchart;
@@ -15,36 +11,20 @@ namespace {
 // What torch::save calls its one tensor.
 const char* const kOnlyName = "0";
 
-// libtorch reports a failed write from a destructor, which ends the process. So it never sees one.
-struct UnfailingBuffer : std::streambuf {
-  std::ofstream file;
-
-  std::streamsize xsputn(const char* bytes, std::streamsize size) override {
-    if (bytes != nullptr) file.write(bytes, size);
-    return size;
-  }
-};
-
 void save_named(const std::vector<at::Tensor>& tensors, const char* const* names, const char* path) {
   torch::jit::Module archive("__torch__.Module", std::make_shared<torch::jit::CompilationUnit>());
   checked_length(names, tensors.size(), "names");
   for (size_t i = 0; i < tensors.size(); ++i) {
     archive.register_parameter(require(names[i], "a name"), tensors[i], /*is_buffer=*/false);
   }
-  UnfailingBuffer buffer;
-  buffer.file.open(require(path, "path"), std::ios::binary);
-  if (buffer.file) {
-    std::ostream stream(&buffer);
-    archive.save(stream);
-    buffer.file.close();
-  }
-  if (!buffer.file) fail(std::string("cannot write ") + path + ": " + std::strerror(errno));
+  write_whole(require(path, "path"), [&](std::ostream& stream) { archive.save(stream); });
 }
 
 std::vector<at::Tensor> load_named(const char* const* names, int count, const char* path,
                                    bool onto_cpu = false) {
   const auto keys = array_of(names, count, "names");
   const std::string file = require(path, "path");
+  require_kind(file, FileKind::kScript);
   const auto archive = onto_cpu ? torch::jit::load(file, c10::Device(c10::kCPU)) : torch::jit::load(file);
   std::vector<at::Tensor> tensors;
   for (const char* name : keys) {

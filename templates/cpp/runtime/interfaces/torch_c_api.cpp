@@ -4,7 +4,6 @@
 #include <ATen/core/Formatting.h>
 #include <ATen/core/grad_mode.h>
 
-#include <cstring>
 #include <sstream>
 
 #include "shared.h"
@@ -21,23 +20,6 @@ void switch_autocast(bool on) { at::autocast::set_autocast_enabled(at::kCUDA, on
 bool autocast_is_on() { return at::autocast::is_enabled(); }
 void switch_autocast(bool on) { at::autocast::set_enabled(on); }
 #endif
-
-void give_string(char** result, const std::string& text) {
-  char*& slot = output(result);
-  slot = allocate<char>(text.size()).release();
-  std::memcpy(slot, text.data(), text.size());
-}
-
-// TorchScript checks a list's or a dict's element type, so it is that of the elements if they agree.
-c10::TypePtr common_type(const std::vector<IValue>& values, size_t first, size_t step,
-                         c10::TypePtr if_none) {
-  if (values.empty()) return if_none;
-  const c10::TypePtr type = c10::unshapedType(values[first].type());
-  for (size_t i = first; i < values.size(); i += step) {
-    if (*c10::unshapedType(values[i].type()) != *type) return c10::AnyType::get();
-  }
-  return type;
-}
 
 template <class Element, class Given>
 void give_list(ivalue* result, const Given* items, int count) {
@@ -206,20 +188,13 @@ int ati_tensor_list(ivalue* result, const tensor* items, int count) {
 
 int ati_generic_list(ivalue* result, const ivalue* items, int count) {
   return guarded(__func__, [&] {
-    const auto values = ivalues_of(items, count, "items");
-    c10::impl::GenericList list(common_type(values, 0, 1, c10::AnyType::get()));
-    for (const auto& value : values) list.push_back(value);
-    give(result, list);
+    give(result, list_of(ivalues_of(items, count, "items")));
   });
 }
 
 int ati_generic_dict(ivalue* result, const ivalue* items, int pair_count) {
   return guarded(__func__, [&] {
-    const auto values = ivalues_of(items, int64_t{2} * pair_count, "items");
-    c10::impl::GenericDict dict(common_type(values, 0, 2, c10::StringType::get()),
-                                common_type(values, 1, 2, c10::AnyType::get()));
-    for (size_t i = 0; i < values.size(); i += 2) dict.insert_or_assign(values[i], values[i + 1]);
-    give(result, dict);
+    give(result, dict_of(ivalues_of(items, int64_t{2} * pair_count, "items")));
   });
 }
 

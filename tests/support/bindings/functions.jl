@@ -1,13 +1,4 @@
-# julia bindings_test.jl BINDINGS.jl HEADER.h MODULES_FOLDER
-using Test
-
-file, header, modules = ARGS
-push!(LOAD_PATH, dirname(file))
-const T = Base.require(Main, Symbol(first(splitext(basename(file)))))
-const Tensor, TorchError = T.Tensor, T.TorchError
-const M = [1.0 2 3; 4 5 6]
-
-@testset "bindings" begin
+@testset "the C functions" begin
     symbols = [Symbol(found[1]) for found in eachmatch(r"TORCHART_API int (\w+)", read(header, String))]
     @test length(symbols) > 4000
     @test all(symbol -> isdefined(T, symbol), symbols)

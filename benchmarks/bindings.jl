@@ -1,0 +1,50 @@
+# julia bindings.jl MODELS_FOLDER MEASURE [ARGUMENT]: prints the figures of one measure.
+using LibTorchCApi
+cd(ARGS[1])
+
+resident() = 1024 * parse(Int, match(r"VmRSS:\s*(\d+)", read("/proc/self/status", String))[1])
+middle(times) = sort(times)[(end+1)÷2]
+
+"The seconds that the steps take, and the most megabytes that the process grows by meanwhile."
+function loop(step, count)
+    start, most, seconds = resident(), 0, 0.0
+    foreach(_ -> step(), 1:3)
+    for _ in 1:count
+        seconds += @elapsed step()
+        most = max(most, resident())
+    end
+    return seconds, (most - start) / 1e6
+end
+
+function tanh_loop(way)
+    x = Ref(aten_ones([1_000_000]))
+    return loop(10_000) do
+        earlier, x[] = x[], aten_tanh(x[])
+        way == "by hand" && at_free(earlier)
+    end
+end
+
+function transformer_loop(way)
+    model, inputs = load_model("minilm.pt"), load_weights("minilm-inputs.pt")
+    batch = map(input -> aten_repeat(input, [4, 1]), inputs)
+    return loop(300) do
+        output = model(batch...)
+        way == "by hand" && at_free(output)
+    end
+end
+
+"The time of each direction, against that of `copy`. They take turns, and so meet the same conditions."
+function copying(shape)
+    array = rand(Float32, parse.(Int, split(shape, "x"))...)
+    tensor = Tensor(array)
+    times = [(@elapsed(copy(array)), @elapsed(Tensor(array)), @elapsed(Array(tensor))) for _ in 1:300]
+    plain, to_tensor, to_array = (sum(each[k] for each in times[51:end]) for k in 1:3)
+    return to_tensor / plain, to_array / plain
+end
+
+function call(name)
+    model, inputs = load_model("$name.pt"), load_weights("$name-inputs.pt")
+    return (middle(no_grad(() -> [@elapsed(model(inputs...)) for _ in 1:120])[21:end]),)
+end
+
+println(join(getfield(Main, Symbol(ARGS[2]))(ARGS[3]), " "))

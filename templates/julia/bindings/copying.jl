@@ -1,0 +1,57 @@
+# copy, deepcopy and Serialization. Their usual ways would copy a handle's pointer.
+
+function _independent(tensor::Tensor)
+    at_defined(tensor) == 0 && return at_new_tensor()
+    return aten_requires_grad_(aten_clone(aten_detach(tensor)), at_requires_grad(tensor))
+end
+
+_independent(scalar::Scalar) = Scalar(_number(scalar))
+_independent(value::IValue) = torchart_value_copy(value)
+_independent(generator::Generator) = torchart_generator_copy(generator)
+_independent(model::ScriptModule) = torchart_module_copy(model)
+_independent(::Optimizer) = throw(ArgumentError("an Optimizer cannot be copied, as it is tied to its parameters; make a new one"))
+_independent(::CompiledModel) = throw(ArgumentError("an AOTInductor package cannot be copied; load it again"))
+
+Base.copy(handle::Handle) = _independent(handle)
+Base.copy(model::AotModel) = _independent(model.handle)
+# The copy of a computed tensor stays in the graph, so that a copy in a loss does not cut it.
+Base.copy(tensor::Tensor) = _is_usable(tensor) && !aten_is_leaf(tensor) ? aten_clone(tensor) : _independent(tensor)
+
+function Base.deepcopy_internal(handle::Handle, copies::IdDict)
+    return get!(() -> _independent(handle), copies, handle)::typeof(handle)
+end
+
+_bytes(value::IValue) = Array(torchart_value_pickle(value))
+_value_of(bytes::Vector{UInt8}) = torchart_value_unpickle(Tensor(bytes))
+
+# A copy, as a view would take all of its base along.
+_saved(tensor::Tensor) = at_defined(tensor) == 0 ? nothing : _bytes(ati_tensor(_independent(tensor)))
+_saved(scalar::Scalar) = _number(scalar)
+_saved(value::IValue) = _bytes(value)
+_saved(model::ScriptModule) = mktempdir(folder -> (save_model(joinpath(folder, "model.pt"), model); read(joinpath(folder, "model.pt"))))
+_saved(handle::Handle) = throw(ArgumentError("a $(nameof(typeof(handle))) cannot be serialized; make it anew in the other process"))
+
+_restored(::Type{Tensor}, bytes) = bytes === nothing ? at_new_tensor() : ati_to_tensor(_value_of(bytes))
+_restored(::Type{Scalar}, number) = Scalar(number)
+_restored(::Type{IValue}, bytes) = _value_of(bytes)
+_restored(::Type{ScriptModule}, bytes) = mktempdir(folder -> (write(joinpath(folder, "model.pt"), bytes); load_model(joinpath(folder, "model.pt"))))
+
+function Serialization.serialize(stream::AbstractSerializer, handle::Handle)
+    Serialization.serialize_cycle_header(stream, handle) || serialize(stream, _saved(handle))
+    return nothing
+end
+
+function Serialization.deserialize(stream::AbstractSerializer, type::Type{<:Handle})
+    handle = _restored(type, deserialize(stream))
+    Serialization.deserialize_cycle(stream, handle)
+    return handle
+end
+
+Base.deepcopy_internal(view::TensorView, copies::IdDict) = asarray(Base.deepcopy_internal(view.owner, copies))
+
+function Serialization.serialize(stream::AbstractSerializer, view::TensorView)
+    Serialization.serialize_type(stream, typeof(view))
+    serialize(stream, view.owner)
+end
+
+Serialization.deserialize(stream::AbstractSerializer, ::Type{<:TensorView}) = asarray(deserialize(stream))

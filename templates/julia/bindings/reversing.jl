@@ -1,0 +1,63 @@
+# Copying between libtorch's row-major order and Julia's column-major one, which reverses the axes.
+# The leading axes are taken as the rows of one matrix and the others as its columns, and that is
+# transposed in tiles. permutedims! takes several times as long.
+
+const _Lanes{T,N} = NTuple{N,VecElement{T}}
+
+@generated function _transpose_block(to::Ptr{T}, from::Ptr{T}, to_rows, from_columns, i, j, ::Val{N}) where {T,N}
+    names(stage) = [Symbol(:v, stage, :_, k) for k in 1:N]
+    code = [:($name = unsafe_load(Ptr{_Lanes{T,N}}(from + sizeof(T) * (i + from_columns[j+$k])))) for (k, name) in enumerate(names(0))]
+    stages = trailing_zeros(N)
+    for stage in 1:stages, k in 1:N
+        a, b = names(stage - 1)[[(k + 1) ÷ 2, (k + 1) ÷ 2 + N ÷ 2]]
+        lanes = (isodd(k) ? 0 : N ÷ 2) .+ (1:N÷2)
+        push!(code, :($(names(stage)[k]) = ($((:($v[$lane]) for lane in lanes for v in (a, b))...),)))
+    end
+    for (k, name) in enumerate(names(stages))
+        push!(code, :(unsafe_store!(Ptr{_Lanes{T,N}}(to + sizeof(T) * (j + to_rows[i+$k])), $name)))
+    end
+    return Expr(:block, Expr(:meta, :inline), :(@inbounds begin $(code...) end), nothing)
+end
+
+function _transpose(to::Ptr{T}, from::Ptr{T}, to_rows, from_columns) where {T}
+    rows, columns = length(to_rows), length(from_columns)
+    lanes = sizeof(T) <= 8 ? min(8, 32 ÷ sizeof(T)) : 1
+    whole_rows, whole_columns = lanes == 1 ? (0, 0) : (rows - rows % lanes, columns - columns % lanes)
+    tile = _TILE_BYTES ÷ sizeof(T)
+    for first_row in 0:tile:rows-1, first_column in 0:tile:columns-1
+        row_end, column_end = min(first_row + tile, rows), min(first_column + tile, columns)
+        for i in first_row:lanes:min(row_end, whole_rows)-1, j in first_column:lanes:min(column_end, whole_columns)-1
+            _transpose_block(to, from, to_rows, from_columns, i, j, Val(lanes))
+        end
+        (row_end > whole_rows || column_end > whole_columns) || continue
+        for i in first_row:row_end-1, j in (i < whole_rows ? max(first_column, whole_columns) : first_column):column_end-1
+            @inbounds unsafe_store!(to, unsafe_load(from, 1 + i + from_columns[j+1]), 1 + j + to_rows[i+1])
+        end
+    end
+    return nothing
+end
+
+const _TILE_BYTES = 256
+
+"The offset of each index of some axes in the array that has them reversed, and `step` elements to each."
+function _reversed_offsets(sizes::Vector{Int}, step::Int)
+    length(sizes) == 1 && return range(0; step, length=sizes[1])
+    offsets = [0]
+    for axis in eachindex(sizes)
+        offsets = vec(offsets .+ (0:sizes[axis]-1)' .* (step * prod(sizes[axis+1:end])))
+    end
+    return offsets
+end
+
+const _BITS = Dict(1 => UInt8, 2 => UInt16, 4 => UInt32, 8 => UInt64, 16 => NTuple{2,UInt64})
+
+"Copy a column-major array of this size into one whose axes are reversed."
+function _reverse_axes(to::Ptr{T}, from::Ptr{T}, size::Tuple) where {T}
+    sizes = Int[each for each in size if each != 1]
+    (length(sizes) < 2 || 0 in sizes) && return unsafe_copyto!(to, from, prod(sizes))
+    split = argmin([max(prod(sizes[1:k]), prod(sizes[k+1:end])) for k in 1:length(sizes)-1])
+    leading, trailing = sizes[1:split], sizes[split+1:end]
+    bits = _BITS[sizeof(T)]
+    return _transpose(Ptr{bits}(to), Ptr{bits}(from), _reversed_offsets(leading, prod(trailing)),
+                      _reversed_offsets(reverse(trailing), prod(leading)))
+end

@@ -1,0 +1,78 @@
+"""Run under PyTorch: writes small models of each kind, and what PyTorch gets from them."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+os.chdir(sys.argv[1])
+torch.manual_seed(0)
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.body = nn.Sequential(nn.Linear(4, 8), nn.BatchNorm1d(8), nn.Tanh(), nn.Linear(8, 2))
+
+    def forward(self, x: Tensor, scale: float = 1.0):
+        return self.body(x) * scale
+
+    @torch.jit.export
+    def describe(self, rows: list[Tensor], names: dict[str, int], pair: tuple[bool, str]):
+        return {name: rows[at] for name, at in names.items()}, [len(rows)], pair, self.training
+
+
+class Nested(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(4, 2)
+
+    def forward(self, x, extra, *, shift):
+        y = self.layer(x) + shift
+        return {"sum": y + extra["a"], "größe": [y * extra["b"], (y.sum(),)]}
+
+
+def fine_tune(model, x, y):
+    optimizer, losses = torch.optim.SGD(model.parameters(), lr=0.1), []
+    for _ in range(5):
+        optimizer.zero_grad()
+        loss = nn.functional.mse_loss(model(x), y)
+        loss.backward()
+        optimizer.step()
+        losses.append(loss.item())
+    return losses
+
+
+def write_other_kinds(net, x):
+    torch.save(net, "whole.pt")
+    torch.save(net.state_dict(), "legacy.pt", _use_new_zipfile_serialization=False)
+    torch.export.save(torch.export.export(net, (x,)), "exported.pt2")
+    header = json.dumps({"w": {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]}}).encode()
+    Path("model.safetensors").write_bytes(len(header).to_bytes(8, "little") + header + bytes(4))
+
+
+net, x, y = Net().eval(), torch.randn(6, 4), torch.randn(6, 2)
+torch.jit.script(net).save("net.pt")
+torch.save(net.state_dict(), "weights.pt")
+write_other_kinds(net, x)
+expected = {"x": x, "y": y, "output": net(x).detach(), "counts": torch.arange(6).view(2, 3).t()}
+expected["losses"] = fine_tune(net.train(), x, y)
+adam = torch.optim.Adam(net.parameters())
+adam.step()
+checkpoint = {"epoch": 3, "model": net.state_dict(), "optimizer": adam.state_dict()}
+checkpoint |= {"half": x.bfloat16(), "named": dict(net.named_parameters())}
+torch.save(checkpoint, "checkpoint.pt")
+
+nested, inputs, keywords = Nested().eval(), (x, {"a": y, "b": y + 1}), {"shift": y[0].clone()}
+exported = torch.export.export(nested, inputs, keywords)
+# A precompiled header would take longer than it saves on one model.
+configs = {"aot_inductor.precompile_headers": False, "cpp.simdlen": 1, "cpp.vec_isa_ok": False}
+torch._inductor.aoti_compile_and_package(
+    exported, package_path="nested.pt2", inductor_configs=configs
+)
+with torch.no_grad():
+    expected["nested"] = nested(*inputs, **keywords)
+torch.save(expected, "expected.pt")

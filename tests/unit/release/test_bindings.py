@@ -1,0 +1,77 @@
+"""`bindings`, over tiny artifacts. Real Julia loads the package in the integration tests."""
+
+import codecs
+from pathlib import Path
+
+import pytest
+import tomlkit
+
+from support.artifacts import bind_artifact, bind_pair
+from support.cli import torchart
+from torchart.release.jll_project import jll_uuid
+
+
+def project_of(folder):
+    return tomlkit.parse(Path(folder, "Project.toml").read_text("utf-8-sig")).unwrap()
+
+
+def write(folder="LibTorchCApi", *arguments):
+    return torchart("bindings", "--out", folder, "--json", *arguments).json
+
+
+@pytest.mark.parametrize(
+    ("name", "uuid", "jll", "line", "library"),
+    [
+        (
+            "LibTorchCApi",
+            "1bde0d00-ecab-4818-a684-bebf099e8aea",
+            "TorchCAPI_jll",
+            "0.2.21300",
+            "libtorch_c_api",
+        ),
+        (
+            "LibDoeyeCaml",
+            "be09f0e1-26a0-4d4e-98bf-b64e30790d35",
+            "Torch_jll",
+            "2.13.0",
+            "libdoeye_caml",
+        ),
+    ],
+)
+def test_the_package_has_a_fixed_identity_and_its_jll(context, name, uuid, jll, line, library):
+    bind_pair(context, bindings="answer = 42")
+    assert write(name)["version"] == f"{line}+0"
+    project = project_of(name)
+    assert (project["name"], project["uuid"]) == (name, uuid)
+    assert (project["deps"][jll], project["compat"][jll]) == (jll_uuid(jll), f"={line}")
+    source = Path(name, f"src/{name}.jl").read_text()
+    assert source == f"module {name}\nusing {jll}: {library} as _library\nanswer = 42\nend\n"
+
+
+def test_the_build_number_rises_only_on_a_change_and_own_lines_stay(context):
+    bind_pair(context, bindings="answer = 42")
+    write()
+    project, source = Path("LibTorchCApi/Project.toml"), Path("LibTorchCApi/src/LibTorchCApi.jl")
+    own = codecs.BOM_UTF8 + b"# Mine\r\n" + project.read_bytes().replace(b"\n", b"\r\n")
+    project.write_bytes(own)
+    source.write_bytes(source.read_bytes().replace(b"\n", b"\r\n"))
+    assert (write()["version"], project.read_bytes()) == ("0.2.21300+0", own)
+    bind_pair(context, bindings="answer = 43")
+    assert write()["version"] == "0.2.21300+1"
+    assert project.read_bytes() == own.replace(b"+0", b"+1")
+
+
+def test_it_follows_the_version_of_the_jll_beside_it(context):
+    bind_pair(context, bindings="answer = 42")
+    torchart("jll", "--out", "TorchCAPI_jll", "--jll-version", "0.3.0")
+    assert write()["version"] == "0.3.0+0"
+    assert project_of("LibTorchCApi")["compat"]["TorchCAPI_jll"] == "=0.3.0"
+
+
+def test_a_build_with_no_bindings_and_another_packages_folder_are_refused(context):
+    bind_artifact(context)
+    assert "without --wrapper" in torchart("bindings", "--out", "LibDoeyeCaml", expect=2).err
+    assert not Path("LibDoeyeCaml").exists()
+    bind_artifact(context, bindings="answer = 42")
+    torchart("jll", "--out", "Torch_jll")
+    assert "holds Torch_jll, not" in torchart("bindings", "--out", "Torch_jll", expect=2).err
