@@ -33,12 +33,12 @@ function transformer_loop(way)
     end
 end
 
-"The time of each direction, against that of `copy`. They take turns, and so meet the same conditions."
+"The time of each direction against that of `copy`, each in a loop of its own, with the collections that it causes."
 function copying(shape)
     array = rand(Float32, parse.(Int, split(shape, "x"))...)
     tensor = Tensor(array)
-    times = [(@elapsed(copy(array)), @elapsed(Tensor(array)), @elapsed(Array(tensor))) for _ in 1:300]
-    plain, to_tensor, to_array = (sum(each[k] for each in times[51:end]) for k in 1:3)
+    seconds(f) = (GC.gc(); minimum(@elapsed(foreach(_ -> f(), 1:2_000_000_000÷sizeof(array))) for _ in 1:3))
+    plain, to_tensor, to_array = map(seconds, (() -> copy(array), () -> Tensor(array), () -> Array(tensor)))
     return to_tensor / plain, to_array / plain
 end
 

@@ -16,7 +16,7 @@ with torch.no_grad():
     print(statistics.median(timeit.repeat(lambda: model(*inputs), number=1, repeat=120)[20:]))
 """
 _LOOPS = {"tanh_loop": "10,000 steps on 4 MB", "transformer_loop": "MiniLM with gradients on"}
-_ROUNDS = 3
+_ROUNDS = 2
 
 _Figures = Callable[[], list[float]]
 

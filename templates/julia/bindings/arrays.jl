@@ -55,9 +55,19 @@ end
 # Not copyto!, which would first copy a view that might overlap.
 _copy_elements(to, from) = foreach((index, value) -> to[index] = value, CartesianIndices(to), from)
 
+# Filling a new array is mostly page faults, and transposing meets its pages out of order.
+function _with_huge_pages(array::Array)
+    page, MADV_HUGEPAGE = 2_MEGABYTE, 14
+    first_page, last_page = cld(UInt(pointer(array)), page), (UInt(pointer(array)) + sizeof(array)) ÷ page
+    if Sys.islinux() && first_page < last_page
+        ccall(:madvise, Cint, (UInt, UInt, Cint), first_page * page, (last_page - first_page) * page, MADV_HUGEPAGE)
+    end
+    return array
+end
+
 function Base.Array(tensor::Tensor)
     type, sizes = eltype(tensor), size(tensor)
-    array = Array{type}(undef, sizes)
+    array = _with_huge_pages(Array{type}(undef, sizes))
     is_plain = device(tensor) == "cpu" && !aten_is_conj(tensor) && !aten_is_neg(tensor)
     if is_plain && !isempty(array) && reverse(strides(tensor)) == Base.size_to_strides(1, reverse(sizes)...)
         GC.@preserve tensor array _reverse_axes(pointer(array), Ptr{type}(torchart_tensor_data(tensor, false)), reverse(sizes))
