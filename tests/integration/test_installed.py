@@ -62,6 +62,7 @@ def test_from_a_wheel_elsewhere_and_later_it_gives_the_same_bytes(
     assert torchart("verify", "--offline", command=command, cwd=odd).out.startswith("ok")
 
 
+@pytest.mark.sweep
 def test_from_a_git_url_it_falls_back_to_the_wheel(checkout, wheel_on_pips_path, tmp_path):
     command = install(f"git+{checkout.as_uri()}", tmp_path)
     done = torchart(*JOB, "--no-strip", "--with-headers", command=command)

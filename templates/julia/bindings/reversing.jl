@@ -23,9 +23,10 @@ function _transpose(to::Ptr{T}, from::Ptr{T}, to_rows, from_columns) where {T}
     rows, columns = length(to_rows), length(from_columns)
     lanes = sizeof(T) <= 8 ? min(8, 32 ÷ sizeof(T)) : 1
     whole_rows, whole_columns = lanes == 1 ? (0, 0) : (rows - rows % lanes, columns - columns % lanes)
-    tile = _TILE_BYTES ÷ sizeof(T)
-    for first_row in 0:tile:rows-1, first_column in 0:tile:columns-1
-        row_end, column_end = min(first_row + tile, rows), min(first_column + tile, columns)
+    # A tile writes one cache line to each row. Wider ones are slow where the strides are multiples of a page.
+    height, width = 256, 64 ÷ sizeof(T)
+    for first_row in 0:height:rows-1, first_column in 0:width:columns-1
+        row_end, column_end = min(first_row + height, rows), min(first_column + width, columns)
         for i in first_row:lanes:min(row_end, whole_rows)-1, j in first_column:lanes:min(column_end, whole_columns)-1
             _transpose_block(to, from, to_rows, from_columns, i, j, Val(lanes))
         end
@@ -36,8 +37,6 @@ function _transpose(to::Ptr{T}, from::Ptr{T}, to_rows, from_columns) where {T}
     end
     return nothing
 end
-
-const _TILE_BYTES = 256
 
 "The offset of each index of some axes in the array that has them reversed, and `step` elements to each."
 function _reversed_offsets(sizes::Vector{Int}, step::Int)

@@ -1,5 +1,5 @@
 @testset "copies" begin
-    for sizes in ((), (0, 3), (5,), (1, 9), (37, 70), (130, 3), (3, 1, 17, 9), (2, 3, 4, 5, 6)), type in (UInt8, Float16, Float32, Int64, ComplexF64)
+    for sizes in ((), (0, 3), (5,), (1, 9), (37, 70), (300, 3), (3, 1, 17, 9), (2, 3, 4, 5, 6)), type in (UInt8, Float16, Float32, Int64, ComplexF64)
         array = reshape(type[i % 251 for i in 1:prod(sizes)], sizes)
         tensor = Tensor(array)
         @test aten_is_contiguous(tensor) && aten_equal(tensor, Tensor(array; copy=false))
