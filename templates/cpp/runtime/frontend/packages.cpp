@@ -41,7 +41,7 @@ void have_inputs_checked() {
 }
 
 // It takes only the strides that it was compiled for. Those are mostly the usual ones.
-std::vector<at::Tensor> run_package(PackageLoader& loader, const std::vector<at::Tensor>& inputs) {
+std::vector<at::Tensor> run_package(PackageLoader& loader, std::vector<at::Tensor> inputs) {
   std::vector<at::Tensor> usual;
   bool has_other_strides = false;
   for (const auto& input : inputs) {
