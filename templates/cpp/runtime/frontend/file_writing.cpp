@@ -13,8 +13,10 @@
 // From windows.h, whose macros would break the other sources.
 extern "C" __declspec(dllimport) int __stdcall MoveFileExA(const char*, const char*, unsigned long);
 #else
-#include <sys/syscall.h>
 #include <unistd.h>
+#endif
+#if defined(__linux__)
+#include <sys/syscall.h>
 #endif
 
 #include "files.h"
