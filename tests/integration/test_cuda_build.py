@@ -164,6 +164,7 @@ def test_pruning_libtorch_cuda_for_one_gpu(original, tmp_path):
     assert cubin_hashes(out, "sm_90a") == cubin_hashes(original, "sm_90a")
 
 
+@pytest.mark.sweep
 def test_own_wrapper_with_a_kernel_pruned_and_leaving_nvidias_libraries_to_the_host(cuda, tmp_path):
     require("nvcc")
     (tmp_path / "mine").mkdir()

@@ -137,7 +137,7 @@ def test_the_selector_serves_other_platforms_and_entries_added_by_hand(bind):
     assert selected("x86_64-linux-gnu", JULIA_PKG_OFFLINE="true")["Torch"] == ("x86_64", "none")
 
 
-@on_each_julia("1.12")
+@on_each_julia(None)
 def test_a_build_that_cannot_be_downloaded_gives_way_to_an_installed_one(bind, server, series):
     bind("cpu")
     bind("cu130", gpu_architectures=["sm_90"])
@@ -152,7 +152,7 @@ def test_a_build_that_cannot_be_downloaded_gives_way_to_an_installed_one(bind, s
     assert "Torch" in julia.run("using Torch_jll", fails=True, **gpu()).stderr
 
 
-@on_each_julia("1.6")
+@on_each_julia(None)
 def test_it_loads_from_a_system_image_with_no_package_folder(bind, series):
     bind("cpu")
     bind("cu130", gpu_architectures=["sm_90"])

@@ -16,7 +16,7 @@ SERIES = ("1.6", "1.10", "1.12")
 
 
 def on_each_julia(usual):
-    """Every run takes one series, and the sweep the other two."""
+    """Every run takes the usual series, if there is one, and the sweep the others."""
     marks = {series: () if series == usual else pytest.mark.sweep for series in SERIES}
     return pytest.mark.parametrize("series", [pytest.param(s, marks=marks[s]) for s in SERIES])
 

@@ -23,8 +23,8 @@ function _transpose(to::Ptr{T}, from::Ptr{T}, to_rows, from_columns) where {T}
     rows, columns = length(to_rows), length(from_columns)
     lanes = sizeof(T) <= 8 ? min(8, 32 ÷ sizeof(T)) : 1
     whole_rows, whole_columns = lanes == 1 ? (0, 0) : (rows - rows % lanes, columns - columns % lanes)
-    # A tile writes one cache line to each row. Wider ones are slow where the strides are multiples of a page.
-    height, width = 256, 64 ÷ sizeof(T)
+    # Lower tiles are slow where the strides are multiples of a page, and narrower ones elsewhere.
+    height, width = 256, 256 ÷ sizeof(T)
     for first_row in 0:height:rows-1, first_column in 0:width:columns-1
         row_end, column_end = min(first_row + height, rows), min(first_column + width, columns)
         for i in first_row:lanes:min(row_end, whole_rows)-1, j in first_column:lanes:min(column_end, whole_columns)-1
