@@ -11,8 +11,15 @@ from torchart.core.errors import InputError
 from torchart.core.resources import TEMPLATES
 from torchart.core.toml_file import TomlFile
 from torchart.release.builds import Builds, PlatformBuild
-from torchart.release.jll import JllPlan, read_record
-from torchart.release.jll_project import MEND, STANDARD_BOUND, jll_uuid, read_project, set_values
+from torchart.release.jll import JllPlan, jlls_beside
+from torchart.release.jll_project import (
+    MEND,
+    STANDARD_BOUND,
+    jll_uuid,
+    name_of_package,
+    read_project,
+    set_values,
+)
 from torchart.release.jll_version import JllVersion, usual_line
 from torchart.wrapper.interface import artifact_names, load_interface
 from torchart.wrapper.julia.module import julia_module
@@ -31,8 +38,7 @@ def package_name(api: str) -> str:
 
 def api_of_bindings(folder: Path) -> str:
     """Tell the interface from the package in a folder or its name. It is torch_c_api otherwise."""
-    project = TomlFile.read(folder / "Project.toml", MEND).data
-    name = project.get("name") or folder.resolve().name.removesuffix(".jl")
+    name = name_of_package(folder)
     return next((api for api in artifact_names() if name == package_name(api)), "torch_c_api")
 
 
@@ -84,10 +90,8 @@ def _lines(path: Path) -> list[bytes]:
 
 def _line_of_jll(folder: Path, artifact: str, release: str) -> str:
     """Return the JLL's usual X.Y.Z, unless the JLL beside `folder` has another for this release."""
-    for name in (f"{artifact}_jll", f"{artifact}_jll.jl"):
-        beside = folder.resolve().with_name(name)
-        if read_record(beside).get("release") == release:
-            version = TomlFile.read(beside / "Project.toml", MEND).data.get("version")
-            if known := JllVersion.read(version):
-                return known.line
+    for beside, _ in jlls_beside(folder, f"{artifact}_jll", release):
+        version = TomlFile.read(beside / "Project.toml", MEND).data.get("version")
+        if known := JllVersion.read(version):
+            return known.line
     return usual_line(artifact, release)

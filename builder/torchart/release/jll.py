@@ -1,7 +1,7 @@
 """Writing a JLL package, or bringing one up to date."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -195,6 +195,13 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
+def jlls_beside(folder: Path, name: str, release: str) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Yield the folder and the record of each JLL of this name and release beside `folder`."""
+    for beside in map(folder.resolve().with_name, (name, f"{name}.jl")):
+        if (record := read_record(beside)).get("release") == release:
+            yield beside, record
+
+
 def _starters() -> dict[str, bytes]:
     return {
         "LICENSE": (TEMPLATES / "licenses/LICENSE.torchart").read_bytes(),
@@ -246,8 +253,7 @@ def _base_line(folder: Path, release: str) -> str:
 
     Torch_jll has libtorch's release as its version, unless the one beside `folder` says not.
     """
-    beside = (folder.resolve().with_name(name) for name in ("Torch_jll", "Torch_jll.jl"))
-    records = (record for record in map(read_record, beside) if record.get("release") == release)
+    records = (record for _, record in jlls_beside(folder, "Torch_jll", release))
     return str(next(records, {}).get("version", release))
 
 

@@ -33,10 +33,14 @@ def jll_uuid(package: str) -> str:
     return str(uuid.UUID(bytes=digest.digest()[:16][::-1], version=5))
 
 
-def api_of_package(folder: Path) -> str | None:
-    """Tell the interface from the package in a folder or, if it has none yet, from its name."""
+def name_of_package(folder: Path) -> str:
+    """Return the name of the package in a folder or, if it has none yet, the folder's own."""
     project = TomlFile.read(folder / "Project.toml", MEND).data
-    name = project.get("name") or folder.resolve().name.removesuffix(".jl")
+    return str(project.get("name") or folder.resolve().name.removesuffix(".jl"))
+
+
+def api_of_package(folder: Path) -> str | None:
+    name = name_of_package(folder)
     return next((api for api, own in artifact_names().items() if name == f"{own}_jll"), None)
 
 
