@@ -1,10 +1,11 @@
 """Turn a libtorch release into Julia artifacts. docs/python.md describes these names."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from torchart.moved import keep_old_paths
 
+# Not from typing, during whose import an interrupt would still print a traceback.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from torchart.api.building import FetchedLibtorch, GeneratedProject, build, fetch, generate
     from torchart.api.checking import AuditReport, audit, verify

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from torchart.api.common import Location, configured, load_config, raises_torchart_errors
 from torchart.config.settings import Options, Settings
 from torchart.config.targets import all_targets, one_target
-from torchart.core.errors import InputError, TorchartError, as_torchart_error
+from torchart.core.errors import InputError, TorchartError, only_torchart_errors
 from torchart.core.urls import redact
 from torchart.host.context import Context
 from torchart.libtorch.fetch import fetch_step, zip_url
@@ -106,8 +106,12 @@ def generate(
     from torchart.wrapper.project import write_project
 
     settings, context = configured(config, update_lock, context)
-    plan = plan_only(one_target(settings, Settings.parse(options)).job, context)
-    write_project(plan.wrapper.files, Path(out), force)
+    job, folder = one_target(settings, Settings.parse(options)).job, Path(out).resolve()
+    if job.wrapper and job.wrapper.resolve() == folder:
+        raise InputError(f"--out {out} is the folder of --wrapper.", "Choose another --out.")
+    with context.cache.lock(f"project {folder}"):
+        plan = plan_only(job, context)
+        write_project(plan.wrapper.files, Path(out), force)
     return GeneratedProject(
         out=Path(out).absolute(),
         files=sorted(plan.wrapper.files),
@@ -147,11 +151,10 @@ def build_all(
     for target in all_targets(settings, Settings.parse({**options, "out": out})):
         context.progress.notice(f"Building {target}.")
         try:
-            attempts.append(
-                Attempt(str(target), run.build(target.job, target.destination, context))
-            )
-        except (TorchartError, OSError) as error:
-            failure = as_torchart_error(error)
+            with only_torchart_errors():
+                built = run.build(target.job, target.destination, context)
+            attempts.append(Attempt(str(target), built))
+        except TorchartError as failure:
             context.progress.warn(f"{target} failed. {failure.message}\n{failure.remedy}".strip())
             attempts.append(Attempt(str(target), failure))
     return attempts

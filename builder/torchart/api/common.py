@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import wraps
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from torchart.config.file import Config
-from torchart.core.errors import as_torchart_error
+from torchart.core.errors import only_torchart_errors
 from torchart.host.context import Context
 from torchart.host.lockfile import LockFile
 
@@ -19,16 +18,7 @@ Result = TypeVar("Result")
 def raises_torchart_errors(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Make a full disk or an unreadable file a TorchartError like any other."""
 
-    @wraps(function)
-    def guarded(*arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
-        try:
-            return function(*arguments, **options)
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise as_torchart_error(error) from error
-
-    return guarded
+    return only_torchart_errors()(function)
 
 
 def load_config(config: Location | None) -> Config:

@@ -9,7 +9,7 @@ from zlib_ng import zlib_ng
 
 from torchart.archives.limits import follow_links
 from torchart.archives.zip import Deflated, Zip
-from torchart.core.errors import InputError
+from torchart.core.errors import InputError, writing_to
 from torchart.core.files import CHUNK_SIZE, UnpackingFolder, chunks, require_space
 
 
@@ -82,7 +82,7 @@ class ZipArchive(Archive):
         if (size := self._zip.members[name].file_size) > CHUNK_SIZE:
             require_space(path.parent, size, f"Unpacking {path.name}")
         try:
-            with path.open("wb") as target:
+            with writing_to(path), path.open("wb") as target:
                 target.writelines(self._zip.read(name))
         except BaseException as error:
             path.unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from torchart.core.errors import InputError
@@ -19,8 +19,10 @@ _MOST_LINK_STEPS = 40
 class ArchiveLimits:
     """Admits an archive's members one by one, by their headers, before any is unpacked."""
 
-    def __init__(self, archive: Path) -> None:
-        self._archive = archive
+    def __init__(
+        self, archive: Path, before_refusing_size: Callable[[], None] = lambda: None
+    ) -> None:
+        self._archive, self._before_refusing_size = archive, before_refusing_size
         self._files: set[str] = set()
         self._folders: set[str] = set()
         self._count = self._bytes = 0
@@ -32,6 +34,7 @@ class ArchiveLimits:
         if self._count > MOST_FILES:
             raise self.refusal(f"it holds more than {MOST_FILES:,} files")
         if self._bytes > self._allowed:
+            self._before_refusing_size()
             raise self.refusal(f"it unpacks to more than {megabytes(self._allowed)}")
 
     def admit(self, given: str, size: int) -> str:

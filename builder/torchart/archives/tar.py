@@ -2,6 +2,7 @@
 
 import bz2
 import lzma
+import os
 import tarfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from zlib_ng import gzip_ng, zlib_ng
 from torchart.archives.limits import ArchiveLimits
 from torchart.core.errors import InputError
 from torchart.core.magic import Format, format_of
+from torchart.core.sizes import megabytes
 
 _ZlibError: type[Exception] = zlib_ng.error  # type: ignore[assignment]
 _ERRORS = (tarfile.TarError, EOFError, ValueError, RecursionError, _ZlibError, lzma.LZMAError)
@@ -25,6 +27,7 @@ _OPENERS: dict[Format | None, Callable[[Path], Any]] = {
     "xz": lzma.open,
 }
 _LARGEST_READ = 1 << 24
+_HIGHEST_REAL_RATIO, _LONGEST_SEARCH = 40, 1 << 30
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,14 @@ class _Bounded:
 @contextmanager
 def read_tar(path: Path) -> Iterator[Iterator[Member]]:
     """Open a tarball, and give its files and links in order."""
-    limits = ArchiveLimits(path)
+
+    def find_early_end() -> None:
+        """A tarball that is cut short seems to unpack to far too much for its size."""
+        stream.seek(min(_HIGHEST_REAL_RATIO * path.stat().st_size, _LONGEST_SEARCH), os.SEEK_CUR)
+        if not stream.read(1):
+            raise EOFError
+
+    limits = ArchiveLimits(path, find_early_end)
     with path.open("rb") as plain:
         opener = _OPENERS.get(format_of(path))
         try:
@@ -70,6 +80,11 @@ def read_tar(path: Path) -> Iterator[Iterator[Member]]:
             # A decompressor's complaint has no number, unlike that of a full disk.
             if isinstance(error, OSError) and error.errno:
                 raise
+            if isinstance(error, EOFError) or "unexpected end of data" in str(error):
+                raise InputError(
+                    f"{path} is cut short: it ends after {megabytes(path.stat().st_size)}.",
+                    "Get a whole copy of it.",
+                ) from error
             reason = str(error).splitlines()[0].rstrip(":")
             raise InputError(
                 f"{path} is not a readable tarball: {reason}.", "Get a whole copy of it."

@@ -2,8 +2,9 @@
 
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from torchart.artifact.entry import Download, Entry
 from torchart.artifact.toml_sections import Section, join_sections, split_sections
 from torchart.core.errors import InputError
 from torchart.core.toml_file import TomlFile
+from torchart.core.triple import Triple
 
 _MEND = "Mend it, or name another file with --artifacts-toml. torchart has not changed it."
 
@@ -60,25 +62,31 @@ class ArtifactsToml:
             raise InputError(f"In {self.path}, {error}.", _MEND) from error
 
     def with_entry(self, entry: Entry) -> "ArtifactsToml":
-        """Return the file with `entry` in place of the one for its platform, or added to it."""
-        triples = [other.triple for other in self.entries(entry.name)]
-        if triples.count(entry.triple) > 1:
-            raise InputError(f"{self.path} binds {entry.name} twice for {entry.triple}.", _MEND)
-        index = triples.index(entry.triple) if entry.triple in triples else None
+        return self.with_entries([entry])
+
+    def with_entries(self, entries: Iterable[Entry]) -> "ArtifactsToml":
+        """Return the file with each entry in place of the one for its platform, or added to it."""
+        by_name: dict[str, dict[Triple, Entry]] = {}
+        for entry in entries:
+            by_name.setdefault(entry.name, {})[entry.triple] = entry
         sections = split_sections(self.text)
-        if entry.name in sections[0].values():
-            _bind_inline(sections[0], entry, index)
-        elif index is None:
-            _add(sections, entry)
-        else:
-            _replace(_sections_of(sections, entry.name)[index], entry)
+        placed = {name: self._places(name, own.values()) for name, own in by_name.items()}
+        for name, places in placed.items():
+            if name in sections[0].values():
+                _bind_inline(sections[0], name, places)
+                continue
+            present = _sections_of(sections, name)
+            for position, entry in places.items():
+                if position < len(present):
+                    _replace(present[position], entry)
+            _add(sections, name, [entry for at, entry in places.items() if at >= len(present)])
         text = join_sections(sections)
-        return replace(self, text=text, data=self._confirm(text, entry, index))
+        return replace(self, text=text, data=self._confirm(text, placed))
 
     def without_entry(self, entry: Entry) -> "ArtifactsToml":
         sections = split_sections(self.text)
         if entry.name in sections[0].values():
-            raise self._cannot_edit(entry)
+            raise self._cannot_edit(entry.name)
         for section in _sections_of(sections, entry.name)[self.entries(entry.name).index(entry)]:
             section.remove()
         text = join_sections(sections)
@@ -87,31 +95,48 @@ class ArtifactsToml:
     def encode(self) -> bytes:
         return self.original.encode(self.text)
 
-    def _confirm(self, text: str, entry: Entry, index: int | None) -> dict[str, Any]:
+    def _places(self, name: str, entries: Iterable[Entry]) -> dict[int, Entry]:
+        """Return the entries by the positions that they are to have among those of their name."""
+        present: dict[Triple, list[int]] = {}
+        for position, other in enumerate(self.entries(name)):
+            present.setdefault(other.triple, []).append(position)
+        places, free = {}, count(len(self.data.get(name, [])))
+        for entry in entries:
+            position, *twins = present.get(entry.triple) or [next(free)]
+            if twins:
+                raise InputError(f"{self.path} binds {name} twice for {entry.triple}.", _MEND)
+            places[position] = entry
+        return places
+
+    def _confirm(self, text: str, placed: Mapping[str, Mapping[int, Entry]]) -> dict[str, Any]:
         """Refuse an edit that, read back, is not exactly the one that was meant."""
 
-        def all_else(data: dict[str, Any], position: int) -> dict[str, Any]:
-            tables = data.get(entry.name, [])
-            return data | {entry.name: tables[:position] + tables[position + 1 :]}
+        def all_else(data: dict[str, Any]) -> dict[str, Any]:
+            return data | {
+                name: [table for at, table in enumerate(data.get(name, [])) if at not in places]
+                for name, places in placed.items()
+            }
 
-        position = len(self.data.get(entry.name, [])) if index is None else index
+        def essence(entry: Entry) -> object:
+            return entry.tree_hash, entry.downloads[:1]
+
         try:
             after = tomlkit.parse(text).unwrap()
-            bound = Entry.from_table(entry.name, after[entry.name][position])
-            as_meant = (bound.tree_hash, bound.downloads[:1]) == (
-                entry.tree_hash,
-                entry.downloads[:1],
+            as_meant = all(
+                essence(Entry.from_table(name, after[name][position])) == essence(entry)
+                for name, places in placed.items()
+                for position, entry in places.items()
             )
         except (TOMLKitError, LookupError, ValueError):
             as_meant = False
-        if not as_meant or all_else(after, position) != all_else(self.data, position):
-            raise self._cannot_edit(entry)
+        if not as_meant or all_else(after) != all_else(self.data):
+            raise self._cannot_edit(min(placed))
         return after
 
-    def _cannot_edit(self, entry: Entry) -> InputError:
+    def _cannot_edit(self, name: str) -> InputError:
         return InputError(
-            f"The way {self.path} writes {entry.name} is one that torchart cannot edit safely.",
-            f"Write its entries as [[{entry.name}]] tables. torchart has not changed the file.",
+            f"The way {self.path} writes {name} is one that torchart cannot edit safely.",
+            f"Write its entries as [[{name}]] tables. torchart has not changed the file.",
         )
 
 
@@ -142,10 +167,15 @@ def _stanza_text(name: str, downloads: Iterable[Download]) -> str:
     return textwrap.indent("".join(stanzas), "    ")
 
 
-def _add(sections: list[Section], entry: Entry) -> None:
+def _entry_text(entry: Entry) -> str:
     values = dict(sorted((entry.triple.tags | _own_values(entry)).items()))
-    text = f"[[{entry.name}]]\n{tomlkit.dumps(values)}{_stanza_text(entry.name, entry.downloads)}"
-    if siblings := [section for section in sections if section.key[:1] == (entry.name,)]:
+    return f"[[{entry.name}]]\n{tomlkit.dumps(values)}{_stanza_text(entry.name, entry.downloads)}"
+
+
+def _add(sections: list[Section], name: str, entries: Sequence[Entry]) -> None:
+    if not (text := "\n".join(map(_entry_text, entries))):
+        return
+    if siblings := [section for section in sections if section.key[:1] == (name,)]:
         siblings[-1].trailer = f"\n{text}{siblings[-1].trailer}"
     else:
         before = join_sections(sections)
@@ -178,14 +208,15 @@ def _replace(sections: list[Section], entry: Entry) -> None:
     sections[-1].body += _stanza_text(entry.name, mirrors)
 
 
-def _bind_inline(top: Section, entry: Entry, index: int | None) -> None:
+def _bind_inline(top: Section, name: str, places: Mapping[int, Entry]) -> None:
     document: Any = tomlkit.parse(top.body)
-    stanzas = {"download": [_stanza_values(entry.downloads[0])]}
-    table = _inline(entry.triple.tags | _own_values(entry) | stanzas)
-    if index is None:
-        document[entry.name].append(table)
-    else:
-        document[entry.name][index] = table
+    for position, entry in places.items():
+        stanzas = {"download": [_stanza_values(entry.downloads[0])]}
+        table = _inline(entry.triple.tags | _own_values(entry) | stanzas)
+        if position < len(document[name]):
+            document[name][position] = table
+        else:
+            document[name].append(table)
     top.body = tomlkit.dumps(document)
 
 

@@ -1,8 +1,7 @@
 """Putting a tarball and its Artifacts.toml entry in place together, or not at all."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -15,6 +14,7 @@ from torchart.artifact.tarball import Tarball
 from torchart.core.errors import InputError
 from torchart.core.files import hidden_sibling, require_writable, write_atomically
 from torchart.core.triple import Triple
+from torchart.core.urls import local_path
 from torchart.host.context import Context
 from torchart.host.progress import Progress
 
@@ -46,12 +46,14 @@ def bind(
         download = Download(destination.url_of(file_name), tarballs[name].sha256)
         return Entry(name, triple, tarballs[name].tree_hash, (download,))
 
-    entries = [entry(name, tarball.path.name) for name, tarball in tarballs.items()]
     for folder in (out, toml_path.parent):
         folder.mkdir(parents=True, exist_ok=True)
     with FileLock(hidden_sibling(toml_path, "lock")), context.cache.lock(f"bind {out.resolve()}"):
         before = ArtifactsToml.read(toml_path)
-        after = reduce(ArtifactsToml.with_entry, entries, before)
+        entries = [entry(name, tarball.path.name) for name, tarball in tarballs.items()]
+        if destination.url_base is None:
+            entries = [_as_published(each, before) for each in entries]
+        after = before.with_entries(entries)
         changed = {
             name: Replacement(tarball, out / tarball.path.name)
             for name, tarball in tarballs.items()
@@ -61,11 +63,7 @@ def bind(
         interim_entries = [
             entry(name, new.interim.name) for name, new in changed.items() if new.is_update
         ]
-        between = (
-            reduce(ArtifactsToml.with_entry, interim_entries, after).encode()
-            if interim_entries
-            else None
-        )
+        between = after.with_entries(interim_entries).encode() if interim_entries else None
         if changed or after.text != before.text:
             swap(list(changed.values()), toml_path, between, after.encode())
         remove_leftovers([out / tarball.path.name for tarball in tarballs.values()], toml_path)
@@ -84,13 +82,23 @@ def rebind(
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(hidden_sibling(path, "lock")):
         toml = ArtifactsToml.read(path)
-        for entry in entries:
-            bound = {(other.triple, other.tree_hash) for other in toml.entries(entry.name)}
-            if only_new_urls and (entry.triple, entry.tree_hash) not in bound:
-                raise InputError(f"{path} has changed meanwhile.", "Run the command again.")
-            toml = toml.with_entry(entry)
+        names = {entry.name for entry in entries}
+        bound = {(e.name, e.triple, e.tree_hash) for name in names for e in toml.entries(name)}
+        if only_new_urls and not bound >= {(e.name, e.triple, e.tree_hash) for e in entries}:
+            raise InputError(f"{path} has changed meanwhile.", "Run the command again.")
+        toml = toml.with_entries(entries)
         write_atomically(path, toml.encode())
     _warn_of_company(toml, entries, progress)
+
+
+def _as_published(entry: Entry, toml: ArtifactsToml) -> Entry:
+    """Return the entry with the public URL that this very tarball has been given, if any."""
+    for bound in toml.entries(entry.name):
+        if (bound.triple, bound.tree_hash) == (entry.triple, entry.tree_hash):
+            for download in bound.downloads[:1]:
+                if download.sha256 == entry.downloads[0].sha256 and not local_path(download.url):
+                    return replace(entry, downloads=(download,))
+    return entry
 
 
 def _warn_of_company(toml: ArtifactsToml, entries: Sequence[Entry], progress: Progress) -> None:

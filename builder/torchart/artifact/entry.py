@@ -7,6 +7,8 @@ from typing import Any
 
 from torchart.core.triple import Triple
 
+ENDINGS = {"gzip": ".tar.gz", "xz": ".tar.xz"}
+
 
 @dataclass(frozen=True)
 class Download:
@@ -49,5 +51,6 @@ class Entry:
         return cls(name, Triple.from_tags(tags), tree_hash, tuple(downloads))
 
 
-def tarball_name(artifact: str, release: object, triple: Triple) -> str:
-    return f"{artifact}.v{release}.{triple}.tar.gz"
+def tarball_stem(artifact: str, release: object, triple: Triple) -> str:
+    """Return a tarball's name, less the ending that its compression gives it."""
+    return f"{artifact}.v{release}.{triple}"

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from torchart.binary.macho import LC_CODE_SIGNATURE, Command, open_macho, read_exactly
+from torchart.binary.macho import LC_CODE_SIGNATURE, Command, open_macho
+from torchart.core.files import read_exactly
 
 _CODE_DIRECTORY, _CERTIFICATES = 0xFADE0C02, 0xFADE0B01
 _ALGORITHMS = {1: "sha1", 2: "sha256", 3: "sha256", 4: "sha384"}

@@ -6,14 +6,33 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from torchart.binary.linkage import Linkage, Symbols, grouped
-from torchart.core.errors import InputError
+from torchart.binary.elf_image import (
+    DT_FLAGS,
+    DT_FLAGS_1,
+    DT_NEEDED,
+    DT_RPATH,
+    DT_RUNPATH,
+    DT_SONAME,
+    PT_GNU_STACK,
+    PT_LOAD,
+    PT_TLS,
+    ElfImage,
+    not_whole,
+    open_image,
+)
+from torchart.binary.linkage import Linkage, Symbols, Versions, grouped
 from torchart.core.magic import format_of
 
 PF_X = 1
 
 _SHN_UNDEF = 0
 _STB_LOCAL, _STB_WEAK = 0, 2
+_HIDDEN = 0x8000
+_OLDEST_VERSION = 2
+_ET_DYN, _DF_STATIC_TLS, _DF_1_PIE = 3, 0x10, 0x8000000
+_PAGE_SIZE = 0x1000
+# For x86_64 and aarch64, the relocation that puts a variable into the static TLS block.
+_INITIAL_EXEC = {62: 18, 183: 1030}
 
 
 def is_elf(path: Path) -> bool:
@@ -38,9 +57,7 @@ def open_elf(path: Path) -> Iterator[Any]:
             OverflowError,
             AttributeError,
         ) as error:
-            raise InputError(
-                f"{path} is not a whole ELF library: {error}.", "Get a whole copy of it."
-            ) from error
+            raise not_whole(path, error) from error
 
 
 def sections(elf: Any, kind: str) -> Iterator[Any]:
@@ -60,42 +77,79 @@ def segment_headers(elf: Any) -> list[Any]:
 
 
 def read_linkage(path: Path) -> Linkage:
-    with open_elf(path) as elf:
-        tags = [tag for section in sections(elf, "SHT_DYNAMIC") for tag in section.iter_tags()]
-        versions = frozenset(version for _, version in _required_versions(elf).values())
-        stacks = [
-            header.p_flags for header in segment_headers(elf) if header.p_type == "PT_GNU_STACK"
-        ]
-
-    def values(name: str) -> tuple[str, ...]:
-        return tuple(getattr(tag, name) for tag in tags if hasattr(tag, name))
-
-    run_path = ":".join(values("runpath") or values("rpath")).replace("${ORIGIN}", "$ORIGIN")
-    return Linkage(
-        soname=next(iter(values("soname")), None),
-        needed=values("needed"),
-        run_path=tuple(run_path.split(":")) if run_path else (),
-        shares_run_path=not values("runpath"),
-        required_versions=versions,
-        has_executable_stack=any(flags & PF_X for flags in stacks),
-    )
+    with open_image(path) as image:
+        run_path = ":".join(image.texts(DT_RUNPATH) or image.texts(DT_RPATH))
+        stacks = (each.flags for each in image.segments if each.kind == PT_GNU_STACK)
+        needs = (need for need in image.version_needs().values() if not need.is_weak)
+        return Linkage(
+            soname=next(iter(image.texts(DT_SONAME)), None),
+            needed=image.texts(DT_NEEDED),
+            run_path=tuple(run_path.replace("${ORIGIN}", "$ORIGIN").split(":")) if run_path else (),
+            shares_run_path=not image.texts(DT_RUNPATH),
+            ignores_shared_run_paths=bool(image.texts(DT_RUNPATH)),
+            required_versions=frozenset(image.text(need.name) for need in needs),
+            has_executable_stack=any(flags & PF_X for flags in stacks),
+            is_misaligned=any(
+                (each.address - each.offset) % _PAGE_SIZE
+                for each in image.segments
+                if each.kind == PT_LOAD
+            ),
+            is_program=image.kind != _ET_DYN or bool(image.value(DT_FLAGS_1) & _DF_1_PIE),
+        )
 
 
 def read_symbols(path: Path) -> Symbols:
-    exported, imported, owned, versioned = set(), set(), [], []
-    with open_elf(path) as elf:
-        versions = _versions_of_symbols(elf)
-        for position, (name, binding, section) in enumerate(_dynamic_symbols(elf)):
-            if section != _SHN_UNDEF and binding != _STB_LOCAL:
-                exported.add(name)
-            elif section == _SHN_UNDEF and binding not in (_STB_LOCAL, _STB_WEAK):
+    exported, hidden, imported = set[str](), set[str](), set[str]()
+    owned, versioned, defined = [], [], []
+    with open_image(path) as image:
+        needs = image.version_needs()
+        wanted = {n: (image.text(each.library), image.text(each.name)) for n, each in needs.items()}
+        versions = {n: image.text(name) for n, name in image.version_definitions().items()}
+        for (start, info, section), number in image.symbols():
+            binding, index = info >> 4, number & ~_HIDDEN
+            if binding == _STB_LOCAL:
+                continue
+            name = image.text(start)
+            if section != _SHN_UNDEF:
+                if index >= _OLDEST_VERSION and index in versions:
+                    defined.append((name, versions[index]))
+                (hidden if number & _HIDDEN and index > _OLDEST_VERSION else exported).add(name)
+            elif binding != _STB_WEAK:
                 imported.add(name)
-            if position in versions:
-                library, version = versions[position]
-                versioned.append((version, name))
-                if name in imported:
-                    owned.append((library, name))
-    return Symbols(frozenset(exported), frozenset(imported), grouped(owned), grouped(versioned))
+                if index in wanted:
+                    owned.append((wanted[index][0], name))
+            if index in wanted:
+                versioned.append((wanted[index][1], name))
+        known = Versions(
+            needed=grouped([wanted[n] for n, need in needs.items() if not need.is_weak]),
+            defined=frozenset(versions.values()),
+            of_exports=grouped(defined),
+            hidden=frozenset(hidden - exported),
+            has_table=image.has_version_table,
+        )
+    return Symbols(
+        frozenset(exported | hidden), frozenset(imported), grouped(owned), grouped(versioned), known
+    )
+
+
+def static_tls_size(path: Path) -> int:
+    """Return how much a library takes of the few bytes that ld.so keeps for fast thread-locals."""
+    with open_image(path) as image:
+        size = sum(each.memory_size for each in image.segments if each.kind == PT_TLS)
+        return size if size and _uses_own_static_tls(image) else 0
+
+
+def _uses_own_static_tls(image: ElfImage) -> bool:
+    is_flagged = bool(image.value(DT_FLAGS) & _DF_STATIC_TLS)
+    kind = _INITIAL_EXEC.get(image.machine)
+    # The flag is also set for another library's variables, and not at all for aarch64.
+    if kind is None or not (is_flagged or image.machine == 183):
+        return is_flagged
+    used = {symbol for symbol, each in image.relocations() if each == kind}
+    return 0 in used or any(
+        section != _SHN_UNDEF and position in used
+        for position, ((_, _, section), _) in enumerate(image.symbols())
+    )
 
 
 def build_id(path: Path) -> str | None:
@@ -103,38 +157,3 @@ def build_id(path: Path) -> str | None:
     with open_elf(path) as elf:
         notes = (note for section in sections(elf, "SHT_NOTE") for note in section.iter_notes())
         return next((n["n_desc"] for n in notes if n["n_type"] == "NT_GNU_BUILD_ID"), None)
-
-
-def _dynamic_symbols(elf: Any) -> Iterator[tuple[str, int, int]]:
-    """Yield each symbol's name, binding and section. pyelftools takes seconds over libtorch's."""
-    layout = _byte_order(elf) + ("IBxH16x" if elf.elfclass == 64 else "I8xBxH")
-    for table in sections(elf, "SHT_DYNSYM"):
-        names = table.stringtable.data()
-        for start, info, section in struct.iter_unpack(layout, table.data()):
-            yield names[start : names.index(0, start)].decode(errors="replace"), info >> 4, section
-
-
-def _required_versions(elf: Any) -> dict[int, tuple[str, str]]:
-    """Return the library and the name of each, by the number that symbols refer to it with."""
-    return {
-        version["vna_other"]: (library.name, version.name)
-        for section in sections(elf, "SHT_GNU_verneed")
-        for library, versions in section.iter_versions()
-        for version in versions
-    }
-
-
-def _versions_of_symbols(elf: Any) -> dict[int, tuple[str, str]]:
-    required = _required_versions(elf)
-    return {
-        position: required[number]
-        for table in sections(elf, "SHT_GNU_versym")
-        for position, (number,) in enumerate(
-            struct.iter_unpack(_byte_order(elf) + "H", table.data())
-        )
-        if number in required
-    }
-
-
-def _byte_order(elf: Any) -> str:
-    return "<" if elf.little_endian else ">"

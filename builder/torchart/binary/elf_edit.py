@@ -12,6 +12,7 @@ from torchart.binary.elf import (
     sections,
     segment_headers,
 )
+from torchart.binary.elf_image import DT_RPATH, DT_RUNPATH, open_image
 from torchart.core.errors import InputError
 from torchart.core.files import copy_range
 
@@ -29,17 +30,32 @@ def clear_executable_stack(path: Path) -> bool:
 
 
 def drop_foreign_run_paths(path: Path) -> bool:
-    """Keep only the folders that count from $ORIGIN, if any. Return whether there were others."""
-    with open_elf(path) as elf, path.open("r+b") as output:
-        for section in sections(elf, "SHT_DYNAMIC"):
-            for tag in (*section.iter_tags("DT_RUNPATH"), *section.iter_tags("DT_RPATH")):
-                old = tag.runpath if tag["d_tag"] == "DT_RUNPATH" else tag.rpath
-                new = ":".join(f for f in old.split(":") if f.startswith(("$ORIGIN", "${ORIGIN}")))
-                if new not in ("", old):
-                    output.seek(elf.get_section(section["sh_link"])["sh_offset"] + tag["d_val"])
-                    output.write(new.encode().ljust(len(old.encode()), b"\0"))
-                    return True
-    return False
+    """Keep only the folders that count from $ORIGIN, or else $ORIGIN itself.
+
+    Returns whether there were others.
+    """
+    with open_image(path) as image, path.open("r+b") as output:
+        tags = [tag for tag in image.tags if tag.kind in (DT_RUNPATH, DT_RPATH)]
+        has_changed = False
+        for start in {tag.value for tag in tags}:
+            old = image.strings[start : image.strings.index(0, start)]
+            own = (f for f in old.split(b":") if f.startswith((b"$ORIGIN", b"${ORIGIN}")))
+            if (new := b":".join(own) or b"$ORIGIN") == old:
+                continue
+            # A linker stores a name only once if it is the end of another, such as this path.
+            inside = (at for at in image.string_references() if start < at < start + len(old))
+            room = min(inside, default=start + len(old) + 1) - start
+            if len(new) < room:
+                output.seek(image.strings_offset + start)
+                output.write(new.ljust(room, b"\0"))
+            elif old.endswith(new):
+                for tag in (tag for tag in tags if tag.value == start):
+                    output.seek(tag.position)
+                    output.write(image.word(start + len(old) - len(new)))
+            else:
+                continue
+            has_changed = True
+        return has_changed
 
 
 def redirect_needed(path: Path, redirects: Mapping[str, str]) -> None:

@@ -39,7 +39,7 @@ def _triple(os: str, machines: dict[int, str], machine: int) -> Triple:
     return Triple.from_tags({"os": os, "arch": machines.get(machine, f"machine{machine}")})
 
 
-LIBRARY_NAME = re.compile(r".*\.(so(\.\d+)*|dylib|dll|pyd)", re.IGNORECASE)
+LIBRARY_NAME = re.compile(r".*\.(so(\.\d\w*)*|dylib|dll|pyd)", re.IGNORECASE)
 
 _READERS = {
     "linux": (elf.read_linkage, elf.read_symbols),

@@ -21,6 +21,26 @@ class Linkage:
     # As GLIBC_2.28 or MACOS_14.0.
     required_versions: frozenset[str] = frozenset()
     has_executable_stack: bool = False
+    ignores_shared_run_paths: bool = False
+    # A segment's place in the file and its address are at different places of a page.
+    is_misaligned: bool = False
+    is_program: bool = False
+    # The needed libraries whose exports count as its own.
+    reexported: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Versions:
+    """An ELF library's symbol versions."""
+
+    # For each library, the versions that it has to define.
+    needed: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    defined: frozenset[str] = frozenset()
+    # For each export that has any.
+    of_exports: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    # The exports that only an import with their version finds.
+    hidden: frozenset[str] = frozenset()
+    has_table: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,6 +55,7 @@ class Symbols:
     # For the imports that name their library, and for those that carry a version.
     imported_from: Mapping[str, frozenset[str]]
     by_version: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    versions: Versions = field(default_factory=Versions)
 
 
 def grouped(pairs: list[tuple[str, str]]) -> dict[str, frozenset[str]]:

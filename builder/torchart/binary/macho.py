@@ -13,6 +13,7 @@ from typing import BinaryIO
 
 from torchart.binary.linkage import Linkage, Symbols, grouped
 from torchart.core.errors import InputError
+from torchart.core.files import read_exactly
 
 HEADER_SIZE = 32
 LC_RPATH, LC_CODE_SIGNATURE = 0x8000001C, 0x1D
@@ -21,7 +22,7 @@ LC_LOADS = (0xC, 0x80000018, 0x8000001F, 0x20, 0x80000023)
 LIBCXX = "/usr/lib/libc++.1.dylib"
 SYSTEM_FOLDERS = ("/usr/lib/", "/System/Library/")
 
-_LC_SEGMENT, _LC_SYMTAB, _LC_ID_DYLIB = 0x19, 0x2, 0xD
+_LC_SEGMENT, _LC_SYMTAB, _LC_ID_DYLIB, _LC_REEXPORT = 0x19, 0x2, 0xD, 0x8000001F
 _MINIMUM_OS_AT = {0x24: 8, 0x32: 12}  # LC_VERSION_MIN_MACOSX, LC_BUILD_VERSION
 _N_KIND, _N_EXTERNAL, _N_TYPE, _N_WEAK_REF = 0xF1, 0x01, 0x0E, 0x40
 
@@ -52,13 +53,6 @@ def open_macho(path: Path, mode: str = "rb") -> Iterator[tuple[BinaryIO, list[Co
             ) from error
 
 
-def read_exactly(stream: BinaryIO, offset: int, size: int) -> bytes:
-    if offset + size > stream.seek(0, 2):
-        raise ValueError("it ends too early")
-    stream.seek(offset)
-    return stream.read(size)
-
-
 def read_linkage(path: Path) -> Linkage:
     with open_macho(path) as (_, commands):
         loads = [command.text for command in commands if command.kind in LC_LOADS]
@@ -79,6 +73,7 @@ def read_linkage(path: Path) -> Linkage:
                 and not name.startswith(SYSTEM_FOLDERS)
             },
             required_versions=frozenset(f"MACOS_{n >> 16}.{n >> 8 & 0xFF}" for n in minimums),
+            reexported=tuple(_short_name(c.text) for c in commands if c.kind == _LC_REEXPORT),
         )
 
 

@@ -11,8 +11,19 @@ from torchart.binary.library import read_linkage
 FAMILIES = ("glibc", "glibcxx", "macos")
 
 
+# Other versions that set a floor, each with the one that the same release brought.
+_SAME_RELEASE = {
+    "GLIBC_ABI_DT_RELR": "GLIBC_2.36",
+    "CXXABI_1.3.12": "GLIBCXX_3.4.26",
+    "CXXABI_1.3.13": "GLIBCXX_3.4.29",
+    "CXXABI_1.3.14": "GLIBCXX_3.4.31",
+    "CXXABI_1.3.15": "GLIBCXX_3.4.33",
+}
+
+
 def floor_of(family: str, required: Iterable[str]) -> Version | None:
-    matches = (re.fullmatch(rf"{family.upper()}_(\d+(\.\d+)*)", version) for version in required)
+    versions = (_SAME_RELEASE.get(version, version) for version in required)
+    matches = (re.fullmatch(rf"{family.upper()}_(\d+(\.\d+)*)", version) for version in versions)
     return max((Version(match[1]) for match in matches if match), default=None)
 
 

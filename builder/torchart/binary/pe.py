@@ -17,7 +17,7 @@ def read_linkage(path: Path) -> Linkage:
         image.parse_data_directories([_IMPORTS], import_dllnames_only=True)
         needed = (_text(entry.dll) for entry in getattr(image, "DIRECTORY_ENTRY_IMPORT", ()))
         # Julia opens a DLL so that its own folder is searched first.
-        return Linkage(_exports(image)[0], tuple(map(str.lower, needed)), ("$ORIGIN",))
+        return Linkage(_exports(image)[0], tuple(map(str.lower, needed)), ("$ORIGIN",), True)
 
 
 def read_symbols(path: Path) -> Symbols:

@@ -57,7 +57,7 @@ def _locate(stanza: Download, out: Path, context: Context) -> Path | Finding:
             "tarball-missing",
             name,
             error.message,
-            "Publish it, or name its folder: --tarballs for `jll`, else --out.",
+            "Publish it, or name its folder: --tarballs for `jll` and `bindings`, else --out.",
         )
     # A file URL may be another machine's, from which the tarball has been brought.
     if path is None or (not path.is_file() and (out / name).is_file()):

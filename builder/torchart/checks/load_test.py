@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from torchart.binary.graph import is_left_to_host, is_system_library
 from torchart.binary.library import read_symbols
+from torchart.binary.system import is_left_to_host, is_system_library
 from torchart.checks.subject import Subject
 from torchart.core.errors import ToolchainError
 from torchart.core.finding import Finding

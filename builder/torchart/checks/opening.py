@@ -9,12 +9,13 @@ from pathlib import Path
 
 from torchart.archives.limits import follow_links
 from torchart.archives.listing import list_files
-from torchart.artifact.entry import tarball_name
+from torchart.artifact.entry import ENDINGS, tarball_stem
 from torchart.artifact.manifest import BASE_ARTIFACT, MANIFEST, Manifest
 from torchart.binary.graph import walk
 from torchart.binary.library import LIBRARY_NAME, read_linkage
 from torchart.binary.linkage import Linkage
 from torchart.checks.subject import Binary, Kind, Subject
+from torchart.checks.wheels import METADATA, requirements_in
 from torchart.core.errors import InputError
 from torchart.core.magic import format_of
 from torchart.core.triple import Triple
@@ -40,7 +41,8 @@ def open_subject(path: Path, scratch: Path) -> Subject:
         return _open_library(path)
     subject = _open_files(path, scratch)
     _restore_links(subject, scratch)
-    if subject.awaited_base and (base := path.parent / subject.awaited_base).is_file():
+    bases = (path.parent / f"{subject.awaited_base}{ending}" for ending in ENDINGS.values())
+    if subject.awaited_base and (base := next(filter(Path.is_file, bases), None)):
         subject = subject.with_base(_open_files(base, scratch / "base"))
     return replace(subject, size=path.stat().st_size, triple=subject.triple or _triple_in(path))
 
@@ -58,7 +60,9 @@ def _open_files(source: Path, root: Path) -> Subject:
     kind: Kind = "tarball"
     if format_of(source) == "zip":
         kind = "wheel" if any(name.endswith(".dist-info/WHEEL") for name in files) else "zip"
-    return _subject(kind, source.name, root, files, links)
+    metadata = (root / name for name in files if METADATA.fullmatch(name))
+    required = frozenset[str]().union(*map(requirements_in, metadata))
+    return replace(_subject(kind, source.name, root, files, links), requirements=required)
 
 
 def _open_library(path: Path) -> Subject:
@@ -101,7 +105,7 @@ def _subject(
     except InputError:
         return replace(subject, unreadable={**subject.unreadable, MANIFEST: "it is damaged"})
     others = (library.name for library in manifest.libraries if library.artifact != manifest.name)
-    base = tarball_name(BASE_ARTIFACT, manifest.torch_version, manifest.triple)
+    base = tarball_stem(BASE_ARTIFACT, manifest.torch_version, manifest.triple)
     return replace(
         subject,
         triple=manifest.triple,
@@ -124,7 +128,7 @@ def _read_all(libraries: Mapping[str, Path]) -> tuple[list[Binary], dict[str, st
 
 
 def _is_read(name: str) -> bool:
-    return name == MANIFEST or LIBRARY_NAME.fullmatch(name) is not None
+    return bool(name == MANIFEST or LIBRARY_NAME.fullmatch(name) or METADATA.fullmatch(name))
 
 
 def _restore_links(subject: Subject, scratch: Path) -> None:

@@ -59,6 +59,8 @@ class Subject:
     # The tarball that has the libtorch of a split artifact, until `with_base` adds its libraries.
     awaited_base: str | None = None
     has_base: bool = False
+    # The distributions that a wheel requires, in lower case.
+    requirements: frozenset[str] = frozenset()
 
     def with_base(self, base: "Subject") -> "Subject":
         """Add the libtorch of a split artifact, as if it lay beside the wrapper."""
@@ -100,15 +102,20 @@ class Subject:
         )
         return {name: (chain, graph.libraries.get(name)) for name, chain in graph.chains.items()}
 
-    def brought_in_by(self, root: Binary) -> list[Binary]:
-        return list(dict.fromkeys(binary for _, binary in self.chains(root).values() if binary))
-
     @cached_property
     def roots(self) -> list[Binary]:
         """The libraries that no other needs, wrappers first."""
         needed = {self.find(name, user) for user in self.binaries for name in user.linkage.needed}
         roots = (binary for binary in self.binaries if binary.api or binary not in needed)
-        return sorted(roots, key=lambda binary: not binary.api) or list(self.binaries)
+        found = sorted(roots, key=lambda binary: not binary.api)
+        reached = {each for root in found for _, each in self.chains(root).values()}
+        # Of libraries that need each other in a ring, any may be the first to be opened.
+        return found + [binary for binary in self.binaries if binary not in reached]
+
+    @property
+    def entry_points(self) -> list[Binary]:
+        """The libraries that Julia opens."""
+        return self.wrappers or self.named(r"(lib)?torch\.(so|dylib|dll)")
 
     @cached_property
     def _by_name(self) -> dict[str, dict[str, Binary]]:

@@ -1,9 +1,7 @@
 """The `torchart` command."""
 
-import atexit
-import gc
 import io
-import signal
+import os
 import sys
 from typing import Annotated
 
@@ -33,6 +31,7 @@ from torchart.cli import (
     workflow,
 )
 from torchart.cli.help import Command, Group
+from torchart.core.errors import InputError
 
 app = typer.Typer(
     cls=Group,
@@ -68,7 +67,7 @@ app.add_typer(api.app, name="api")
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"torchart {__version__}")
+        print(f"torchart {__version__}", flush=True)
         raise typer.Exit
 
 
@@ -83,14 +82,23 @@ def _options(
 
 
 def main() -> None:
-    # So that `kill` and a closed terminal clean up as Ctrl-C does.
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-            signal.signal(getattr(signal, name), signal.default_int_handler)
     # A file's name or a log may hold what the locale cannot encode.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # A run is short and makes few cycles, so looking for them often, or at exit, is wasted.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-    app(prog_name="torchart")
+    try:
+        app(prog_name="torchart")
+    except OSError as error:
+        # Commands report their own, so this is from printing the help or the version.
+        sys.stderr.write(f"error: Standard output: {error.strerror}.\n")
+        sys.exit(InputError.exit_code)
+    finally:
+        _drop_unwritten_output()
+
+
+def _drop_unwritten_output() -> None:
+    """Keep Python from trying again at exit to write what could not be written."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -32,7 +32,7 @@ def command(
 ) -> None:
     """Show the GPU architectures in a libtorch.
 
-    PATH is a library, a folder, a zip or a wheel. With two, it shows how they differ.
+    PATH is a library, a folder, a tarball, a zip or a wheel. With two, it shows how they differ.
 
     Example: torchart archs libtorch --gpu 8.9
     """

@@ -1,23 +1,26 @@
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from torchart.cli import options
+
+if TYPE_CHECKING:
+    from torchart.api.checking import AuditReport
 
 _SCHEMA = Path(__file__).parents[1] / "checks/schema.json"
 
 
 def _show_schema(wanted: bool) -> None:
     if wanted:
-        print(_SCHEMA.read_text("utf-8"), end="")
+        print(_SCHEMA.read_text("utf-8"), end="", flush=True)
         raise Exit
 
 
 def command(
-    path: Annotated[Path, Argument(metavar="PATH", show_default=False)],
+    paths: Annotated[list[Path], Argument(metavar="PATH...", show_default=False)],
     triple: Annotated[
         str | None,
         Option(
@@ -39,28 +42,45 @@ def command(
 ) -> None:
     """Find what would keep a libtorch build from loading.
 
-    PATH is a tarball, a zip, a wheel, a folder or a library, whoever made it.
+    Each PATH is a tarball, a zip, a wheel, a folder or a library, whoever made it.
 
     Example: torchart audit libtorch.zip --triple x86_64-linux-gnu-cxx11
     """
     from torchart.api.checking import audit
-    from torchart.cli.output import invoke
-    from torchart.core.errors import CheckError
+    from torchart.cli.output import error_document, invoke
+    from torchart.core.errors import CheckError, TorchartError
 
+    documents: list[dict[str, object]] = []
+    lines: list[str] = []
+    exit_code = 0
     with invoke(as_json, verbose) as invocation:
-        report = audit(
-            path,
-            triple=triple,
-            load=load,
-            max_asset_size=max_asset_size,
-            context=invocation.context,
-        )
-        lines = [f"{f.severity}: {f}\n  {f.fix}".rstrip() for f in report.findings]
-        counts = Counter(finding.severity for finding in report.findings)
-        lines.append(
-            f"Libraries: {len(report.libraries)}. Errors: {counts['error']}. "
-            f"Warnings: {counts['warning']}. Load test: {report.load_test}."
-        )
-        invocation.result(asdict(report), lines)
-    if not report.ok:
-        raise Exit(CheckError.exit_code)
+        context = invocation.context
+        for path in paths:
+            try:
+                report = audit(
+                    path, triple=triple, load=load, max_asset_size=max_asset_size, context=context
+                )
+                document, own = asdict(report), _describe(report)
+                exit_code = max(exit_code, 0 if report.ok else CheckError.exit_code)
+            except TorchartError as error:
+                if len(paths) == 1:
+                    raise
+                document = error_document(error.message, error.remedy, error.exit_code)
+                own = [f"error: {error.message}\n  {error.remedy}".rstrip()]
+                exit_code = max(exit_code, error.exit_code)
+            documents.append({"path": str(path), **document})
+            lines += ["", f"{path}:", *own]
+        if len(paths) == 1:
+            invocation.result(documents[0], lines[2:])
+        else:
+            invocation.result({"ok": not exit_code, "reports": documents}, lines[1:])
+    raise Exit(exit_code)
+
+
+def _describe(report: "AuditReport") -> list[str]:
+    counts = Counter(finding.severity for finding in report.findings)
+    return [
+        *(f"{each.severity}: {each}\n  {each.fix}".rstrip() for each in report.findings),
+        f"Libraries: {len(report.libraries)}. Errors: {counts['error']}. "
+        f"Warnings: {counts['warning']}. Load test: {report.load_test}.",
+    ]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from torchart.cli.output import table
 from torchart.core.errors import TorchartError
+from torchart.core.shell import command_line
 from torchart.core.sizes import megabytes
 
 if TYPE_CHECKING:
@@ -149,4 +149,4 @@ def _verify_command(destination: Destination, runs_here: bool) -> str:
         words += ["--artifacts-toml", str(destination.artifacts_toml)]
     if destination.out != Path("artifacts"):
         words += ["--out", str(destination.out)]
-    return shlex.join(words)
+    return command_line(words)

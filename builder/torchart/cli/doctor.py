@@ -57,15 +57,19 @@ def _examine(toolchain: str | None, invocation: "Invocation") -> bool:
 
 def _explain(log: Path, invocation: "Invocation") -> bool:
     from torchart.api.checking import explain_log
+    from torchart.core.errors import InputError
 
+    if str(log) == "-" and sys.stdin is None:
+        raise InputError("Standard input is closed.", "Pipe the output in, or name its file.")
     found = explain_log(sys.stdin.buffer.read() if str(log) == "-" else log.read_bytes())
     blocks = [
-        f"line {each.line}: {each.evidence}\n  Cause: {each.cause} [{each.code}]\n"
-        f"  Remedy: {each.remedy}"
-        for each in found
+        "\n  ".join([f"line {each.line}: {each.evidence}", *each.explanation]) for each in found
     ]
     unknown = "torchart knows no failure in this output. `torchart audit` may find the cause."
-    keys = ("code", "cause", "remedy", "line", "evidence")
-    described = [{key: getattr(each, key) for key in keys} for each in found]
+    keys = ("code", "cause", "remedy", "line", "evidence", "decide")
+    described = [
+        {key: getattr(each, key) for key in keys} | {"alternatives": asdict(each)["alternatives"]}
+        for each in found
+    ]
     invocation.result({"diagnoses": described}, ["\n\n".join(blocks) or unknown])
     return bool(found)

@@ -1,4 +1,3 @@
-import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -6,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from torchart.cli import options
+from torchart.core.shell import command_line
 
 
 def command(
@@ -59,7 +59,7 @@ def command(
         libtorch = f"libtorch {project.torch_version}+{project.variant}"
         lines = [
             f"Wrote the wrapper for {libtorch} into {out}. To build it:",
-            f"  {shlex.join(configure)}",
-            f"  {shlex.join(['cmake', '--build', build, '--parallel'])}",
+            f"  {command_line(configure)}",
+            f"  {command_line(['cmake', '--build', build, '--parallel'])}",
         ]
         invocation.result(asdict(project), lines)

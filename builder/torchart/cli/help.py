@@ -4,17 +4,19 @@ from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
+from torchart.core.errors import InputError
+
 _COMMANDS = {
     "Building": "install build fetch generate list init cache",
     "Checking": "verify audit doctor api",
     "CUDA": "archs prune",
-    "Releasing": "jll recipe workflow merge publish register",
+    "Releasing": "jll bindings recipe workflow merge publish register",
 }
 _OPTIONS = {
     "Which libtorch": "--variant --triple --torch-version --source --libtorch --sha256",
     "The wrapper": "--api --split --wrapper --license --toolchain --strip --with-headers",
-    "CUDA": "--cuda-libs --cuda-path --cuda-arch",
-    "Where it goes": "--out --tarballs --artifacts-toml --url-base --max-asset-size",
+    "CUDA": "--cuda-libs --cuda-omit --cuda-path --cuda-arch",
+    "Where it goes": "--out --tarballs --artifacts-toml --url-base --compression --max-asset-size",
     "Settings": "--config --update-lock",
     "Running": "--json --verbose --offline --jobs --help -h",
 }
@@ -29,6 +31,20 @@ class Group(TyperGroup):
 
 
 class Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Report a wrong option as JSON too, if that was asked for."""
+        wants_json = "--json" in args
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:
+            # Typer does not export the class of these errors.
+            if wants_json and hasattr(error, "format_message"):
+                from torchart.cli.output import error_document, print_json
+
+                remedy = f"See `{ctx.command_path} --help`."
+                print_json(error_document(error.format_message(), remedy, InputError.exit_code))
+            raise
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         options = (param for param in self.get_params(ctx) if param.param_type_name == "option")
         rows = {option.opts[0]: row for option in options if (row := option.get_help_record(ctx))}

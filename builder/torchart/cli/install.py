@@ -1,4 +1,3 @@
-import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -6,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from torchart.cli import options
+from torchart.core.shell import command_line
 
 
 def command(
@@ -88,6 +88,6 @@ def command(
         rows += [
             ("libtorch", f"{done.torch_version}+{done.variant}"),
             ("Packages", f"{done.packages_folder}; commit them with the project"),
-            ("Next", shlex.join(["julia", f"--project={project}", "-e", using])),
+            ("Next", command_line(["julia", f"--project={project}", "-e", using])),
         ]
         invocation.result(asdict(done), table(rows))

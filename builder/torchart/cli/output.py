@@ -4,14 +4,14 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 import typer
 
 from torchart import Context
 from torchart.cli.terminal import TerminalProgress
-from torchart.core.errors import TorchartError, as_torchart_error
+from torchart.core.errors import TorchartError, only_torchart_errors, writing_to
 
 JSON_FORMAT = 1
 _INTERRUPTED = 130
@@ -24,9 +24,9 @@ class Invocation:
 
     def result(self, document: Mapping[str, object], lines: Sequence[str]) -> None:
         if self.as_json:
-            print(json.dumps({"format": JSON_FORMAT, **document}, indent=2, default=os.fspath))
+            print_json(document)
         elif lines:
-            print("\n".join(lines))
+            _print("\n".join(lines))
 
 
 @contextmanager
@@ -34,22 +34,34 @@ def invoke(
     as_json: bool, verbose: bool = False, offline: bool = False, jobs: int | None = None
 ) -> Iterator[Invocation]:
     progress = TerminalProgress(verbose)
-    context = Context(progress=progress, offline=offline)
-    context = replace(context, jobs=jobs) if jobs else context
-    invocation = Invocation(context, as_json)
     try:
-        yield invocation
+        with only_torchart_errors():
+            context = Context(progress=progress, offline=offline)
+            yield Invocation(replace(context, jobs=jobs) if jobs else context, as_json)
         return
-    except BrokenPipeError:
-        raise
-    except (TorchartError, OSError) as error:
-        failure = as_torchart_error(error)
+    except TorchartError as failure:
         message, remedy, exit_code = failure.message, failure.remedy, failure.exit_code
     except KeyboardInterrupt:
         message, remedy, exit_code = "Interrupted.", "", _INTERRUPTED
     progress.say("error: ", "bold red", f"{message}\n{remedy}".strip())
-    invocation.result({"error": {"message": message, "remedy": remedy, "exit_code": exit_code}}, [])
+    if as_json:
+        # Standard output may be what has failed.
+        with suppress(OSError):
+            print_json(error_document(message, remedy, exit_code))
     raise typer.Exit(exit_code)
+
+
+def error_document(message: str, remedy: str, exit_code: int) -> dict[str, object]:
+    return {"error": {"message": message, "remedy": remedy, "exit_code": exit_code}}
+
+
+def print_json(document: Mapping[str, object]) -> None:
+    _print(json.dumps({"format": JSON_FORMAT, **document}, indent=2, default=os.fspath))
+
+
+def _print(text: str) -> None:
+    with writing_to("Standard output"):
+        print(text, flush=True)
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:

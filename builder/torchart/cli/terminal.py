@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from torchart import Progress
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _live_console() -> "Console | None":
-    if not sys.stderr.isatty() or os.environ.get("NO_COLOR"):
+    if not (sys.stderr and sys.stderr.isatty()) or os.environ.get("NO_COLOR"):
         return None
     # rich is slow to import, so that is left to where it is used.
     from rich.console import Console
@@ -32,7 +32,9 @@ class TerminalProgress(Progress):
     def say(self, label: str, style: str, text: str) -> None:
         if self._console is None:
             # In one piece, as a tool's output comes from another thread.
-            sys.stderr.write(f"{label}{text}\n")
+            # A closed or full stream is no reason to give up the work.
+            with suppress(AttributeError, OSError):
+                sys.stderr.write(f"{label}{text}\n")
             return
         from rich.text import Text
 

@@ -10,6 +10,7 @@ import yaml
 
 from torchart.config.settings import CHOICES, Settings
 from torchart.core.errors import InputError
+from torchart.core.files import expand_home
 from torchart.core.urls import is_url
 
 CONFIG_FORMAT = "1"
@@ -18,6 +19,7 @@ DEFAULT_CONFIG = Path("torchart.yaml")
 _SWITCHES = ("strip", "with_headers", "split")
 _PATHS = ("libtorch", "license", "wrapper", "out", "artifacts_toml", "cuda_path")
 _KEYS = tuple(vars(Settings()))
+_MOST_MERGES = 50
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -41,6 +43,8 @@ class Config:
         except yaml.YAMLError as error:
             reason = " ".join(str(error).replace('in "<byte string>", ', "").split())
             raise InputError(f"{path} is not valid YAML: {reason}", "Mend it.") from error
+        except RecursionError as error:
+            raise InputError(f"{path} is nested too deeply to be read.", "Mend it.") from error
         reader = _Reader(path)
         nodes = reader.mapping(root, (*_KEYS, "format", "targets")) if root else {}
         if "format" in nodes and (found := reader.text(nodes.pop("format"))) != CONFIG_FORMAT:
@@ -68,8 +72,20 @@ def default_config() -> Path:
 class _Reader:
     def __init__(self, path: Path) -> None:
         self._path = path
+        # Each is read once, however often it is merged. None stands for one that is being read.
+        self._mappings: dict[tuple[yaml.Node, tuple[str, ...]], dict[str, yaml.Node] | None] = {}
 
     def mapping(self, node: yaml.Node, known: tuple[str, ...]) -> dict[str, yaml.Node]:
+        if (node, known) not in self._mappings:
+            if [*self._mappings.values()].count(None) > _MOST_MERGES:
+                raise self._fault(node, f"merges go more than {_MOST_MERGES} deep", "Use fewer.")
+            self._mappings[node, known] = None
+            self._mappings[node, known] = self._merged(node, known)
+        if (pairs := self._mappings[node, known]) is None:
+            raise self._fault(node, "this mapping merges itself", "Remove the `<<` that does so.")
+        return dict(pairs)
+
+    def _merged(self, node: yaml.Node, known: tuple[str, ...]) -> dict[str, yaml.Node]:
         if not isinstance(node, yaml.MappingNode):
             raise self._fault(node, "expected `key: value` pairs", "Write, say, `variant: cpu`.")
         merged: dict[str, yaml.Node] = {}
@@ -121,7 +137,7 @@ class _Reader:
 
     def _location(self, text: str) -> str:
         """Return a URL as it is, and a path as it counts from the file's own folder."""
-        return text if is_url(text) else str(self._path.parent / Path(text).expanduser())
+        return text if is_url(text) else str(self._path.parent / expand_home(text))
 
     def _fault(self, node: yaml.Node, what: str, remedy: str) -> InputError:
         return InputError(f"{self._path}, line {node.start_mark.line + 1}: {what}.", remedy)

@@ -1,9 +1,13 @@
 """Every failure that torchart reports, with its exit code."""
 
 import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import ClassVar
 
 MAKE_ROOM = "Free some space, or move TORCHART_CACHE_DIR or --out to another disk."
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 class TorchartError(Exception):
@@ -61,6 +65,33 @@ def as_torchart_error(error: TorchartError | OSError) -> TorchartError:
     if isinstance(error, TorchartError):
         return error
     message = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if error.errno in _NO_ROOM:
         return InputError(message, MAKE_ROOM)
     return InputError(message, "Check the path and its permissions.")
+
+
+@contextmanager
+def only_torchart_errors() -> Iterator[None]:
+    """Make a full disk, an unreadable file or a loop of links a TorchartError like any other."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise as_torchart_error(error) from error
+    except RuntimeError as error:
+        # Until Python 3.13, this is how pathlib reports a loop of links.
+        if isinstance(cause := error.__context__, OSError):
+            raise as_torchart_error(cause) from error
+        raise
+
+
+@contextmanager
+def writing_to(place: Path | str) -> Iterator[None]:
+    """Name `place` in the error of a write, which the system reports with no file name."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (*_NO_ROOM, errno.EFBIG, errno.EIO) and not error.filename:
+            error.filename = str(place)
+        raise

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from torchart.core.errors import MAKE_ROOM, InputError
+from torchart.core.errors import MAKE_ROOM, InputError, writing_to
 from torchart.core.sizes import megabytes
 
 CHUNK_SIZE = 1 << 20
@@ -37,11 +37,28 @@ def read_text(path: Path) -> str:
     return path.read_text("utf-8-sig", "replace")
 
 
+def expand_home(path: str | Path) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError as error:
+        raise InputError(
+            f"{path} starts with {Path(path).parts[0]}, but there is no such user's home folder.",
+            "Give the whole path, or put ./ before a name that starts with ~.",
+        ) from error
+
+
 def read_range(source: IO[bytes], offset: int, size: int) -> Iterator[bytes]:
     source.seek(offset)
     while size > 0 and (chunk := source.read(min(CHUNK_SIZE, size))):
         size -= len(chunk)
         yield chunk
+
+
+def read_exactly(stream: IO[bytes], offset: int, size: int) -> bytes:
+    if not 0 <= offset <= stream.seek(0, os.SEEK_END) - size:
+        raise ValueError("it ends too early")
+    stream.seek(offset)
+    return stream.read(size)
 
 
 def copy_range(source: IO[bytes], target: IO[bytes], offset: int, size: int) -> None:
@@ -75,7 +92,7 @@ def write_draft(path: Path, content: Iterable[bytes], suffix: str = "new") -> Pa
     # One that a killed process left may be a link to a file in use.
     draft.unlink(missing_ok=True)
     try:
-        with draft.open("wb") as stream:
+        with writing_to(path), draft.open("wb") as stream:
             stream.writelines(content)
             stream.flush()
             os.fsync(stream.fileno())

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,14 @@ class TomlFile:
             raise InputError(f"{path} is not valid TOML: {error}", remedy) from error
 
     def encode(self, text: str) -> bytes:
-        """Return a new text for the file, saved the way the old one was."""
+        """Return a new text for the file. Old lines keep their endings; new ones get the usual."""
         if "\r\n" in self.text:
-            text = re.sub(r"(?<!\r)\n", "\r\n", text)
+            old, new = (re.findall(r".*\n|.+", each) for each in (self.text, text))
+            usual = "\r\n" if 2 * self.text.count("\r\n") > self.text.count("\n") else "\n"
+            lines = [re.sub(r"\r?\n", usual, line) for line in new]
+            plain = [re.sub(r"\r?\n", usual, line) for line in old]
+            if plain != old:
+                for i, j, size in SequenceMatcher(None, plain, lines).get_matching_blocks():
+                    lines[j : j + size] = old[i : i + size]
+            text = "".join(lines)
         return (_BOM + text if self.has_bom else text).encode()

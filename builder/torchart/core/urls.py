@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from torchart.core.errors import InputError
+from torchart.core.files import expand_home
 
 _URL_START = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
@@ -30,7 +31,7 @@ def _split(url: str) -> SplitResult:
 def local_path(location: str) -> Path | None:
     """Return the path that a plain path or a file URL names; None for any other URL."""
     if not is_url(location):
-        return Path(location).expanduser()
+        return expand_home(location)
     parts = _split(location)
     if parts.scheme != "file":
         return None

@@ -15,12 +15,14 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_cache_path
 
-from torchart.core.errors import InputError
-from torchart.core.files import UnpackingFolder, sha256_of, stamp_of, write_atomically
+from torchart.core.errors import InputError, writing_to
+from torchart.core.files import UnpackingFolder, expand_home, sha256_of, stamp_of, write_atomically
 from torchart.host import leases
 
 LAYOUT = "v1"
 _SECONDS_TO_SETTLE = 2
+# Windows allows a path 260 characters, and names within a wheel take 167 of them.
+_UNPACKED_DIGITS = 16 if os.name == "nt" else 64
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Cache:
     @classmethod
     def from_environment(cls) -> "Cache":
         chosen = os.environ.get("TORCHART_CACHE_DIR")
-        return cls(Path(chosen).expanduser().absolute() if chosen else user_cache_path("torchart"))
+        return cls(expand_home(chosen).absolute() if chosen else _default_root())
 
     def folder(self, name: str) -> Path:
         folder = self.root / LAYOUT / name
@@ -105,7 +107,7 @@ class Cache:
 
     def unpacking_folder(self, blob: Blob) -> UnpackingFolder:
         """Return the folder that an archive is unpacked into, held for this process."""
-        root = self.hold(self.folder("unpacked") / blob.sha256)
+        root = self.hold(self.folder("unpacked") / blob.sha256[:_UNPACKED_DIGITS])
         return UnpackingFolder(root, self.lock(f"unpack {blob.sha256}"), self._note_on(blob.path))
 
     def hold(self, entry: Path) -> Path:
@@ -132,15 +134,28 @@ class Cache:
         """Give a scratch folder. One that a killed process left behind is removed by the next."""
         parent = self.folder("work")
         with self.lock("workspaces"):
-            for abandoned in parent.iterdir():
+            for abandoned in filter(Path.is_dir, parent.iterdir()):
                 with suppress(Timeout), FileLock(abandoned / ".in-use", timeout=0):
                     shutil.rmtree(abandoned, ignore_errors=True)
             folder = Path(tempfile.mkdtemp(dir=parent))
             in_use = FileLock(folder / ".in-use")
             in_use.acquire()
         try:
-            yield folder
+            with writing_to(folder):
+                yield folder
         finally:
             with self.lock("workspaces"):
                 in_use.release()
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def _default_root() -> Path:
+    """Return the user's cache folder, which on Windows is a shorter one than is usual."""
+    short, usual = user_cache_path("torchart", False, opinion=False), user_cache_path("torchart")
+    # torchart 0.1.0 had its cache in the usual one.
+    if (usual / LAYOUT).is_dir() and not (short / LAYOUT).exists():
+        try:
+            (usual / LAYOUT).rename(short / LAYOUT)
+        except OSError:
+            return usual
+    return short

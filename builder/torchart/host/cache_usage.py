@@ -26,7 +26,7 @@ class Part:
 def usage(cache: Cache) -> list[Part]:
     folders = {name: cache.folder(name) for name in _PARTS}
     return [
-        Part(name, _PARTS[name], len(list(folder.iterdir())), size_below(folder))
+        Part(name, _PARTS[name], len(list(folder.glob("[!.]*"))), size_below(folder))
         for name, folder in folders.items()
     ]
 

@@ -1,116 +1,267 @@
-# What `doctor` recognises. Each of `matches` is a regular expression for one line, and <1> is its group.
-# A line is explained by the first rule that fits it. A `last_resort` rule counts only if none above did.
-format: 1
+# How `doctor` recognises the causes of causes.yaml. A line belongs to the first rule that fits it.
+#
+#   causes         the likeliest cause, and then any others that the log cannot rule out
+#   decide         how the user can tell which it is
+#   matches        regular expressions for one line; <1> in a text is the first group that matched
+#   symbol         one for a missing symbol, demangled; `stage` (link or load) and `user` narrow it
+#   if_log         one that the whole log has to match; `unless_log` is the opposite
+#   unless_symbol  one that no missing symbol of the log may match
+#   explains       causes of later rules that are only consequences of this one
+#   in_warnings    it counts in a warning too, even if something else in the log has failed
+#   last_resort    it counts only if no earlier rule did
+format: 2
+
+# Pieces of the expressions below, in which they stand as <name>.
+patterns:
+  of_torch: '^(?:[^(<\n]*[ *&])?(?:c10|c10d|at|torch|caffe2)::'
+  cxx11: '__cxx11|abi:cxx11'
+  cxx03: 'std::(?:w?string\b|basic_string<|o?stringstream|basic_o?stringstream<)'
+  not_found: ': cannot open shared|,? needed by .*not found| => not found|: No such file or directory \(needed'
+  # A command line that has libtorch's two main libraries on it.
+  links_torch: '^(?=.*\s-o\s)(?=.*(?:-lc10\b|libc10\.))(?=.*(?:-ltorch_cpu|libtorch_cpu\.))'
+  native: '(?i:torch|cmake|ninja|\bg?cc|g\+\+|clang|\bld\b|artifact|\.(?:so|o|s|dll|dylib|cpp)\b)'
+  on_macos: 'for architecture (?:arm64|x86_64)|\.dylib'
+
+# Which of libtorch's libraries has a symbol.
+owners:
+  - {symbol: '^[^(<]*\bc10::cuda::', library: libc10_cuda}
+  - {symbol: '^[^(<]*\b(?:at::cuda|torch::cuda::nccl)::', library: libtorch_cuda}
+  - {symbol: '^[^(<]*\bc10::(?:IValue|ivalue|Dispatcher|\w*Type(?:Factory)?\b|Symbol|impl::Operator)', library: libtorch_cpu}
+  - {symbol: '^[^(<]*\b(?:c10|caffe2)::', library: libc10}
+  - {symbol: '<of_torch>', library: libtorch_cpu}
 
 rules:
-  - code: abi-cxx11-missing
+  # The wrong file for the machine. Every symbol is then missing too.
+  - causes: [wrong-machine-type]
     matches:
-      - '(?:undefined symbol|Symbol not found):? _?_Z(?!N?K?St|T[TVIS]N?St)\w*(?:__cxx11|B5cxx11)'
-      - 'undefined (?:reference to|symbol:) .?(?!std::|(?:VTT|vtable) for std::)[^`]*(?:__cxx11|abi:cxx11)'
-    cause: Code with the cxx11 string ABI met a libtorch with the old one, cxx03.
-    remedy: >-
-      Use a cxx11 libtorch (the cxx11-abi zips, and every zip and wheel from 2.7 on), or compile with
-      -D_GLIBCXX_USE_CXX11_ABI=0 and use a cxx03 triple.
-
-  - code: abi-cxx03-missing
+      - 'wrong ELF class'
+      - '(?:mach-o|\.dylib|\.so\b).*(?:incompatible|wrong) architecture'
+      - 'ignoring file .*(?:built for|found architecture|required architecture)'
+      - '(?i:\.(?:dll|pyd)|DLL load|load (?:DLL|library)).*not a valid Win32 application'
+      - 'not a valid Win32 application.*\.(?:dll|pyd)'
+      - 'LNK(?:1112|4272)'
+      - 'error adding symbols: [Ff]ile in wrong format'
+      - '\.so[.\d]* is incompatible with (?:elf|aarch64)'
+    in_warnings: true
+    explains: &symbols [library-not-linked, libtorch-mismatch, abi-cxx11-missing, abi-cxx03-missing, symbol-undefined, cxx-library-mismatch]
+  - causes: [wrong-machine-type]
+    matches: ['^%1 is not a valid Win32 application']
+    if_log: 'could not load library'
+  - causes: [wrong-machine-type]
+    matches: ['skipping incompatible \S+ when searching for -l']
+    if_log: 'cannot find -l'
+    explains: [library-not-found-by-linker]
+  - causes: [glibc-on-musl]
     matches:
-      - 'undefined symbol: _ZNK?(?:3c10|2at|5torch|6caffe2)\w*(?:[EKRPIO_]|[EK][a-z]{1,3})Ss(?![a-z]{4})'
-      - 'undefined (?:reference to|symbol:) .?(?:c10|at|torch|caffe2)::.*std::(?:string\b|basic_string<)'
-    cause: Code with the old string ABI, cxx03, met a libtorch with the cxx11 one.
-    remedy: Compile with -D_GLIBCXX_USE_CXX11_ABI=1 and use a cxx11 triple. From 2.7 on there is no cxx03 libtorch.
-
-  - code: libtorch-mismatch
+      - 'Error loading shared library (?:ld-linux|libresolv\.so\.2)'
+      - 'Error relocating \S+: (?:backtrace\w*|__\w+_chk|gnu_get_libc_\w+|__register_atfork|mallinfo2?|__\w+_finite|__strto\w+|__libc_\w+|pthread_\w+_np|[gms]\w+context): symbol not found'
+    explains: [library-missing, symbol-undefined, libtorch-mismatch]
+  - causes: [musl-on-glibc]
+    matches: ['(libc\.musl-\w+\.so\.1)<not_found>']
+  - causes: [macos-too-old]
+    matches: ['(?:which was )?built for (?:Mac OS X|macOS) ([\d.]*\d)(?:\)| which is newer)', 'load command 0x8\w+ is unknown']
+    if_log: 'dlopen|dyld|[Ss]ymbol not found|could not load'
+    explains: *symbols
+  - causes: [signature-refused]
+    matches: ['code signature.*(?:not valid|invalid)', 'library load disallowed by system policy', '\.dylib.*(?:developer cannot be verified|missing code signature)']
+    explains: [library-missing]
+  - causes: [not-a-library]
     matches:
-      - '(?:undefined symbol|Symbol not found):? _?_ZN?K?(?:T[IV]N)?(?:3c10|2at|5torch|6caffe2)'
-      - 'undefined reference to .(?:c10|at|torch|caffe2)::'
-    cause: The code was compiled for another libtorch than the one that was linked or loaded.
-    remedy: >-
-      Build the wrapper against the libtorch that it ships with. If the process has loaded another libtorch,
-      through Python or LD_LIBRARY_PATH, keep that one out. `torchart audit` lists the symbols.
+      - '([\w.+-]+): (?:invalid ELF header|file too short|only ET_DYN and ET_EXEC|cannot dynamically load)'
+      - '([\w.+-]+\.(?:so[.\d]*|dylib)): file (?:format )?not recognized'
+      - '([\w.+-]+\.dylib)\W+(?:slice is )?not (?:a |valid )+mach-o file'
+  - causes: [segment-misaligned]
+    matches: ['([\w.+-]+): ELF load command (?:address/offset not (?:properly |page-)aligned|alignment not page-aligned|past end of file)']
+  - causes: [static-tls]
+    matches: ['([\w.+-]+): cannot allocate memory in static TLS block', '(dlopen): cannot load any more object with static TLS']
+  - causes: [executable-stack]
+    matches: ['cannot enable executable stack', 'loaded library \S+ which might have disabled stack guard']
+  - causes: [mapping-refused]
+    matches: ['([\w.+-]+): failed to map segment from shared object']
 
-  - code: cudnn-not-found
-    matches: ['Could NOT find CUDNN', 'cudnn\w*\.h.{0,3} (?:No such file|file not found)']
-    cause: CMake or the compiler found no cuDNN.
-    remedy: For a CPU build, configure with -DGPU=OFF. For a GPU build, name a folder that holds cuDNN with --cuda-path.
-
-  - code: nvtoolsext-missing
-    matches: ['(?i:nvToolsExt.*(?:not found|cannot open|no such file|missing|not defined))', '(?i:(?:find|missing|links to:?|needs).*nvToolsExt)', '^CUDA::nvToolsExt$']
-    cause: An older libtorch, or its CMake package, asks for nvToolsExt, which newer CUDA toolkits do not have.
-    remedy: >-
-      Build with torchart's CMakeLists.txt, which does not use find_package(Torch). If libnvToolsExt.so.1 is missing
-      at run time, ship the one from libtorch's archive or from the nvidia-nvtx wheel.
-
-  - code: cuda-not-found
-    matches: ['Could NOT find CUDA', 'uses CUDA but I cannot find', 'CUDA_TOOLKIT_ROOT_DIR not found']
-    cause: CMake looked for a CUDA toolkit and found none.
-    remedy: For a CPU build, use a CPU libtorch and -DGPU=OFF. For a GPU build, name a toolkit with --cuda-path.
-
-  - code: driver-missing
-    matches: ['lib(?:cuda|nvidia-ml)\.so[.\d]*(?:: cannot open|,? needed by| => not found)', 'Found no NVIDIA driver', 'cannot find -lcuda\b']
-    cause: Something needs NVIDIA's driver, and this machine has none.
-    remedy: >-
-      Use the CPU variant, or install the driver; a container has to be started with the GPU. A library that
-      links libcuda cannot load without it: `torchart audit` shows which one does.
-
-  - code: driver-too-old
-    matches: ['driver version is insufficient', 'NVIDIA driver on your system is too old']
-    cause: NVIDIA's driver is older than this build's CUDA release.
-    remedy: Update the driver, or build an older --variant. `torchart doctor` shows which CUDA the driver supports.
-
-  - code: nvrtc-builtins-missing
-    matches: ['failed to open (?:lib)?nvrtc-builtins', 'nvrtc-builtins\S* (?:cannot open|=> not found)']
-    cause: NVRTC opens libnvrtc-builtins at run time, under exactly that name, and did not find it.
-    remedy: Put the one of the same CUDA release beside libnvrtc, with no hash in its name. `torchart build` ships it.
-
-  - code: cudnn-missing
-    matches: ['(libcudnn\w*\.so[.\d]*)(?:: cannot open|,? needed by| => not found)', 'Unable to load any of \{?(libcudnn\w*\.so)', 'Could not load library (libcudnn\w*\.so[.\d]*\d)']
-    cause: <1> was not found. cuDNN is several libraries, most of which are opened only at run time.
-    remedy: Build with --cuda-libs bundle, or set the JLL's preference cuda_path to a folder that holds all of cuDNN.
-
-  - code: cuda-library-missing
-    matches: ['(lib(?:cublas|cudart|cufft|curand|cusolver|cusparse|cupti|cufile|nccl|nvrtc|nvJitLink|nvshmem)[\w-]*\.so[.\d]*)(?:: cannot open|,? needed by| => not found)']
-    cause: A CUDA build needs NVIDIA's <1>, which was not found. Several official zips leave it out.
-    remedy: Build with --cuda-libs bundle, or set the JLL's preference cuda_path. With no GPU, use the CPU variant.
-
-  - code: glibcxx-too-old
+  # Versions of the system's libraries.
+  - causes: [glibcxx-too-old]
     matches: ['version .((?:GLIBCXX|CXXABI)_[\d.]+). not found']
-    cause: A library needs <1>, and the libstdc++ in the process is older. Julia brings its own.
-    remedy: Use a newer Julia, or build the wrapper with an older GCC through --toolchain.
+    symbol: '@((?:GLIBCXX|CXXABI)_[\d.]+)$'
+  - causes: [glibc-too-old]
+    matches: ['version .(GLIBC_(?!PRIVATE)[\w.]+). not found']
+    symbol: '@(GLIBC_[\d.]+)$'
+    unless_log: 'DSO missing'
+  - causes: [openmp-too-old]
+    matches: ['version .(G?OMP_[\d.]+). not found']
+    symbol: '@(G?OMP_[\d.]+)$'
+    unless_log: 'DSO missing'
+  - causes: [two-openmp-runtimes]
+    matches: ['OMP: Error #15', 'MKL_THREADING_LAYER=INTEL is incompatible with']
+  - causes: [mkl-too-new]
+    symbol: '^iJIT_'
+  - causes: [mkl-kernels-missing]
+    matches: ['(?:MKL|oneMKL) FATAL ERROR: Cannot load', 'INTEL (?:one)?MKL ERROR: .*(?:cannot open shared|could not be found)']
+  - causes: [mkl-mixed]
+    symbol: '^mkl_'
+    stage: load
+  - causes: [openmp-missing]
+    matches: ['(lib(?:gomp|i?omp5?)[\w-]*\.so[.\d]*)<not_found>', 'Library not loaded: .*(libi?omp5?\.dylib)']
+  - causes: [openmp-missing]
+    symbol: '^((?:omp|GOMP|__kmpc)_\w+)'
 
-  - code: glibc-too-old
-    matches: ['version .(GLIBC_[\w.]+). not found']
-    cause: A library needs <1>, and this machine's glibc is older.
-    remedy: >-
-      If it is the wrapper, build it with an older sysroot through --toolchain. If it is libtorch, choose an older
-      release or a newer distribution. `torchart audit` gives the floors of both.
+  # NVIDIA's libraries.
+  - causes: [nvidia-mismatch]
+    matches:
+      - '(lib(?:cu|nv|nccl)\w+)\.so[.\d]*: version .\S+ not found'
+      - '(cuDNN) version incompatibility'
+      - '(CUDNN)_STATUS_(?:SUBLIBRARY_)?VERSION_MISMATCH'
+    symbol: '^_*(nccl(?=[A-Z])|nvJitLink|nvshmem|cublasLt|cublas|cudnn|cusparseLt|cusparse|cusolver|cufft|cupti|cuda(?=[A-Z]))'
+    stage: load
+    decide: '`LD_DEBUG=libs` before the command shows which file was loaded.'
+    explains: [cudnn-missing]
+  - causes: [nvidia-mismatch]
+    symbol: '@(lib(?:cu|nv)\w+)\.so'
+    unless_log: 'needed by .*not found|DSO missing'
+  - causes: [driver-missing]
+    matches: ['lib(?:cuda|nvidia-ml)\.so[.\d]*<not_found>', 'Found no NVIDIA driver', 'cannot find -lcuda\b']
+  - causes: [driver-too-old]
+    matches: ['CUDA driver version is insufficient', 'NVIDIA driver on your system is too old', 'PTX was compiled with an unsupported toolchain']
+  - causes: [driver-mismatch]
+    matches: ['Driver/library version mismatch', 'unsupported display driver / cuda driver combination']
+    if_log: '<native>|CUDA'
+  - causes: [nvrtc-builtins-missing]
+    matches: ['failed to open (?:lib)?nvrtc-builtins', 'nvrtc-builtins\S* (?:cannot open|=> not found)']
+  - causes: [cudnn-missing]
+    matches:
+      - '(libcudnn\w*\.so[.\d]*)<not_found>'
+      - 'Unable to load any of \{?(libcudnn\w*\.so)'
+      - 'Could not (?:load library|locate) ((?:lib)?cudnn\w*\.(?:dll|so[.\d]*\d))(?!.*Error: (?!(?:lib)?cudnn))'
+  - causes: [nvtoolsext-missing]
+    matches: ['(?i:nvToolsExt.*(?:not found|cannot open|no such file|missing|not defined))', '(?i:(?:find|missing|links to:?|needs).*nvToolsExt)', '^CUDA::nvToolsExt$']
+  - causes: [cuda-library-missing]
+    matches: ['(lib(?:cublas|cudart|cufft|curand|cusolver|cusparse|cupti|cufile|nccl|nvrtc|nvJitLink|nvshmem)[\w-]*\.so[.\d]*)<not_found>']
+  - causes: [no-kernel-image]
+    matches: ['no kernel image is available', 'cudaErrorNoKernelImageForDevice', 'CUDA capability sm_\d+ is not compatible with the current PyTorch']
+  - causes: [cpu-build]
+    matches: ['Torch not compiled with CUDA enabled', 'this is a CPU build']
+  - causes: [cpu-build, cuda-not-linked]
+    matches:
+      - "with arguments from the 'CUDA' backend(?!.*available for these backends: \\[[^\\]]*\\bCUDA\\b)"
+      - 'PyTorch is not linked with support for cuda'
+      - '(?:Cannot|without) .*ATen_cuda library'
+    unless_log: "Could not run '(?!aten::empty)"
+    decide: '`torchart archs` on libtorch''s folder finds no GPU code in a CPU build.'
 
-  - code: no-kernel-image
-    matches: ['no kernel image']
-    cause: The build has no code for this GPU. It was pruned for others, or its variant does not cover it.
-    remedy: Ask `torchart archs PATH --gpu X.Y`, then build with that --cuda-arch or with another --variant.
+  # Two copies of libtorch.
+  - causes: [two-libtorchs]
+    matches:
+      - 'Only a single TORCH_LIBRARY can be used to register the namespace (?:aten|prim|c10d?|quantized|_\w+|profiler)\b'
+      - 'Key already registered with the same priority'
+      - 'Tried to register multiple backend fallbacks for the same dispatch key'
+      - 'Tried to register an operator \((?:aten|prim)::.*multiple times'
+      - 'Type .* registered twice|Duplicate registration.*(?:aten|c10)'
+      - 'Class \w+ is implemented in both .*libtorch.* and .*libtorch'
+    decide: '`LD_DEBUG=libs` before the command shows each libc10 that is loaded.'
+  - causes: [two-libtorchs]
+    symbol: '<of_torch>'
+    user: '^lib(?:torch(?:_cpu|_cuda\w*|_python)?|c10_cuda|shm)\.'
+    unless_log: 'needed by .*not found'
+    decide: '`ldd` on <user> shows which libc10 and libtorch_cpu it gets.'
 
-  - code: gpu-architecture-unsupported
+  # Missing symbols. A linker names all of them, so what they have in common tells much.
+  - causes: [library-not-linked]
+    symbol: '^'
+    stage: link
+    if_log: 'DSO missing from command line'
+  - causes: [cxx-library-mismatch, library-not-linked]
+    symbol: '<of_torch>.*(?:<cxx11>|<cxx03>|std::(?!__1|nullptr_t|optional|byte)\w)'
+    if_log: '<on_macos>'
+    unless_symbol: 'std::__1'
+    decide: '`c++ --version` shows whether the compiler is GCC.'
+    explains: *symbols
+  - causes: [library-missing]
+    matches: ['warning: (\S+), needed by .*not found']
+    if_log: 'undefined reference'
+    in_warnings: true
+    explains: *symbols
+  - causes: [abi-cxx03-missing]
+    symbol: '<of_torch>.*<cxx03>'
+    stage: link
+    unless_symbol: &one_has_no_string '<of_torch>(?!.*(?:<cxx11>|<cxx03>))'
+    if_log: '<links_torch>'
+  - causes: [abi-cxx11-missing, libtorch-mismatch]
+    symbol: '<of_torch>.*<cxx11>'
+    stage: link
+    unless_symbol: *one_has_no_string
+    if_log: '<links_torch>'
+    decide: &look_for_symbol >-
+      `torchart fetch --libtorch PATH` prints that libtorch's release and, in the triple, its string ABI.
+      `nm -DC` on <owner> shows whether it has <symbol>.
+  - causes: [abi-cxx03-missing, library-not-linked]
+    symbol: '<of_torch>.*<cxx03>'
+    stage: link
+    unless_symbol: *one_has_no_string
+    unless_log: 'LNK\d'
+    decide: *look_for_symbol
+  - causes: [library-not-linked, abi-cxx11-missing, libtorch-mismatch]
+    symbol: '<of_torch>.*<cxx11>'
+    stage: link
+    unless_symbol: *one_has_no_string
+    decide: *look_for_symbol
+  - causes: [libtorch-mismatch]
+    symbol: '<of_torch>'
+    stage: link
+    if_log: '<links_torch>'
+    unless_symbol: '^[^(<]*::cuda::'
+  - causes: [library-not-linked, libtorch-mismatch]
+    symbol: '<of_torch>'
+    stage: link
+    decide: *look_for_symbol
+  - causes: [abi-cxx11-missing, libtorch-mismatch]
+    symbol: '<of_torch>.*<cxx11>'
+    decide: *look_for_symbol
+  - causes: [abi-cxx03-missing, libtorch-mismatch]
+    symbol: '<of_torch>.*<cxx03>'
+    unless_log: 'entry point'
+    decide: *look_for_symbol
+  - causes: [libtorch-mismatch]
+    symbol: '<of_torch>'
+  - causes: [abi-other-library, library-not-linked]
+    # Only code with the old ABI has these names, and few ask for it but for libtorch's sake.
+    symbol: '^(?!std::)(?:[^(<\n]*[ *&])?\w+::.*<cxx03>'
+    unless_log: 'LNK\d|<on_macos>'
+    decide: '`nm -DC` on the library that should have <symbol> shows __cxx11 in its names if it has the new ABI.'
+
+  # Configuring and compiling.
+  - causes: [torch-config-not-found]
+    matches: ['configuration file provided by "(?:Torch|Caffe2)"', 'By not providing "FindTorch\.cmake"']
+  - causes: [cudnn-not-found]
+    matches: ['Could NOT find CUDNN', 'cudnn\w*\.h.{0,3} (?:No such file|file not found)']
+  - causes: [cuda-not-found]
+    matches: ['Could NOT find CUDA', 'uses CUDA but I cannot find', 'CUDA_TOOLKIT_ROOT_DIR not found', 'No CMAKE_CUDA_COMPILER could be found', 'cuda(?:_runtime\w*)?\.h.{0,3} (?:No such file|file not found)']
+  - causes: [torch-headers-not-found]
+    matches: ['error.*?\b((?:torch|ATen|c10)/[\w/]+\.h).{0,3} (?:No such file|file not found)']
+  - causes: [library-not-found-by-linker]
+    matches: ['(?:cannot find|library not found for|unable to find library) -l((?:torch|c10)\w*)', "LNK1(?:104|181): .*?\\b((?:torch|c10)\\w*)\\.lib", "ld: library '((?:torch|c10)\\w*)' not found"]
+  - causes: [gpu-architecture-unsupported]
     matches: ['(?i:unsupported gpu architecture .?(\w+))', 'Unknown CUDA arch\w* \(?([\w.+]+)']
-    cause: This nvcc does not know <1>. It is too new for it, or has been dropped.
-    remedy: Take it out of --cuda-arch, or use an nvcc of the variant's release. `torchart archs PATH --format cmake` gives libtorch's list.
-
-  - code: executable-stack
-    matches: ['cannot enable executable stack']
-    cause: A library asks for an executable stack, which glibc refuses from 2.41 on.
-    remedy: Build the artifact with `torchart build`, which clears the flag, or run `patchelf --clear-execstack` on the library.
-
-  - code: cxx-standard-too-old
+  - causes: [cxx-standard-too-old]
     matches:
       - 'C\+\+\d\d or later compatible compiler is required'
       - 'You need C\+\+\d\d to compile'
+    explains: [sources-for-other-release]
+  - causes: [cxx-standard-too-old]
+    matches:
       - 'unrecognized command.line option .-std=(?:c|gnu)\+\+'
       - 'error: .*only available (?:with|from) .?(?:-std=|C\+\+\d\d)'
       - 'note: .std::\w+. is only available from C\+\+\d\d'
       - 'requires the language dialect "CXX\d+"'
-    cause: The C++ standard in use is older than libtorch's headers need.
-    remedy: Compile with the standard that `torchart list` gives for the release, and with a compiler that has it.
-
-  - code: compiler-out-of-memory
+    explains: [sources-for-other-release]
+  - causes: [sources-for-other-release]
+    matches:
+      - 'error.*\W(\w+)\W is not a member of \W(?:torch|at|c10)\b'
+      - 'error.*no member named \W(\w+)\W in (?:namespace )?\W(?:torch|at|c10)\b'
+      - 'error.*\W(?:torch|at|c10)::[\w:]+\W.{0,40} has no member named \W(\w+)'
+    decide: '`torchart api diff OLD NEW` lists the operators that differ between two releases.'
+  - causes: [msvc-settings-differ]
+    matches: ["LNK2038: mismatch detected for '(RuntimeLibrary|_ITERATOR_DEBUG_LEVEL)'"]
+  - causes: [compiler-out-of-memory]
     matches:
       - 'Killed signal terminated program'
       - 'internal compiler error: Killed'
@@ -118,34 +269,66 @@ rules:
       - 'virtual memory exhausted'
       - 'cc1plus: out of memory'
       - 'error C1060'
-    cause: The compiler ran out of memory, or was killed for using too much.
-    remedy: Build with --jobs 1, or give the machine more memory or swap.
-
-  - code: disk-full
+  - causes: [disk-full]
     matches: ['No space left on device', 'Disk quota exceeded']
-    cause: The disk is full.
-    remedy: Free some space; `torchart cache clean` may help. Or move TORCHART_CACHE_DIR and TMPDIR to another disk.
+    if_log: '<native>'
+    explains: [artifact-not-downloaded]
 
-  - code: two-openmp-runtimes
-    matches: ['OMP: Error #15']
-    cause: The process has loaded two OpenMP runtimes.
-    remedy: Have every library use the one that libtorch ships. `torchart audit` names an artifact's own.
+  # Julia's artifacts.
+  - causes: [tree-hash-mismatch, artifact-entry-wrong]
+    matches: ['(?i:tree hash mismatch)', 'git object hash .* does not match']
+    if_log: '(?i:artifact)|git-tree-sha1'
+    decide: '`torchart verify` checks each entry against its tarball. If that passes, the file system is at fault.'
+    explains: [artifact-not-downloaded]
+  - causes: [artifact-entry-wrong]
+    matches: ['Hash Mismatch!']
+    if_log: 'Expected sha256'
+    explains: [artifact-not-downloaded]
+  - causes: [artifact-not-downloaded]
+    matches: ["Unable to automatically (?:download/)?install (?:artifact )?'(\\w+)'", 'Artifact "(\w+)" was not (?:found|installed)']
+  - causes: [no-build-for-platform]
+    matches: ["Cannot locate artifact '\\w+' for "]
+  - causes: [no-build-for-platform, jll-too-old]
+    matches: ['UndefVarError: `?(lib(?:torch\w*|doeye_caml))`? not defined']
+    decide: 'In Julia, `Torch_jll.is_available()` is false if there is no build.'
 
-  - code: wrong-machine-type
-    matches: ['wrong ELF class', 'incompatible architecture', 'is not a valid Win32 application']
-    cause: The library was built for another kind of processor.
-    remedy: Use the artifact for this machine's triple.
-
-  - code: wrapper-not-loaded
+  # What a loader says when it knows no more.
+  - causes: [libtorch-mismatch, older-dll-loaded]
+    matches: ['specified procedure could not be found', 'WinError 127|0x8007007F']
+    if_log: '(?i:torch|c10|doeye)'
+    decide: &audit_folder '`torchart audit` on the folder of the DLLs names each DLL and symbol that is missing.'
+  - causes: [older-dll-loaded]
+    matches: ['specified procedure could not be found', 'WinError 127|0x8007007F']
+    decide: *audit_folder
+  - causes: [dll-missing]
+    matches:
+      - '(?:WinError 126|module could not be found|Could not find module).*?([\w.+-]+\.(?:dll|pyd))'
+      - '([\w.+-]+\.dll).*(?:module could not be found|find dependent libraries)'
+      - "Unable to load DLL '([^']+)'.*module could not be found"
+      - 'DLL load failed while importing (\w+): The specified module'
+      - 'because ([\w.+-]+\.dll) was not found'
+    decide: *audit_folder
+  - causes: [older-dll-loaded]
+    matches: ['WinError 1114|DLL\) initialization routine failed']
+    decide: '`where msvcp140.dll` shows whether a program has brought an old one.'
+  - causes: [library-missing]
+    matches:
+      - '(?<![\w.+-])(?!lib(?:doeye_caml|torch_c_api)\.)([\w.+-]+\.so[.\d]*)<not_found>'
+      - 'Library not loaded: \W?([^\s''"]+)'
+  - causes: [version-undefined]
+    matches: ['([\w.+-]+): version .\S+ not found \(required by']
+  - causes: [wrapper-not-loaded]
     last_resort: true
-    matches: ['could not load library .*?(lib(?:doeye_caml|torch_c_api))']
-    cause: >-
-      Julia could not open <1>. By its bare name it is found only after the JLL has loaded it, and only if its
-      SONAME has no version. A JLL with no build for this platform loads nothing.
-    remedy: Run `using Torch_jll; Torch_jll.is_available()`. If that is true, run `torchart audit` on Torch_jll.artifact_dir.
-
-  - code: library-missing
+    matches: ['could not load library "(lib(?:doeye_caml|torch_c_api))(?:\.\w+)?"']
+  - causes: [dll-missing]
     last_resort: true
-    matches: ['([\w.+-]+\.so[.\d]*): cannot open shared object file', 'Library not loaded: (\S+)']
-    cause: The loader did not find <1>.
-    remedy: '`torchart audit` on the artifact shows which library needs it, and whether it is shipped.'
+    matches: ['could not load library ".*?([\w.+-]+)"']
+    if_log: 'module could not be found'
+    decide: *audit_folder
+  - causes: [library-missing]
+    last_resort: true
+    matches: ['([\w.+-]+\.so[.\d]*)<not_found>']
+  - causes: [symbol-undefined]
+    last_resort: true
+    symbol: '^'
+    stage: load

@@ -1,48 +1,153 @@
-"""Recognising failures in a tool's output, by the rules of diagnoses.yaml."""
+"""Finding the cause of a failure in a tool's output, by the rules of diagnoses.yaml."""
 
 import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from torchart.core.finding import Finding
 from torchart.core.resources import load_yaml
 from torchart.core.urls import redact
+from torchart.host.log_lines import LogLine, read_log
 
-_COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-# Compilers print far longer lines, but say what is wrong at the start.
-_LONGEST_LINE = 2000
+_LONGEST_EVIDENCE = 300
+_LONGEST_SYMBOL = 120
+
+Rule = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    code: str
+    cause: str
+    remedy: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Diagnosis(Finding):
-    """A finding in a tool's output: `evidence` is the line that shows it, and `line` its number."""
+    """A finding in a tool's output: `evidence` is the line that shows it, and `line` its number.
+
+    Where the output cannot decide, `alternatives` has the less likely causes in order, and
+    `decide` says how to tell which it is.
+    """
 
     line: int
     evidence: str
+    alternatives: tuple[Candidate, ...] = ()
+    decide: str | None = None
 
     @property
     def remedy(self) -> str:
         return self.fix
 
+    @property
+    def explanation(self) -> Iterator[str]:
+        yield f"{'Likeliest cause' if self.alternatives else 'Cause'}: {self.cause} [{self.code}]"
+        yield f"Remedy: {self.remedy}"
+        for other in self.alternatives:
+            yield f"Or: {other.cause} {other.remedy} [{other.code}]"
+        if self.decide:
+            yield f"To be sure: {self.decide}"
+
 
 def diagnose(output: str) -> list[Diagnosis]:
-    """Find known failures in a tool's output: at most one per rule, in the order of the output."""
-    # Text that was pasted from a web page has spaces that do not break.
-    plain = _COLOURS.sub("", output).replace("\N{NO-BREAK SPACE}", " ")
-    lines = [line[:_LONGEST_LINE].strip() for line in plain.splitlines()]
-    found: list[Diagnosis] = []
-    for rule in load_yaml(Path(__file__).with_name("diagnoses.yaml"))["rules"]:
+    """Find the known causes in a tool's output: each once, in the order of the output."""
+    lines = read_log(output)
+    has_failure = any(line.reports_failure for line in lines)
+    waiting = [line for line in lines if line.kind != "remark" and line.text]
+    whole = "\n".join(line.text for line in lines)
+    symbols = "\n".join(line.symbol.name for line in waiting if line.symbol)
+    found: dict[str, Diagnosis] = {}
+    explained: set[str] = set()
+    for rule in _data()["rules"]:
         if rule.get("last_resort") and found:
             continue
-        pattern = re.compile("|".join(rule["matches"]))
-        explained = {diagnosis.line for diagnosis in found}
-        for number, line in enumerate(lines, 1):
-            if number not in explained and (match := pattern.search(line)):
-                detail = next(filter(None, match.groups()), "")
-                cause, remedy = (rule[key].replace("<1>", detail) for key in ("cause", "remedy"))
-                evidence = redact(line)[:300]
-                found.append(
-                    Diagnosis(rule["code"], "output", cause, remedy, line=number, evidence=evidence)
-                )
-                break
-    return sorted(found, key=lambda diagnosis: diagnosis.line)
+        # Beside a failure, most warnings are only noise.
+        heeds_warnings = rule.get("in_warnings") or not has_failure
+        fits = ((x, _fit(rule, x)) for x in waiting if heeds_warnings or x.kind == "plain")
+        fitting = {line.number: (line, detail) for line, detail in fits if detail is not None}
+        if not fitting or not _holds(rule, whole, symbols):
+            continue
+        waiting = [line for line in waiting if line.number not in fitting]
+        if (code := rule["causes"][0]) not in explained:
+            found.setdefault(code, _diagnosis(rule, *fitting[min(fitting)]))
+            explained.update(rule.get("explains", ()))
+    return sorted(found.values(), key=lambda diagnosis: diagnosis.line)
+
+
+@cache
+def _data() -> Any:
+    folder = Path(__file__).parent
+    return load_yaml(folder / "diagnoses.yaml") | load_yaml(folder / "causes.yaml")
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    for name, piece in _data()["patterns"].items():
+        pattern = pattern.replace(f"<{name}>", f"(?:{piece})")
+    return re.compile(pattern, re.MULTILINE)
+
+
+def _fit(rule: Rule, line: LogLine) -> str | None:
+    """Return what the rule captures of a line, or None if it does not fit."""
+    matches = [_compiled(pattern).search(line.text) for pattern in rule.get("matches", ())]
+    missing = line.symbol
+    if (
+        missing
+        and "symbol" in rule
+        and rule.get("stage", missing.stage) == missing.stage
+        and _compiled(rule.get("user", "")).search(missing.user)
+    ):
+        matches.append(_compiled(rule["symbol"]).search(missing.name))
+    match = next(filter(None, matches), None)
+    return next(filter(None, match.groups()), "") if match else None
+
+
+def _holds(rule: Rule, whole: str, symbols: str) -> bool:
+    """Tell whether the rest of the output is as the rule requires."""
+    tests = (
+        ("if_log", whole, True),
+        ("unless_log", whole, False),
+        ("unless_symbol", symbols, False),
+    )
+    return all(
+        bool(_compiled(rule[key]).search(text)) == wanted
+        for key, text, wanted in tests
+        if key in rule
+    )
+
+
+def _diagnosis(rule: Rule, line: LogLine, detail: str) -> Diagnosis:
+    name, user = (line.symbol.name, line.symbol.user) if line.symbol else ("", "")
+    values = {
+        "1": detail,
+        "symbol": name if len(name) <= _LONGEST_SYMBOL else f"{name[:_LONGEST_SYMBOL]}...",
+        "user": user or "the code",
+        "owner": _owner_of(name, _data()["owners"]),
+    }
+
+    def filled(text: str) -> str:
+        return redact(re.sub(r"<(\w+)>", lambda match: values.get(match[1], match[0]), text))
+
+    causes = _data()["causes"]
+    first, *others = (
+        Candidate(code, filled(causes[code]["cause"]), filled(causes[code]["remedy"]))
+        for code in rule["causes"]
+    )
+    return Diagnosis(
+        first.code,
+        "output",
+        first.cause,
+        first.remedy,
+        line=line.number,
+        evidence=redact(line.text)[:_LONGEST_EVIDENCE],
+        alternatives=tuple(others),
+        decide=filled(rule["decide"]) if "decide" in rule else None,
+    )
+
+
+def _owner_of(symbol: str, owners: Sequence[Mapping[str, str]]) -> str:
+    found = (each["library"] for each in owners if _compiled(each["symbol"]).search(symbol))
+    return next(found, "its library")

@@ -5,7 +5,7 @@ import re
 import requests
 
 from torchart import __version__
-from torchart.core.errors import DownloadError, InputError, UnavailableError
+from torchart.core.errors import DownloadError, InputError, UnavailableError, writing_to
 from torchart.core.files import require_space
 from torchart.core.urls import file_name, redact
 from torchart.host.context import Context
@@ -19,11 +19,6 @@ _HEADERS = {"User-Agent": f"torchart/{__version__}", "Accept-Encoding": "identit
 _PIECE_SIZE = 1 << 16
 # PyTorch's site has answered a wrong file name with 403 as well as with 404.
 _NO_SUCH_FILE = (403, 404, 410)
-_BAD_URL = (
-    requests.exceptions.InvalidURL,
-    requests.exceptions.InvalidSchema,
-    requests.exceptions.MissingSchema,
-)
 
 
 class Transfer:
@@ -56,9 +51,15 @@ class Transfer:
 
     def _try_once(self) -> None:
         self._tries += 1
+        self._is_redirected = False
         try:
             self._attempt()
-        except _BAD_URL as error:
+        except (ValueError, requests.TooManyRedirects) as error:
+            if self._is_redirected:
+                raise DownloadError(
+                    f"{redact(self._url)} redirects to no usable address: {reason_of(error)}.",
+                    "Check the URL, and any proxy on the way.",
+                ) from error
             raise InputError(
                 f"{redact(self._url)} is not a URL that can be downloaded.",
                 "Use http:// or https://.",
@@ -73,6 +74,9 @@ class Transfer:
             wait = min(error.wait, LONGEST_PAUSE) if isinstance(error, TransientError) else 0.0
             raise TransientError(reason_of(error), wait, self._furthest > before) from error
 
+    def _note_redirect(self, response: requests.Response, **_: object) -> None:
+        self._is_redirected |= response.is_redirect
+
     def _resumable_size(self) -> int:
         resumable = self.partial.exists() and self._validator.exists()
         return self.partial.stat().st_size if resumable else 0
@@ -82,7 +86,10 @@ class Transfer:
         if offset := self._resumable_size():
             headers["Range"] = f"bytes={offset}-"
             headers["If-Range"] = self._validator.read_text("latin-1")
-        with requests.get(self._url, headers=headers, stream=True, timeout=TIMEOUTS) as response:
+        hooks = {"response": self._note_redirect}
+        with requests.get(
+            self._url, headers=headers, stream=True, timeout=TIMEOUTS, hooks=hooks
+        ) as response:
             self._answered = True
             self._check_status(response)
             if response.status_code == 206:
@@ -94,6 +101,7 @@ class Transfer:
                     self._validator.write_text(validator, "latin-1")
             require_space(self.partial.parent, (total or 0) - offset, "The download")
             with (
+                writing_to(self.partial),
                 self.partial.open("ab") as stream,
                 self._progress.transfer(file_name(self._url), total, offset) as advance,
             ):

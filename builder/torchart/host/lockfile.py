@@ -9,7 +9,7 @@ import tomlkit
 from filelock import FileLock
 
 from torchart.core.errors import ChecksumError, InputError
-from torchart.core.files import hidden_sibling, require_writable, write_atomically
+from torchart.core.files import expand_home, hidden_sibling, require_writable, write_atomically
 from torchart.core.toml_file import TomlFile
 from torchart.core.urls import local_path, redact
 
@@ -58,7 +58,7 @@ class LockFile:
             return redact(location)
         folder, file = (Path(os.path.abspath(each)) for each in (self.path.parent, file))  # noqa: PTH100
         pinned = self._read(self.path).data.get("sources", {})
-        is_near = file.is_relative_to(folder) or not Path(location).expanduser().is_absolute()
+        is_near = file.is_relative_to(folder) or not expand_home(location).is_absolute()
         own = Path(
             os.path.relpath(file, folder) if is_near and file.drive == folder.drive else file
         )

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import signal
 import subprocess
 import sys
@@ -15,9 +14,11 @@ from pathlib import Path
 from threading import Thread
 
 from torchart.core.errors import ToolchainError
+from torchart.core.shell import command_line
 from torchart.core.urls import redact
 from torchart.host.context import Context
 from torchart.host.diagnosis import diagnose
+from torchart.host.watchdog import watched
 
 Command = Sequence[str | Path]
 
@@ -46,7 +47,7 @@ def started(
 ) -> Iterator["Future[Outcome]"]:
     """Run a program beside the block, and then wait for it. If the block fails, it is stopped."""
     words = [str(word) for word in command]
-    context.progress.tool_output(f"$ {shlex.join(words)}")
+    context.progress.tool_output(f"$ {command_line(words)}")
     lines: list[str] = []
     outcome = Future[Outcome]()
 
@@ -60,11 +61,12 @@ def started(
 
     process = _start(words, environment)
     try:
-        reader = Thread(target=collect, daemon=True)
-        reader.start()
-        yield outcome
-        reader.join()
-        outcome.set_result(Outcome(process.wait(), "".join(lines)))
+        with watched(process):
+            reader = Thread(target=collect, daemon=True)
+            reader.start()
+            yield outcome
+            reader.join()
+            outcome.set_result(Outcome(process.wait(), "".join(lines)))
     except BaseException:
         _stop(process)
         raise
@@ -102,12 +104,12 @@ def require_success(command: Command, outcome: Outcome, task: str, context: Cont
 
 def advise(command: Command, outcome: Outcome, context: Context) -> str:
     """Return what `doctor` makes of a failure, and where its log is."""
-    lines = [f"{found.cause} {found.remedy}" for found in diagnose(outcome.output)]
+    lines = [" ".join(found.explanation) for found in diagnose(outcome.output)]
     # A full disk may be the very cause.
     with suppress(OSError):
         descriptor, log = tempfile.mkstemp(suffix=".log", dir=context.cache.folder("logs"))
         with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
-            stream.write(redact(f"$ {shlex.join(map(str, command))}\n{outcome.output}"))
+            stream.write(redact(f"$ {command_line(command)}\n{outcome.output}"))
         lines.append(f"The whole output is in {log}")
     return "\n".join(lines)
 

@@ -1,17 +1,18 @@
-"""Surveying the GPU code in a library, a folder, a zip or a wheel, and pruning one library."""
+"""Surveying the GPU code in a library, a folder or an archive, and pruning one library."""
 
 import shutil
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from torchart.archives.listing import list_files
+from torchart.artifact.manifest import MANIFEST, Manifest
 from torchart.binary.elf import is_elf, read_linkage
 from torchart.binary.fatbin.inventory import Inventory, take_inventory
 from torchart.binary.fatbin.prune import Pruned, prune
 from torchart.binary.library import LIBRARY_NAME
-from torchart.core.errors import InputError
+from torchart.core.errors import InputError, writing_to
 from torchart.core.files import files_below, hidden_sibling, read_text, require_space
 from torchart.core.gpu import Architectures, Code, capability
 from torchart.core.magic import format_of
@@ -73,23 +74,31 @@ def survey(path: Path, context: Context) -> Survey:
         }
         found = [take_inventory(file, file.relative_to(path).as_posix()) for file in files.values()]
         tops = (path, path.parent, path / "libtorch", path / "torch")
-        return Survey.of(found, stated_variant(lambda name: _first_text(tops, name)))
+        return Survey.of(found, _variant_in(tops))
     if not path.is_file():
-        raise InputError(f"{path} does not exist.", "Give a library, a folder, a zip or a wheel.")
-    if format_of(path) == "zip":
-        return _survey_zip(path, context)
+        raise InputError(f"{path} does not exist.", "Give a library, a folder or an archive.")
+    if format_of(path) in ("zip", "gzip", "xz", "bzip2") or path.suffix == ".tar":
+        return _survey_archive(path, context)
     if format_of(path) not in ("elf", "pe", "macho", "fatbin"):
-        raise InputError(f"{path} is not a library, a zip or a wheel.", "Unpack it first.")
+        raise InputError(
+            f"{path} is not a library, a tarball, a zip or a wheel.", "Check the path."
+        )
     return Survey.of([take_inventory(path)], _variant_around(path))
 
 
 def _variant_around(library: Path) -> Variant | None:
-    return stated_variant(lambda name: _first_text([library.absolute().parent.parent], name))
+    return _variant_in([library.absolute().parent.parent])
 
 
-def _survey_zip(path: Path, context: Context) -> Survey:
+def _variant_in(tops: Sequence[Path]) -> Variant | None:
+    if manifest := _first_text(tops, MANIFEST):
+        return Manifest.parse(manifest.encode()).variant
+    return stated_variant(lambda name: _first_text(tops, name))
+
+
+def _survey_archive(path: Path, context: Context) -> Survey:
     def is_wanted(name: str) -> object:
-        return LIBRARY_NAME.fullmatch(name) or name.endswith(VARIANT_FILES)
+        return LIBRARY_NAME.fullmatch(name) or name.endswith((*VARIANT_FILES, MANIFEST))
 
     with context.cache.workspace() as scratch:
         found = {}
@@ -100,7 +109,7 @@ def _survey_zip(path: Path, context: Context) -> Survey:
         # Windows zips hold each DLL twice, in lib/ and in bin/.
         once = {PurePosixPath(name).name: found[name] for name in sorted(found)}
         tops = (scratch / "libtorch", scratch / "torch", scratch)
-        return Survey.of(once.values(), stated_variant(lambda name: _first_text(tops, name)))
+        return Survey.of(once.values(), _variant_in(tops))
 
 
 def _first_text(folders: Iterable[Path], name: str) -> str:
@@ -126,7 +135,8 @@ def prune_file(library: Path, out: Path, architectures: Architectures, force: bo
     draft = hidden_sibling(out, "new")
     try:
         variant = _variant_around(library)
-        pruned = prune(library, draft, architectures.gpus, variant.cuda if variant else None)
+        with writing_to(out):
+            pruned = prune(library, draft, architectures.gpus, variant.cuda if variant else None)
         shutil.copymode(library, draft)
         draft.replace(out)
     finally:

@@ -38,7 +38,16 @@ def _rules() -> Any:
 
 
 def is_nvidias(name: str) -> bool:
-    return re.fullmatch(_rules()["nvidia"], name) is not None
+    return _nvidias_names().fullmatch(name) is not None
+
+
+@cache
+def _nvidias_names() -> re.Pattern[str]:
+    stems, mark = "|".join(_rules()["nvidia"]), "(-[0-9a-f]{8,32})?"
+    return re.compile(
+        rf"lib({stems}){mark}(\.[0-9a-f]{{8}})?\.so[.\d]*|({stems})(64)?[_.\d]*(\.alt)?{mark}\.dll",
+        re.IGNORECASE,
+    )
 
 
 def is_driver(name: str) -> bool:

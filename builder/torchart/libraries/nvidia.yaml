@@ -2,7 +2,11 @@
 format: 1
 
 # NVIDIA's own libraries, which may be passed on only unchanged.
-nvidia: 'lib(cu(?!rl|ps|stom)|nv(?!fuser)|nccl).*|(cu(?!rl|stom)|nv(?!fuser)).*\.dll'
+# Each is one of these stems, with lib before it and a hash or a version after it, or as a DLL.
+nvidia: [cuda, cudart, cudadebugger, cudla, 'cublas(Lt|Mp)?', 'cudnn(_\w+)?', cudss, 'cufft(w|Mp)?', 'cufile(_rdma)?', 'cuinj(64)?', cupti,
+  curand, 'cusolver(Mg|Mp)?', 'cusparse(Lt)?', 'cutensor(Mg)?', nccl, 'npp(c|s|i[a-z]{1,3})', nvblas, nvcuda, nvcuvid, nvfatbin,
+  'nvidia-[\w-]+', 'nvinfer(_\w+)?', nvJitLink, 'nvjpeg(2k)?', nvml, 'nvperf_(host|target)', 'nvrtc(-builtins)?(\.alt)?',
+  'nvshmem_host', nvToolsExt, nvtx3interop, nvvm]
 # The driver belongs to the machine, and a machine without a GPU has none.
 driver: 'lib(cuda|nvidia-[\w-]+)\.so.*|nvcuda\.dll'
 

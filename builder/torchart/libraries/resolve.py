@@ -7,14 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from torchart.archives.zip import Deflated
-from torchart.binary.graph import (
-    DependencyGraph,
-    is_left_to_host,
-    is_system_library,
-    walk,
-    walk_files,
-)
+from torchart.binary.graph import DependencyGraph, walk, walk_files
 from torchart.binary.library import read_linkage, read_symbols
+from torchart.binary.system import is_left_to_host, is_system_library
 from torchart.core.errors import DownloadError, InputError
 from torchart.host.context import Context
 from torchart.libraries import nvidia

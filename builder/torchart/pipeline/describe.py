@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from torchart import __version__
 from torchart.artifact.manifest import Manifest, Provenance
-from torchart.binary.graph import is_system_library
+from torchart.binary.system import is_system_library
 from torchart.core.urls import redact
 from torchart.libraries.jlls import bounds_for
 from torchart.libraries.resolve import Library

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from torchart.artifact.entry import tarball_name
+from torchart.artifact.entry import tarball_stem
 from torchart.artifact.gzip import HIGHEST_LEVEL, USUAL_LEVEL
 from torchart.artifact.manifest import BASE_ARTIFACT
 from torchart.binary.library import read_linkage
@@ -38,7 +38,7 @@ def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildRe
     stage = Stage(
         work / "stage", plan.artifact, context, job.bundle_cuda, job.strip, found.redirects
     )
-    file_name = tarball_name("{}", plan.libtorch.version, plan.triple)
+    file_name = tarball_stem("{}", plan.libtorch.version, plan.triple) + ".tar.gz"
     # Who prunes wants the smallest download.
     level = HIGHEST_LEVEL if job.cuda_arch else USUAL_LEVEL
     packer = Packer(stage, work, file_name, job.max_asset_size, level)

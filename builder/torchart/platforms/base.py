@@ -32,8 +32,8 @@ class System(ABC):
     cmake_name: ClassVar[str]
     suffix: ClassVar[str]
     library_folder: ClassVar[str] = "lib"
-    # What a run path calls the folder of its own library.
-    run_path_token: ClassVar[str] = "$ORIGIN"
+    # What a run path calls the folder of its own library, where there are run paths.
+    run_path_token: ClassVar[str | None] = "$ORIGIN"
     # GitHub's runner for each processor.
     runners: ClassVar[Mapping[str, str]]
     # Why a Yggdrasil recipe cannot be for this system, if it cannot.
@@ -45,8 +45,8 @@ class System(ABC):
     ignores_case: ClassVar[bool] = False
     # The loader takes a symbol from any library, and not only from the one that is named for it.
     has_flat_namespace: ClassVar[bool] = False
-    # The loader merges the copies of a C++ template or type by their exported names.
-    merges_cxx_exports: ClassVar[bool] = False
+    # A pattern of what a library exports just because it includes libtorch's headers.
+    exported_by_headers: ClassVar[str | None] = None
     # The C++ library that a wrapper has to link to catch libtorch's exceptions, if it might not.
     shared_cxx_library: ClassVar[str | None] = None
 

@@ -1,7 +1,6 @@
 """What a C++ compiler is, and whether it can build for a libtorch."""
 
 import re
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from packaging.version import Version
 
 from torchart.core.errors import ToolchainError
 from torchart.core.resources import TEMPLATES
+from torchart.core.shell import command_line
 from torchart.core.triple import Triple
 from torchart.host.context import Context
 from torchart.host.process import run
@@ -51,7 +51,7 @@ class Compiler:
     def require_target(self, triple: Triple) -> None:
         if not self.target.matches(triple):
             raise ToolchainError(
-                f"The compiler {shlex.join(self.command)} builds for {self.target}, "
+                f"The compiler {command_line(self.command)} builds for {self.target}, "
                 f"not for {triple}.",
                 f"Name one for {triple.arch} {triple.os} with --toolchain, or leave CXX unset.",
             )
@@ -63,7 +63,7 @@ class Compiler:
         if not self.has_standard(standard):
             raise ToolchainError(
                 f"{needed_by} needs C++{standard}, so {self.family} {self._oldest_with(standard)} "
-                f"or later, but {shlex.join(self.command)} is {self}.",
+                f"or later, but {command_line(self.command)} is {self}.",
                 "Install a newer compiler and name it in CXX, or choose an older --torch-version.",
             )
 
@@ -86,7 +86,7 @@ def identify(command: tuple[str, ...], context: Context) -> Compiler:
     facts = {key: value for key, value, _ in said}
     if outcome.status != 0 or "family" not in facts:
         raise ToolchainError(
-            f"{shlex.join(command)} does not work as a C++ compiler.\n{outcome.tail(3)}".strip(),
+            f"{command_line(command)} does not work as a C++ compiler.\n{outcome.tail(3)}".strip(),
             INSTALL_ONE,
         )
     numbers = said[0][2].split()

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from torchart.core.errors import InputError, ToolchainError
+from torchart.core.files import expand_home
 from torchart.host.context import Context
 from torchart.platforms.cmake import compiler_of
 from torchart.platforms.compiler import INSTALL_ONE, Compiler, identify
@@ -32,7 +33,7 @@ def first_program(names: Iterable[str]) -> str | None:
 
 
 def _from_toolchain(text: str, context: Context) -> Compiler:
-    path = Path(text).expanduser()
+    path = expand_home(text)
     if path.suffix == ".cmake":
         if not path.is_file():
             raise InputError(f"--toolchain {path} does not exist.", "Check the path.")

@@ -33,7 +33,8 @@ class MacOS(System):
     suffix = ".dylib"
     run_path_token = "@loader_path"
     runners = MappingProxyType({"aarch64": "macos-15", "x86_64": "macos-15-intel"})
-    merges_cxx_exports = True
+    # dyld merges the copies of a C++ template or type by their exported names.
+    exported_by_headers = r"_.*"
     shared_cxx_library = LIBCXX
 
     def signature_fault(self, library: Path) -> str | None:

@@ -25,6 +25,9 @@ class Windows(System):
         "libtorch is built with MSVC, whose C++ code BinaryBuilder's MinGW cannot link to"
     )
     ignores_case = True
+    run_path_token = None
+    # MSVC's names for the members of libtorch's classes, some of which its headers always export.
+    exported_by_headers = r"\?.*@(c10|caffe2|at|torch)@@.*"
 
     def torch_library(self, stem: str) -> str:
         return f"{stem}{self.suffix}"

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -58,9 +59,26 @@ def is_own_draft(release: Any) -> bool:
     return is_draft(release) and _RELEASE_TEXT in (release.get("body") or "")
 
 
+def require_on_github(address: str, what: str) -> None:
+    """Refuse a repository's address on another host than the one that the API is for."""
+    own = (urlsplit(_api_url()).hostname or "").removeprefix("api.")
+    match = re.match(r"(?:\w+://)?(?:[^/@]*@)?([\w-]+(?:\.[\w-]+)+)[:/]", address)
+    host = match[1].lower() if match and ":" in address else own
+    if not any(f".{host}".endswith(f".{name}") for name in (own, "github.com")):
+        raise InputError(
+            f"{what} is on {host}, but `publish` makes releases only on GitHub.",
+            "Upload the tarballs there yourself, and build with --url-base. "
+            "For GitHub Enterprise, set GITHUB_API_URL.",
+        )
+
+
+def _api_url() -> str:
+    return (os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
+
+
 class GitHub:
     def __init__(self, repository: str, progress: Progress) -> None:
-        self._api = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
+        self._api = _api_url()
         self._name, self._progress = repository, progress
         self._repository = f"{self._api}/repos/{repository}"
         self._token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()
@@ -120,12 +138,19 @@ class GitHub:
         """Return an asset's SHA-256. Older assets come with none, so they are downloaded."""
         if asset.sha256:
             return asset.sha256
-        digest, headers = hashlib.sha256(), {"Accept": "application/octet-stream"}
         url = self._on_api_host(asset.api_url)
-        with self._request("GET", url, headers=headers, stream=True) as response:
-            for chunk in response.iter_content(CHUNK_SIZE):
-                digest.update(chunk)
-        return digest.hexdigest()
+
+        def attempt() -> str:
+            digest, headers = hashlib.sha256(), {"Accept": "application/octet-stream"}
+            with self._send("GET", url, headers=headers, stream=True) as response:
+                try:
+                    for chunk in response.iter_content(CHUNK_SIZE):
+                        digest.update(chunk)
+                except requests.RequestException as error:
+                    raise TransientError(self._without_token(reason_of(error))) from error
+            return digest.hexdigest()
+
+        return self.retrying(attempt)
 
     def delete(self, asset: Asset) -> None:
         self._request("DELETE", self._on_api_host(asset.api_url), tolerated=(404,))
@@ -134,7 +159,9 @@ class GitHub:
         """Try once: a failure may leave half an asset, which has to go before the next try."""
         url = f"{release['upload_url'].partition('{')[0]}?name={quote(name, safe='')}"
         with path.open("rb") as body:
-            headers = {"Content-Type": "application/gzip"}
+            headers = {
+                "Content-Type": "application/x-xz" if path.suffix == ".xz" else "application/gzip"
+            }
             self._send("POST", url, timeout=_UPLOAD_TIMEOUTS, data=body, headers=headers)
 
     def retrying(self, attempt: Callable[[], Result]) -> Result:

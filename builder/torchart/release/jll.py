@@ -314,7 +314,5 @@ def _artifacts_toml(
                 toml = toml.without_entry(old)
             if is_stale and name == main:
                 lost.append(str(old.triple))
-    for entry in entries:
-        if entry.downloads or entry not in toml.entries(entry.name):
-            toml = toml.with_entry(entry)
+    toml = toml.with_entries(e for e in entries if e.downloads or e not in toml.entries(e.name))
     return toml.encode(), lost

@@ -10,7 +10,7 @@ import tomlkit
 
 from torchart.artifact.tarball import Tarball
 from torchart.core.errors import InputError, ToolchainError
-from torchart.core.files import require_writable, write_atomically
+from torchart.core.files import expand_home, require_writable, write_atomically
 from torchart.core.resources import TEMPLATES
 from torchart.core.toml_file import TomlFile
 from torchart.core.variant import Variant
@@ -46,7 +46,7 @@ class JuliaProject:
                 f"--project {path} is a name of Julia's, not a folder.",
                 "Give the folder, such as . or ~/.julia/environments/v1.10.",
             )
-        folder = (path.parent if path.name in _PROJECT_NAMES else path).expanduser().resolve()
+        folder = expand_home(path.parent if path.name in _PROJECT_NAMES else path).resolve()
         require_writable(folder, "--project", is_folder=True)
         present = (folder / name for name in _PROJECT_NAMES if (folder / name).is_file())
         project_file = next(present, folder / "Project.toml")

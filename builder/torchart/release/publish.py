@@ -20,7 +20,7 @@ from torchart.host.context import Context
 from torchart.host.git import Git
 from torchart.libraries.nvidia import is_nvidias
 from torchart.release.builds import Builds
-from torchart.release.github import Asset, GitHub, is_draft, is_own_draft
+from torchart.release.github import Asset, GitHub, is_draft, is_own_draft, require_on_github
 from torchart.release.jll import JllPlan, apply_plan, plan_jll
 from torchart.release.jll_version import usual_line
 
@@ -119,7 +119,8 @@ def publish(
 
 
 def require_repository(text: str, option: str = "--repo") -> str:
-    name = re.sub(r"^https://[^/@]+/|\.git$|/$", "", text.strip())
+    require_on_github(text.strip(), option)
+    name = re.sub(r"^https://[^/@]+/|^git@[^/:]+:|\.git$|/$", "", text.strip())
     if not re.fullmatch(r"[\w-]+/(?!\.\.?$)[\w.-]+", name, re.ASCII):
         raise InputError(f"{option} is not of the form OWNER/NAME.", "Name a repository on GitHub.")
     return name
@@ -203,6 +204,7 @@ def _remote_of(package: Path) -> str:
             f"{package} cannot be pushed: it is not on a branch, or there is no remote.",
             "Clone the release's repository, and keep the package there.",
         )
+    require_on_github(git.remote_url or "", f"The remote of {package}")
     return remote
 
 

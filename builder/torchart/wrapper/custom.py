@@ -9,7 +9,13 @@ from torchart.core.errors import InputError
 from torchart.core.files import files_below
 
 FOLDER = "wrapper"
+RECORD = ".torchart-generated.json"
 
+# A folder with one of these is a build, a generated project or a recipe, which copy the sources.
+_MARKS_OF_OUTPUT = ("CMakeCache.txt", RECORD, "build_tarballs.jl")
+_NO_SOURCE = re.compile(
+    r"(^|/)(\.|CMakeFiles/|(Julia)?Artifacts\.toml$|torchart\.lock$)|\.(tar\.[gx]z|zip|whl)$"
+)
 _CPP = (".cpp", ".cc", ".cxx")
 _LICENSE = re.compile(r"(?i)(licen[cs]e|copying).*")
 _HEADERS = (".h", ".hpp", ".hh", ".cuh")
@@ -31,15 +37,12 @@ class CustomSources:
             raise InputError(
                 f"--wrapper {folder} is not a folder.", "Give the folder of its sources."
             )
-        # CMake leaves sources of its own in a build folder.
-        builds = [
-            cache.parent for cache in folder.rglob("CMakeCache.txt") if cache.parent != folder
-        ]
+        marks = (mark for name in _MARKS_OF_OUTPUT for mark in folder.rglob(name))
+        outputs = [mark.parent for mark in marks if mark.parent != folder]
         files = {}
         for path in files_below(folder):
             name = path.relative_to(folder).as_posix()
-            is_hidden = re.search(r"(^|/)(\.|CMakeFiles/)", name)
-            if not is_hidden and not any(map(path.is_relative_to, builds)):
+            if not _NO_SOURCE.search(name) and not any(map(path.is_relative_to, outputs)):
                 files[name] = path.read_bytes()
         sources = cls(folder, files, _licenses(folder))
         if not sources.cpp:

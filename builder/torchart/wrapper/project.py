@@ -11,7 +11,7 @@ from torchart.core.errors import InputError
 from torchart.core.files import files_below, sha256_of, write_atomically
 from torchart.core.resources import TEMPLATES, render
 from torchart.libtorch.probe import Libtorch
-from torchart.wrapper.custom import FOLDER, CustomSources
+from torchart.wrapper.custom import FOLDER, RECORD, CustomSources
 from torchart.wrapper.interface import Interface
 from torchart.wrapper.julia.module import julia_module, module_values
 from torchart.wrapper.kinds import HANDLES
@@ -127,7 +127,6 @@ def _runtime_in_order(files: Mapping[str, bytes]) -> list[str]:
     ]
 
 
-RECORD = ".torchart-generated.json"
 RECORD_FORMAT = 1
 
 

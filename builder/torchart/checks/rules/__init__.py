@@ -1,19 +1,24 @@
 """The checks that read a subject and run none of it. docs/troubleshooting.md lists their codes."""
 
-from torchart.checks.rules import contents, gpu, linking, portability, symbols
+from torchart.checks.rules import binding, contents, gpu, linking, mapping, portability, symbols
 from torchart.checks.subject import Subject
 from torchart.core.finding import Finding
 
 _CHECKS = (
     contents.unreadable_files,
     portability.machine_types,
+    portability.c_libraries,
+    mapping.segments,
+    mapping.programs,
+    mapping.static_tls,
     linking.wrapper_name,
     linking.missing_libraries,
     linking.absent_base,
     linking.foreign_run_paths,
     linking.unreachable_libraries,
     symbols.string_abis,
-    symbols.undefined_symbols,
+    binding.undefined_versions,
+    binding.undefined_symbols,
     symbols.interface,
     gpu.cuda_in_cpu_build,
     gpu.driver_linked,
@@ -24,6 +29,7 @@ _CHECKS = (
     portability.signatures,
     portability.cxx_runtimes,
     contents.links,
+    contents.links_on_windows,
     contents.case_clashes,
     contents.licenses,
     contents.asset_size,

@@ -30,6 +30,14 @@ def links(subject: Subject) -> Iterator[Finding]:
             yield Finding("link-dangling", name, cause, "Ship its target, or remove it.")
 
 
+def links_on_windows(subject: Subject) -> Iterator[Finding]:
+    platforms = [subject.triple] if subject.triple else [b.platform for b in subject.binaries]
+    if any(platform.os == "windows" for platform in platforms):
+        for name in subject.links:
+            cause = "it is a symbolic link, which most Windows users may not create"
+            yield Finding("link-on-windows", name, cause, "Ship a copy in its place.", "warning")
+
+
 def case_clashes(subject: Subject) -> Iterator[Finding]:
     spellings = defaultdict(list)
     for name in sorted(_with_folders(subject)):

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from torchart.checks.subject import Binary, Subject
+from torchart.checks.subject import Subject
 from torchart.core.finding import Finding, Severity, some_of
 from torchart.libraries.nvidia import is_driver, is_nvidias, lacking_parts, whole_of
 
@@ -43,7 +43,8 @@ def driver_linked(subject: Subject) -> Iterator[Finding]:
 
 def cuda_not_linked(subject: Subject) -> Iterator[Finding]:
     for library in subject.named(_TORCH_CUDA):
-        for entry in _entry_points(subject):
+        # On Windows, libtorch itself links nothing.
+        for entry in subject.wrappers or subject.named(r"libtorch\.so"):
             if library.file_name not in subject.chains(entry):
                 cause = f"{entry.file_name} does not link it, so no GPU operator is registered"
                 yield Finding(
@@ -64,10 +65,6 @@ def incomplete_sets(subject: Subject) -> Iterator[Finding]:
             is_split = subject.is_part and any(whole_of(each, [name]) for each in names)
             severity: Severity = "note" if is_split else "error"
             yield Finding("nvidia-incomplete", name, cause, fix, severity)
-
-
-def _entry_points(subject: Subject) -> list[Binary]:
-    return subject.wrappers or subject.named(r"libtorch\.so")
 
 
 def _is_for_cpu(subject: Subject) -> bool:

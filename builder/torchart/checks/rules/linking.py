@@ -3,8 +3,10 @@
 import posixpath
 from collections.abc import Iterator
 
-from torchart.binary.graph import is_left_to_host, is_system_library
+from torchart.binary.system import is_left_to_host
+from torchart.checks.loader import loads_of
 from torchart.checks.subject import Binary, Subject
+from torchart.checks.wheels import is_expected_outside
 from torchart.core.finding import Finding, Severity
 from torchart.libraries.nvidia import is_driver, is_nvidias
 
@@ -23,7 +25,8 @@ def wrapper_name(subject: Subject) -> Iterator[Finding]:
 
 
 def missing_libraries(subject: Subject) -> Iterator[Finding]:
-    reported = set(subject.elsewhere)
+    # A file that is there, but is not named like a library, has not been read.
+    reported = {*subject.elsewhere, *map(posixpath.basename, subject.files)}
     for root in subject.roots:
         for name, (chain, binary) in subject.chains(root).items():
             if binary or name in reported or is_left_to_host(name) or is_driver(name):
@@ -31,7 +34,7 @@ def missing_libraries(subject: Subject) -> Iterator[Finding]:
             reported.add(name)
             # A wheel has dependencies, as a part has its fellows, and Python to run in.
             is_expected = subject.is_part or (
-                subject.kind == "wheel" and (is_nvidias(name) or "python" in name)
+                subject.kind == "wheel" and is_expected_outside(name, subject.requirements)
             )
             yield Finding(
                 "library-missing",
@@ -58,35 +61,20 @@ def foreign_run_paths(subject: Subject) -> Iterator[Finding]:
 
 
 def unreachable_libraries(subject: Subject) -> Iterator[Finding]:
-    brought_in = {user: subject.brought_in_by(user) for user in subject.binaries}
-    for binary in _changeable(subject):
-        users = [user for user, libraries in brought_in.items() if binary in libraries]
-        for needed in binary.linkage.needed:
-            places = subject.places_of(needed)
-            if is_system_library(needed) or is_nvidias(needed) or not places:
-                continue
-            if _searched(needed, binary, users).isdisjoint(map(posixpath.normpath, places)):
-                cause = f"it needs {needed}, but does not look in {next(iter(places)) or '.'}"
-                # Such a plug-in loads only after its host has opened what it needs.
-                severity: Severity = "note" if subject.kind == "wheel" else "error"
-                yield Finding("run-path-missing", binary.name, cause, _fix(binary), severity)
-                break
-
-
-def _searched(needed: str, binary: Binary, users: list[Binary]) -> set[str]:
-    """Return the folders in which the loader looks for a library.
-
-    A user's run path counts if it is shared, or if that user opens the library first.
-    """
-    if fixed := binary.linkage.fixed_folders.get(needed):
-        searches = [(binary, fixed)]
-    else:
-        helpers = (u for u in users if u.linkage.shares_run_path or needed in u.linkage.needed)
-        searches = [(user, folder) for user in helpers for folder in user.linkage.run_path]
-    return {
-        posixpath.normpath(folder.replace("$ORIGIN", user.folder or "."))
-        for user, folder in searches
-    }
+    unreached: dict[Binary, str] = {}
+    for load in loads_of(subject):
+        for binary, needed in load.unreached:
+            unreached.setdefault(binary, needed)
+    for binary, needed in unreached.items():
+        # Such a plug-in loads only after its host has opened what it needs.
+        severity: Severity = "note" if subject.kind == "wheel" else "error"
+        if places := subject.places_of(needed):
+            cause = f"it needs {needed}, but does not look in {next(iter(places)) or '.'}"
+            yield Finding("run-path-missing", binary.name, cause, _fix(binary), severity)
+        elif needed not in subject.elsewhere:
+            cause = f"{binary.file_name} needs it by that name, which is only another's SONAME"
+            fix = "Add a link or a copy of that name."
+            yield Finding("library-missing", needed, cause, fix, severity)
 
 
 def _changeable(subject: Subject) -> list[Binary]:
@@ -99,4 +87,6 @@ def _changeable(subject: Subject) -> list[Binary]:
 
 def _fix(binary: Binary) -> str:
     origin = binary.system.run_path_token
+    if origin is None:
+        return f"Put the libraries that {binary.file_name} needs beside it."
     return f"Give {binary.file_name} the run path {origin}, and put its libraries beside it."

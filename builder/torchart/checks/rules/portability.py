@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pydemumble import demangle
 
 from torchart.binary.min_versions import FAMILIES, describe_floors, floor_of, floors_of, name_floor
+from torchart.binary.system import c_library_of
 from torchart.checks.subject import Subject
 from torchart.core.finding import Finding, some_of
 from torchart.libraries.nvidia import is_nvidias
@@ -28,6 +29,16 @@ def machine_types(subject: Subject) -> Iterator[Finding]:
         if (binary.platform.os, binary.platform.arch) != (wanted.os, wanted.arch):
             cause = f"it was built for {binary.platform}, not for {wanted}"
             yield Finding("machine-type", binary.name, cause, "Replace it, or change --triple.")
+
+
+def c_libraries(subject: Subject) -> Iterator[Finding]:
+    built_for = {b: libc for b in subject.binaries if (libc := c_library_of(b.linkage.needed))}
+    usual = max(built_for.values(), key=[*built_for.values()].count, default=None)
+    wanted = subject.triple.tags.get("libc") if subject.triple else usual
+    for binary, libc in built_for.items():
+        if wanted not in (None, libc):
+            cause = f"it was built for {libc}, but has to load on a system with {wanted}"
+            yield Finding("libc-mismatch", binary.name, cause, "Replace it, or change --triple.")
 
 
 def floors(subject: Subject) -> Iterator[Finding]:

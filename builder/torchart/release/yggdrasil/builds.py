@@ -8,9 +8,9 @@ from urllib.parse import quote, urlsplit
 
 from packaging.version import Version
 
-from torchart.binary.graph import is_system_library
 from torchart.binary.library import read_linkage
 from torchart.binary.min_versions import version_floors
+from torchart.binary.system import is_system_library
 from torchart.core.errors import InputError
 from torchart.core.triple import Triple
 from torchart.core.urls import redact
