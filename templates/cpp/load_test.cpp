@@ -30,20 +30,30 @@ void stop(const char* reason) {
 }
 
 #if defined(_WIN32)
+// Windows' narrow functions know only the machine's own code page, and torchart reads UTF-8.
+const char* narrow(const wchar_t* text) {
+  static char converted[16384];
+  WideCharToMultiByte(CP_UTF8, 0, text, -1, converted, sizeof converted, nullptr, nullptr);
+  return converted;
+}
+
 void* checked(void* found, const char* name) {
-  if (found == nullptr) printf("%s: Windows error %lu\n", name, GetLastError());
+  if (found == nullptr) printf("[WinError %lu] %s\n", GetLastError(), name);
   if (found == nullptr) exit(1);
   return found;
 }
 
-void* open_library(const char* path) {
-  return checked(LoadLibraryExA(path, nullptr, LOAD_WITH_ALTERED_SEARCH_PATH), path);
+void* open_library(const wchar_t* path) {
+  const char* name = narrow(path);
+  return checked(LoadLibraryExW(path, nullptr, LOAD_WITH_ALTERED_SEARCH_PATH), name);
 }
 
 void* find(const char* symbol) {
   return checked(reinterpret_cast<void*>(GetProcAddress(HMODULE(library), symbol)), symbol);
 }
 #else
+const char* narrow(const char* text) { return text; }
+
 void* checked(void* found) {
   if (found == nullptr) stop(dlerror());
   return found;
@@ -60,8 +70,8 @@ void print_libraries() {
   DWORD size = 0;
   EnumProcessModules(GetCurrentProcess(), loaded, sizeof loaded, &size);
   for (HMODULE each : loaded) {
-    char path[4096];
-    if (each && GetModuleFileNameA(each, path, sizeof path)) printf("loaded %s\n", path);
+    wchar_t path[4096];
+    if (each && GetModuleFileNameW(each, path, 4096)) printf("loaded %s\n", narrow(path));
   }
 #elif defined(__APPLE__)
   for (uint32_t i = 0; i < _dyld_image_count(); ++i) printf("loaded %s\n", _dyld_get_image_name(i));
@@ -124,11 +134,16 @@ void compile_a_kernel() {
 
 }  // namespace
 
+#if defined(_WIN32)
+int wmain(int count, wchar_t** arguments) {
+#else
 int main(int count, char** arguments) {
+#endif
   for (int i = 2; i < count; ++i) library = open_library(arguments[i]);
-  if (count > 2 && strcmp(arguments[1], "compute") == 0) compute();
-  if (count > 2 && strcmp(arguments[1], "cudnn") == 0) start_cudnn();
-  if (count > 2 && strcmp(arguments[1], "nvrtc") == 0) compile_a_kernel();
+  const char* mode = count > 2 ? narrow(arguments[1]) : "open";
+  if (strcmp(mode, "compute") == 0) compute();
+  if (strcmp(mode, "cudnn") == 0) start_cudnn();
+  if (strcmp(mode, "nvrtc") == 0) compile_a_kernel();
   print_libraries();
   return 0;
 }

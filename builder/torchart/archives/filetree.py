@@ -26,6 +26,10 @@ class Archive(ABC):
         self.provide([name])
         return self.root / name
 
+    @abstractmethod
+    def identity(self, name: str) -> str:
+        """Return what is the same for a file and all the links to it."""
+
     def deflated(self, name: str) -> Deflated | None:
         return None
 
@@ -40,6 +44,9 @@ class FolderArchive(Archive):
 
     def provide(self, names: Iterable[str]) -> None:
         """Do nothing, as a folder's files are all there."""
+
+    def identity(self, name: str) -> str:
+        return str((self.root / name).resolve())
 
 
 class ZipArchive(Archive):
@@ -65,8 +72,11 @@ class ZipArchive(Archive):
                     self._extract(source, path)
                 self._provided.add(name)
 
+    def identity(self, name: str) -> str:
+        return self._targets.get(name, name)
+
     def deflated(self, name: str) -> Deflated | None:
-        return self._zip.deflated(self._targets.get(name, name))
+        return self._zip.deflated(self.identity(name))
 
     def _target_of(self, name: str) -> str:
         target = follow_links(name, self._zip.links)

@@ -1,13 +1,14 @@
-"""Gzip on several cores, with bytes that do not depend on how many.
+"""Gzip on several cores.
 
 zlib-ng's own threaded writer will not do: on libtorch, its bytes differ with the number of threads.
 """
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 from zlib_ng import zlib_ng
+
+from torchart.artifact.blocks import compress_blocks
 
 BLOCK_SIZE = 4 << 20
 # One more takes a fifth longer, and saves a quarter of a percent.
@@ -29,23 +30,4 @@ def member(data: bytes, level: int = USUAL_LEVEL) -> bytes:
 
 def compress(data: Iterable[bytes], jobs: int, level: int = USUAL_LEVEL) -> Iterator[bytes]:
     """Yield one gzip member per block. Julia and gzip read them as one stream."""
-    threads = min(jobs, _MOST_THREADS)
-    pending: deque[Future[bytes]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for block in _blocks(data):
-            pending.append(pool.submit(member, block, level))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-
-
-def _blocks(data: Iterable[bytes]) -> Iterator[bytes]:
-    buffer = bytearray()
-    for piece in data:
-        buffer += piece
-        while len(buffer) >= BLOCK_SIZE:
-            yield bytes(memoryview(buffer)[:BLOCK_SIZE])
-            del buffer[:BLOCK_SIZE]
-    if buffer:
-        yield bytes(buffer)
+    return compress_blocks(data, BLOCK_SIZE, partial(member, level=level), min(jobs, _MOST_THREADS))

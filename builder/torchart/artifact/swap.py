@@ -16,8 +16,6 @@ from pathlib import Path
 from torchart.artifact.tarball import Tarball
 from torchart.core.files import chunks, hidden_sibling, write_draft
 
-_ENDING = ".tar.gz"
-
 
 @dataclass(frozen=True)
 class Replacement:
@@ -78,7 +76,8 @@ def _remove_drafts(paths: Sequence[Path]) -> None:
 
 
 def _interim_name(final: Path, mark: str) -> str:
-    return f"{final.name.removesuffix(_ENDING)}.interim-{mark}{_ENDING}"
+    stem, tar, ending = final.name.rpartition(".tar.")
+    return f"{stem}.interim-{mark}{tar}{ending}"
 
 
 def _draft_of(new: Replacement) -> Path:

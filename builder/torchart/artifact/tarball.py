@@ -10,11 +10,13 @@ from pathlib import Path
 
 from torchart.archives.tar import read_tar
 from torchart.archives.zip import Deflated
-from torchart.artifact import gzip
+from torchart.artifact import gzip, xz
+from torchart.artifact.entry import ENDINGS
 from torchart.artifact.tree_hash import Mode, TreeHash, blob_digest
 from torchart.core.files import chunks, read_range
 
-END_OF_ARCHIVE = gzip.member(bytes(2 * tarfile.BLOCKSIZE))
+_END = bytes(2 * tarfile.BLOCKSIZE)
+END_OF_ARCHIVE = gzip.member(_END)
 
 _LIBRARY = re.compile(r"(lib|bin)/[^/]+")
 _LARGEST_KEPT_FILE = 1 << 24
@@ -22,6 +24,31 @@ _LARGEST_KEPT_FILE = 1 << 24
 _GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
 
 _Blob = tuple[str, Mode, bytes]
+
+
+@dataclass(frozen=True)
+class Compression:
+    """How tarballs are compressed. `level` is gzip's, and `is_x86` matters only to xz."""
+
+    name: str = "gzip"
+    level: int = gzip.USUAL_LEVEL
+    is_x86: bool = False
+
+    @property
+    def ending(self) -> str:
+        return ENDINGS[self.name]
+
+    @property
+    def end_of_archive(self) -> bytes:
+        return xz.stream(_END) if self.name == "xz" else END_OF_ARCHIVE
+
+    def apply(self, data: Iterable[bytes], jobs: int) -> Iterator[bytes]:
+        if self.name == "xz":
+            return xz.compress(data, jobs, self.is_x86)
+        return gzip.compress(data, jobs, self.level)
+
+
+GZIP = Compression()
 
 
 @dataclass(frozen=True)
@@ -64,8 +91,9 @@ class Contents:
 
 
 def compress(
-    files: Mapping[str, Path], path: Path, jobs: int, level: int = gzip.USUAL_LEVEL
+    files: Mapping[str, Path], path: Path, jobs: int, compression: Compression = GZIP
 ) -> Piece:
+    """Compress files into a piece. A link to a file beside it stays a link."""
     blobs: list[_Blob] = []
 
     def tar_stream() -> Iterator[bytes]:
@@ -76,25 +104,31 @@ def compress(
             yield _padding(header)
 
     with path.open("wb") as stream:
-        stream.writelines(gzip.compress(tar_stream(), jobs, level))
+        stream.writelines(compression.apply(tar_stream(), jobs))
     return Piece((path,), path.stat().st_size, tuple(blobs))
+
+
+def blob_of(name: str, path: Path) -> _Blob:
+    """Return what a file adds to a tree hash."""
+    blobs: list[_Blob] = []
+    for _ in _hashed(_header(name, path), path, blobs):
+        pass
+    return blobs[0]
 
 
 def adopt(name: str, path: Path, deflated: Deflated) -> Piece:
     """Return a piece for a file whose deflate stream passes unchanged from its zip."""
-    header, blobs = _header(name, path), list[_Blob]()
-    for _ in _hashed(header, path, blobs):
-        pass
+    header, blobs = _header(name, path), [blob_of(name, path)]
     before = gzip.member(header.tobuf(tarfile.PAX_FORMAT, "utf-8")) + _GZIP_HEADER
     after = struct.pack("<II", deflated.crc, header.size % 2**32)
     after += gzip.member(_padding(header)) if _padding(header) else b""
     return Piece((before, deflated, after), len(before) + deflated.size + len(after), tuple(blobs))
 
 
-def join(pieces: Iterable[Piece], path: Path) -> Tarball:
-    tree, checksum = TreeHash(), hashlib.sha256()
+def join(pieces: Iterable[Piece], path: Path, compression: Compression = GZIP) -> Tarball:
+    tree, checksum, end = TreeHash(), hashlib.sha256(), compression.end_of_archive
     with path.open("wb") as stream:
-        for piece in (*pieces, Piece((END_OF_ARCHIVE,), len(END_OF_ARCHIVE), ())):
+        for piece in (*pieces, Piece((end,), len(end), ())):
             for blob in piece.blobs:
                 tree.add_blob(*blob)
             for chunk in piece.read():
@@ -124,11 +158,19 @@ def _header(name: str, path: Path) -> tarfile.TarInfo:
     header = tarfile.TarInfo(name)
     # The mode goes by the name: a umask or a file system must not change the hash.
     header.mode = 0o755 if _LIBRARY.fullmatch(name) else 0o644
-    header.size = path.stat().st_size
+    if path.is_symlink() and len(path.readlink().parts) == 1:
+        header.type, header.linkname = tarfile.SYMTYPE, path.readlink().name
+    else:
+        header.size = path.stat().st_size
     return header
 
 
 def _hashed(header: tarfile.TarInfo, path: Path, blobs: list[_Blob]) -> Iterator[bytes]:
+    if header.issym():
+        digest = blob_digest(len(header.linkname))
+        digest.update(header.linkname.encode())
+        blobs.append((header.name, Mode.LINK, digest.digest()))
+        return
     digest = blob_digest(header.size)
     with path.open("rb") as stream:
         for chunk in chunks(stream):

@@ -51,7 +51,8 @@ def load_test(
     run_tool(
         system.program_command(tools.compiler, source, program), context, "Compiling the load test"
     )
-    command = [*launcher.emulator, program, "compute" if computes else "open", *libraries]
+    command: list[str | Path] = [*launcher.emulator, program, "compute" if computes else "open"]
+    command += [*tools.runtime, *libraries]
     outcome = run(command, context, launcher.environment)
     state, lines = "emulated" if launcher.emulator else "run", outcome.output.splitlines()
     if outcome.status != 0:

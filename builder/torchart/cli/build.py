@@ -35,6 +35,7 @@ def command(
     cuda_path: options.CudaPath = None,
     cuda_arch: options.CudaArch = None,
     max_asset_size: options.MaxAssetSize = None,
+    compression: options.CompressionChoice = None,
     out: options.Tarballs = None,
     artifacts_toml: options.ArtifactsToml = None,
     url_base: options.UrlBase = None,
@@ -73,6 +74,7 @@ def command(
         "cuda_path": cuda_path,
         "cuda_arch": cuda_arch,
         "max_asset_size": max_asset_size,
+        "compression": compression,
         "artifacts_toml": artifacts_toml,
         "url_base": url_base,
     }

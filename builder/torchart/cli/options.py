@@ -24,6 +24,11 @@ class CudaLibs(str, Enum):
     jll = "jll"
 
 
+class Compression(str, Enum):
+    gzip = "gzip"
+    xz = "xz"
+
+
 def _text(name: str, metavar: str, help: str) -> Any:
     return Option(name, metavar=metavar, help=help, show_default=False)
 
@@ -104,6 +109,10 @@ CudaArch = Annotated[
 ]
 MaxAssetSize = Annotated[
     str | None, _text("--max-asset-size", "SIZE", "What each tarball stays under.  [default: 2GiB]")
+]
+CompressionChoice = Annotated[
+    Compression | None,
+    Option("--compression", help="xz makes smaller tarballs, more slowly.  [default: gzip]"),
 ]
 Toolchain = Annotated[
     str | None,

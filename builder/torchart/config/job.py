@@ -27,6 +27,7 @@ class Job:
     # NVIDIA's libraries that CUDA.jl's JLLs have are left to those.
     cuda_jlls: bool = False
     cuda_omit: tuple[str, ...] = ()
+    compression: str = "gzip"
 
     @property
     def cuda_libs(self) -> str:

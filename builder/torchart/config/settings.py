@@ -20,6 +20,7 @@ CHOICES = {
     "api": ("doeye_caml", "torch_c_api"),
     "source": ("auto", "zip", "wheel"),
     "cuda_libs": ("bundle", "system", "jll"),
+    "compression": ("gzip", "xz"),
 }
 OPTIONAL_LIBRARIES = ("cufile", "cusparselt", "nccl", "nvshmem")
 
@@ -46,6 +47,7 @@ class Options(TypedDict, total=False):
     cuda_path: Sequence[str | Path] | None
     cuda_arch: str | None
     max_asset_size: str | None
+    compression: str | None
     artifacts_toml: str | Path | None
     url_base: str | None
 
@@ -76,6 +78,7 @@ class Settings:
     out: Path | None = None
     artifacts_toml: Path | None = None
     url_base: str | None = None
+    compression: str | None = None
 
     @classmethod
     def parse(cls, options: Mapping[str, Any]) -> "Settings":

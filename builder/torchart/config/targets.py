@@ -35,10 +35,11 @@ def one_target(config: Config, flags: Settings, defaults: Settings = _NO_DEFAULT
     `defaults` are the command's own, which hold where neither of them says otherwise.
     """
     top = Settings.parse(config.settings)
-    wanted = _request(_merged(top, flags))
+    given = _merged(top, flags)
+    wanted = _request(given)
     matching = [
         own
-        for own in _matching(config, wanted.triple, wanted.variant)
+        for own in _matching(config, given.triple or Triple.host(), wanted.variant)
         if _request(own).variant == wanted.variant
     ]
     if not matching:
@@ -134,5 +135,6 @@ def _target(
         split=bool(settings.split),
         cuda_jlls=settings.cuda_libs == "jll",
         cuda_omit=settings.cuda_omit or (),
+        compression=settings.compression or "gzip",
     )
     return Target(job, _destination(settings), settings.source_url)

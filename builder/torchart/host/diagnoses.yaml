@@ -13,6 +13,9 @@ format: 2
 
 # Pieces of the expressions below, in which they stand as <name>.
 patterns:
+  # An error in a file that is not one of libtorch's headers.
+  own_error: '^(?!\S*include/(?:ATen|c10|torch)/).*error.*'
+  file: '(?<![\w.+-])[\w.+-]+'
   of_torch: '^(?:[^(<\n]*[ *&])?(?:c10|c10d|at|torch|caffe2)::'
   cxx11: '__cxx11|abi:cxx11'
   cxx03: 'std::(?:w?string\b|basic_string<|o?stringstream|basic_o?stringstream<)'
@@ -67,17 +70,17 @@ rules:
     explains: [library-missing]
   - causes: [not-a-library]
     matches:
-      - '([\w.+-]+): (?:invalid ELF header|file too short|only ET_DYN and ET_EXEC|cannot dynamically load)'
-      - '([\w.+-]+\.(?:so[.\d]*|dylib)): file (?:format )?not recognized'
-      - '([\w.+-]+\.dylib)\W+(?:slice is )?not (?:a |valid )+mach-o file'
+      - '(<file>): (?:invalid ELF header|file too short|only ET_DYN and ET_EXEC|cannot dynamically load)'
+      - '(<file>\.(?:so[.\d]*|dylib)): file (?:format )?not recognized'
+      - '(<file>\.dylib)\W+(?:slice is )?not (?:a |valid )+mach-o file'
   - causes: [segment-misaligned]
-    matches: ['([\w.+-]+): ELF load command (?:address/offset not (?:properly |page-)aligned|alignment not page-aligned|past end of file)']
+    matches: ['(<file>): ELF load command (?:address/offset not (?:properly |page-)aligned|alignment not page-aligned|past end of file)']
   - causes: [static-tls]
-    matches: ['([\w.+-]+): cannot allocate memory in static TLS block', '(dlopen): cannot load any more object with static TLS']
+    matches: ['(<file>): cannot allocate memory in static TLS block', '(dlopen): cannot load any more object with static TLS']
   - causes: [executable-stack]
     matches: ['cannot enable executable stack', 'loaded library \S+ which might have disabled stack guard']
   - causes: [mapping-refused]
-    matches: ['([\w.+-]+): failed to map segment from shared object']
+    matches: ['(<file>): failed to map segment from shared object']
 
   # Versions of the system's libraries.
   - causes: [glibcxx-too-old]
@@ -255,9 +258,9 @@ rules:
     explains: [sources-for-other-release]
   - causes: [sources-for-other-release]
     matches:
-      - 'error.*\W(\w+)\W is not a member of \W(?:torch|at|c10)\b'
-      - 'error.*no member named \W(\w+)\W in (?:namespace )?\W(?:torch|at|c10)\b'
-      - 'error.*\W(?:torch|at|c10)::[\w:]+\W.{0,40} has no member named \W(\w+)'
+      - '<own_error>\W(\w+)\W is not a member of \W(?:torch|at|c10)\b'
+      - '<own_error>no member named \W(\w+)\W in (?:namespace )?\W(?:torch|at|c10)\b'
+      - '<own_error>\W(?:torch|at|c10)::[\w:]+\W.{0,40} has no member named \W(\w+)'
     decide: '`torchart api diff OLD NEW` lists the operators that differ between two releases.'
   - causes: [msvc-settings-differ]
     matches: ["LNK2038: mismatch detected for '(RuntimeLibrary|_ITERATOR_DEBUG_LEVEL)'"]
@@ -302,32 +305,32 @@ rules:
     decide: *audit_folder
   - causes: [dll-missing]
     matches:
-      - '(?:WinError 126|module could not be found|Could not find module).*?([\w.+-]+\.(?:dll|pyd))'
-      - '([\w.+-]+\.dll).*(?:module could not be found|find dependent libraries)'
+      - '(?:WinError 126|module could not be found|Could not find module).*?(<file>\.(?:dll|pyd))'
+      - '(<file>\.dll).*(?:module could not be found|find dependent libraries)'
       - "Unable to load DLL '([^']+)'.*module could not be found"
       - 'DLL load failed while importing (\w+): The specified module'
-      - 'because ([\w.+-]+\.dll) was not found'
+      - 'because (<file>\.dll) was not found'
     decide: *audit_folder
   - causes: [older-dll-loaded]
     matches: ['WinError 1114|DLL\) initialization routine failed']
     decide: '`where msvcp140.dll` shows whether a program has brought an old one.'
   - causes: [library-missing]
     matches:
-      - '(?<![\w.+-])(?!lib(?:doeye_caml|torch_c_api)\.)([\w.+-]+\.so[.\d]*)<not_found>'
+      - '(?!lib(?:doeye_caml|torch_c_api)\.)(<file>\.so[.\d]*)<not_found>'
       - 'Library not loaded: \W?([^\s''"]+)'
   - causes: [version-undefined]
-    matches: ['([\w.+-]+): version .\S+ not found \(required by']
+    matches: ['(<file>): version .\S+ not found \(required by']
   - causes: [wrapper-not-loaded]
     last_resort: true
     matches: ['could not load library "(lib(?:doeye_caml|torch_c_api))(?:\.\w+)?"']
   - causes: [dll-missing]
     last_resort: true
-    matches: ['could not load library ".*?([\w.+-]+)"']
+    matches: ['could not load library ".*?(<file>)"']
     if_log: 'module could not be found'
     decide: *audit_folder
   - causes: [library-missing]
     last_resort: true
-    matches: ['([\w.+-]+\.so[.\d]*)<not_found>']
+    matches: ['(<file>\.so[.\d]*)<not_found>']
   - causes: [symbol-undefined]
     last_resort: true
     symbol: '^'

@@ -66,7 +66,10 @@ def diagnose(output: str) -> list[Diagnosis]:
             continue
         # Beside a failure, most warnings are only noise.
         heeds_warnings = rule.get("in_warnings") or not has_failure
-        fits = ((x, _fit(rule, x)) for x in waiting if heeds_warnings or x.kind == "plain")
+        # One search of the whole output spares most rules a search of each line.
+        patterns = [each for each in map(_compiled, rule.get("matches", ())) if each.search(whole)]
+        heeded = (x for x in waiting if heeds_warnings or x.kind == "plain")
+        fits = ((x, _fit(rule, patterns, x)) for x in heeded if patterns or x.symbol)
         fitting = {line.number: (line, detail) for line, detail in fits if detail is not None}
         if not fitting or not _holds(rule, whole, symbols):
             continue
@@ -90,9 +93,9 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.MULTILINE)
 
 
-def _fit(rule: Rule, line: LogLine) -> str | None:
+def _fit(rule: Rule, patterns: Sequence[re.Pattern[str]], line: LogLine) -> str | None:
     """Return what the rule captures of a line, or None if it does not fit."""
-    matches = [_compiled(pattern).search(line.text) for pattern in rule.get("matches", ())]
+    matches = [pattern.search(line.text) for pattern in patterns]
     missing = line.symbol
     if (
         missing

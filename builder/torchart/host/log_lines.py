@@ -8,7 +8,8 @@ from typing import Literal
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # What cargo, a CI service or Docker puts before a line, and Julia's frame round a message.
 _PREFIX = re.compile(
-    r"^(\d{4}-\d\d-\d\dT\S+Z |#\d+ [\d.]+ |\s*cargo:warning=|warning: [\w-]+@[\d.]+: |\s*= note: )+"
+    r"^(\d{4}-\d\d-\d\dT\S+Z |#\d+ [\d.]+ "
+    r"|\s*cargo:warning=|warning: [\w-]+@[\d.]+: |\s*= note: )+"
 )
 # Compilers print far longer lines, but say what is wrong at the start.
 _LONGEST_LINE = 2000
@@ -30,7 +31,8 @@ _REPORTS = [
     for stage, pattern in (
         (
             "link",
-            rf"(?:(?<!\S){_FILE}: )?undefined reference to (?:symbol )?[`'\u2018](?P<symbol>[^'\u2019]+)",
+            rf"(?:(?<!\S){_FILE}: )?undefined reference to (?:symbol )?"
+            r"[`'\u2018](?P<symbol>[^'\u2019]+)",
         ),
         (
             "link",
@@ -41,7 +43,8 @@ _REPORTS = [
         ("link", rf"LNK20(?:01|19): unresolved external symbol {_SYMBOL}"),
         (
             "load",
-            rf"(?:(?<![^\s'\"]){_FILE}: )?undefined symbol: {_SYMBOL}(?:, version (?P<version>[\w.]*\w))?",
+            rf"(?:(?<![^\s'\"]){_FILE}: )?undefined symbol: {_SYMBOL}"
+            r"(?:, version (?P<version>[\w.]*\w))?",
         ),
         (
             "load",

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from packaging.specifiers import SpecifierSet
+
 from torchart.core.errors import DownloadError, UnavailableError
 from torchart.core.files import sha256_of
 from torchart.core.urls import redact
@@ -13,7 +15,8 @@ from torchart.host.context import Context
 from torchart.host.download import require_checksum
 from torchart.host.process import run
 
-_NOT_ON_INDEX = "No matching distribution found"
+# Under any constraint on the package, pip calls a version that it cannot find a conflict.
+_NOT_ON_INDEX = re.compile(r"No matching distribution found|Requires-Python|\(constraint\)")
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,8 @@ def _download_any(query: WheelQuery, options: Sequence[str], context: Context) -
                 outcome = run([*pip, *index, f"--python-version={python}", requirement], context)
                 if outcome.status == 0:
                     return
-                if _NOT_ON_INDEX not in outcome.output and "Requires-Python" not in outcome.output:
+                _refuse_constrained(requirement, outcome.output)
+                if not _NOT_ON_INDEX.search(outcome.output):
                     raise DownloadError(
                         f"pip could not download {requirement}:\n{redact(outcome.tail())}",
                         "`pip config list` shows the indexes and constraints that pip follows.",
@@ -74,6 +78,18 @@ def _download_any(query: WheelQuery, options: Sequence[str], context: Context) -
         f"pip found no wheel of {' or '.join(query.requirements)} for {query.platform_tags[0]}.",
         "Point pip at an index that has it, for example with PIP_EXTRA_INDEX_URL.",
     )
+
+
+def _refuse_constrained(requirement: str, output: str) -> None:
+    """Refuse a version that one of pip's constraints rules out, whatever the indexes hold."""
+    version = requirement.partition("==")[2].lstrip("=").removesuffix(".*")
+    for constraint in re.findall(r"\(constraint\) (\S+)", output):
+        allowed = SpecifierSet(re.sub(r"^[\w.-]+", "", constraint), prereleases=True)
+        if version and version not in allowed:
+            raise DownloadError(
+                f"pip may not download {requirement}, as it is held to {constraint}.",
+                "Lift that constraint: see PIP_CONSTRAINT and `pip config list`.",
+            )
 
 
 def _with_older_glibcs(tags: Sequence[str]) -> Iterator[str]:

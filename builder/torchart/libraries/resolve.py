@@ -16,6 +16,7 @@ from torchart.libraries import nvidia
 from torchart.libraries.omission import Omission
 from torchart.libraries.packages import PackageSearch
 from torchart.libraries.search import Package, Place
+from torchart.libtorch.catalogue import load_catalogue
 from torchart.libtorch.probe import Libtorch
 from torchart.platforms import system_of
 
@@ -37,6 +38,8 @@ class Library:
     is_underlinked: bool = False
     deflated: Deflated | None = None
     jll: str | None = None
+    # Other names that it is needed by, which become links to it.
+    aliases: tuple[str, ...] = ()
 
     @property
     def can_open_alone(self) -> bool:
@@ -114,7 +117,7 @@ class LibraryFinder:
             )
         renamed = {name: each.name for name, each in libraries.items() if each.name != name}
         return Resolution(
-            tuple(libraries.values()),
+            self._without_copies(libraries, closure),
             tuple(filter(is_left_to_host, closure.missing)),
             self.omission.redirects | renamed,
         )
@@ -129,6 +132,28 @@ class LibraryFinder:
         ]
         extended = self.resolve(more) if more else found
         return extended, [library for library in extended.libraries if library.name not in known]
+
+    def _without_copies(
+        self, libraries: Mapping[str, Library], closure: DependencyGraph[Path]
+    ) -> tuple[Library, ...]:
+        """Return each library once, under the nearest of its names, and with the others."""
+        tree, names = self._libtorch.tree, dict[str, list[str]]()
+        identities = {n: n if each.package else tree.identity(n) for n, each in libraries.items()}
+        for name in filter(libraries.__contains__, closure.chains):
+            names.setdefault(identities[name], []).append(name)
+        merged = []
+        for first, *others in (names[each] for each in dict.fromkeys(identities.values())):
+            library = libraries[first]
+            # What is linked against it needs it by its SONAME.
+            soname = None if library.package else read_linkage(library.path).soname
+            if (
+                soname
+                and soname in tree.library_names()
+                and tree.identity(soname) == identities[first]
+            ):
+                others.append(soname)
+            merged.append(replace(library, aliases=tuple(sorted(set(others) - {first}))))
+        return tuple(merged)
 
     def _library(self, name: str, path: Path) -> Library:
         place = self._search.place_of(name)
@@ -188,9 +213,7 @@ class LibraryFinder:
             "Looked in: " + ", ".join(p.where for p in (*self.places, *self.wheels.places))
         )
         if not self._libtorch.variant.cuda:
-            raise InputError(
-                "\n".join(lines), "Use an official archive, or copy them into its lib/."
-            )
+            raise InputError("\n".join(lines), load_catalogue().remedy_for(missing))
         error = DownloadError if self.wheels.obstacles else InputError
         raise error(
             "\n".join([*lines, *self.wheels.obstacles]),

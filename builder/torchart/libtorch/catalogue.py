@@ -1,7 +1,8 @@
 """Which libtorch builds exist, and what their zips and wheels are called."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -40,6 +41,9 @@ class Platform:
     wheel_tags: tuple[str, ...]
     pypi_is_cpu: SpecifierSet | None
     shown: str
+    old_abi_wheels: SpecifierSet | None = None
+    new_abi_wheels: tuple[str, ...] = ()
+    zips_need: str | None = None
 
     def variants(self, series: Series) -> list[Variant]:
         if not self.has_cuda:
@@ -59,6 +63,14 @@ class Release:
     def __str__(self) -> str:
         return f"libtorch {self.version}+{self.variant} for {self.platform.triple}"
 
+    @property
+    def abi_of_wheel(self) -> str | None:
+        old = self.platform.old_abi_wheels
+        if old is None:
+            return None
+        is_exception = f"{self.version}+{self.variant}" in self.platform.new_abi_wheels
+        return "cxx03" if self.version in old and not is_exception else "cxx11"
+
 
 @dataclass(frozen=True)
 class Catalogue:
@@ -68,10 +80,16 @@ class Catalogue:
     license_url: str
     series: tuple[Series, ...]
     platforms: tuple[Platform, ...]
+    gaps: Mapping[str, str]
 
     @property
     def mirror(self) -> str | None:
         return os.environ.get("TORCHART_MIRROR", "").strip().rstrip("/") or None
+
+    def remedy_for(self, missing: Iterable[str]) -> str:
+        """Say what to do about an archive that lacks these libraries."""
+        known = (text for name in missing for n, text in self.gaps.items() if re.fullmatch(n, name))
+        return next(known, "Copy them into its lib/, or use an archive that has them.")
 
     def is_newer(self, version: Version) -> bool:
         return version.release[:2] > self.series[-1].name.release
@@ -148,6 +166,7 @@ def load_catalogue() -> Catalogue:
         license_url=data["license_url"],
         series=tuple(_series(name, row) for name, row in data["series"].items()),
         platforms=tuple(_platform(name, row) for name, row in data["platforms"].items()),
+        gaps=data["gaps"],
     )
 
 
@@ -176,4 +195,7 @@ def _platform(triple: str, row: dict[str, Any]) -> Platform:
         wheel_tags=tuple(row["wheel_tags"]),
         pypi_is_cpu=SpecifierSet(row["pypi_is_cpu"]) if "pypi_is_cpu" in row else None,
         shown=row["shown"],
+        old_abi_wheels=SpecifierSet(row["old_abi_wheels"]) if "old_abi_wheels" in row else None,
+        new_abi_wheels=tuple(row.get("new_abi_wheels", ())),
+        zips_need=row.get("zips_need"),
     )

@@ -38,10 +38,13 @@ series:
   "2.13": {patches: [0],       cxx: 20, python: "3.11", pypi: cu130, cuda: [cu126, cu129, cu130, cu132], linux_only: [cu129]}
   "2.14": {patches: [0, 1],    cxx: 20, python: "3.11", pypi: cu130, cuda: [cu126, cu130, cu132]}
   "2.15": {patches: [0],       cxx: 20, python: "3.12", pypi: cu132, cuda: [cu132, cu134]}
+  "2.16": {patches: [0],       cxx: 20, python: "3.12", pypi: cu132, cuda: [cu132]}
 
 # A zip's URL is {base_url}/{variant}/{file}. {suffix} is %2B{variant}, except where `unsuffixed` says.
 # Releases are given as version specifiers; "" means all. `pypi_is_cpu` gives the releases whose
 # wheel with no +variant in its version is a CPU build. `shown` is how far torchart's tests take the platform.
+# `old_abi_wheels` gives the releases whose wheels have the cxx03 string ABI, but for the builds in `new_abi_wheels`.
+# `zips_need` is a library that the zips link, and that only later ones hold.
 platforms:
   x86_64-linux-gnu-cxx11:
     shown: run
@@ -50,6 +53,8 @@ platforms:
       ">=2.8": libtorch-shared-with-deps-{version}{suffix}.zip
     unsuffixed: &linux_unsuffixed {cu101: "<1.5", cu102: ">=1.5,<=1.8.0"}
     wheel_tags: &linux_wheels [manylinux_2_28_x86_64, manylinux2014_x86_64, linux_x86_64]
+    old_abi_wheels: "<2.7"
+    new_abi_wheels: [2.6.0+cu126]
   x86_64-linux-gnu-cxx03:
     shown: run
     releases: "<2.7"
@@ -57,11 +62,20 @@ platforms:
       "": libtorch-shared-with-deps-{version}{suffix}.zip
     unsuffixed: *linux_unsuffixed
     wheel_tags: *linux_wheels
+    old_abi_wheels: "<2.7"
+    new_abi_wheels: [2.6.0+cu126]
   aarch64-linux-gnu-cxx11:
     shown: run under emulation
     releases: ">=1.8"
-    wheel_tags: [manylinux_2_28_aarch64, manylinux2014_aarch64, linux_aarch64]
+    wheel_tags: &arm_wheels [manylinux_2_28_aarch64, manylinux2014_aarch64, linux_aarch64]
     pypi_is_cpu: "<2.11"
+    old_abi_wheels: "<2.6"
+  aarch64-linux-gnu-cxx03:
+    shown: run under emulation
+    releases: ">=1.8,<2.6"
+    wheel_tags: *arm_wheels
+    pypi_is_cpu: "<2.11"
+    old_abi_wheels: "<2.6"
   x86_64-apple-darwin:
     shown: checked statically
     releases: "<2.3"
@@ -77,6 +91,7 @@ platforms:
     cuda: false
     zips:
       ">=2.2": libtorch-macos-arm64-{version}.zip
+    zips_need: libomp.dylib
     wheel_tags: [macosx_26_0_arm64]
     pypi_is_cpu: ""
   x86_64-w64-mingw32:
@@ -86,3 +101,14 @@ platforms:
     unsuffixed: {cpu: "<1.6", cu92: "<1.6", cu100: "<1.6", cu101: "<1.6", cu102: "<=1.8.0"}
     wheel_tags: [win_amd64]
     pypi_is_cpu: ""
+
+# Libraries that some official archives need but do not hold, and what will do instead.
+gaps:
+  'mkl_\w+\.\d+\.dll|libiomp5md\.dll': >-
+    The Windows wheels of 2.3 leave MKL and OpenMP to the wheels mkl and intel-openmp, and its zips lack some of MKL's DLLs.
+    Use --torch-version 2.4.1 or later, which need neither.
+  'libomp140\.x86_64\.dll': >-
+    PyTorch 2.4.0 for Windows needs this OpenMP runtime, which comes only with Visual Studio and may not be passed on.
+    Use --torch-version 2.4.1 or later.
+  'libomp\.dylib': >-
+    The macOS zips before 2.4 lack it, but the wheels have it. Use --source wheel, and --update-lock if the zip is pinned.

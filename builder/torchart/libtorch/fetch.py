@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from torchart.archives.zip import require_zip, zip_fault
+from torchart.archives.zip import Zip, require_zip, zip_fault
 from torchart.core.errors import ChecksumError, InputError, UnavailableError
 from torchart.core.urls import has_query, local_path, redact
 from torchart.host.cache import Blob
@@ -71,12 +71,14 @@ def _fetch(request: Request, context: Context) -> Source:
         return _from_location(request.location, request.sha256, context)
     release = request.release()
     if request.source is SourceKind.WHEEL:
+        _require_abi_of_wheel(request)
         return fetch_release_wheel(release, request.sha256, context)
     if request.source is SourceKind.ZIP:
         return _from_location(zip_url(release), request.sha256, context)
     try:
         return _zip_if_any(release, request.sha256, context)
     except UnavailableError as no_zip:
+        _require_abi_of_wheel(request, no_zip)
         context.progress.notice(f"{no_zip.message} Taking the wheel instead.")
         try:
             return fetch_release_wheel(release, request.sha256, context)
@@ -85,6 +87,22 @@ def _fetch(request: Request, context: Context) -> Source:
                 f"{release} could not be fetched.\n{no_zip.message}\n{no_wheel.message}",
                 f"{no_wheel.remedy} Or give a copy of your own with --libtorch.",
             ) from no_wheel
+
+
+def _require_abi_of_wheel(request: Request, no_zip: UnavailableError | None = None) -> None:
+    """Refuse a wheel of the wrong string ABI before it is downloaded."""
+    release, asked = request.release(), request.triple.string_abi
+    if asked is None or release.abi_of_wheel in (None, asked):
+        return
+    cause = (
+        f"The wheel of libtorch {release.version}+{release.variant} has the "
+        f"{release.abi_of_wheel} string ABI, but the triple is {request.triple}."
+    )
+    other = request.triple.with_tags(cxxstring_abi=release.abi_of_wheel)
+    raise InputError(
+        f"{no_zip.message}\n{cause}" if no_zip else cause,
+        f"Use --triple {other}, or give a {asked} libtorch with --libtorch.",
+    )
 
 
 def zip_url(release: Release) -> str:
@@ -99,7 +117,11 @@ def _zip_if_any(release: Release, sha256: str | None, context: Context) -> Sourc
         raise UnavailableError(f"There is no official zip of {release}.")
     if (path := local_path(url)) and not path.exists():
         raise UnavailableError(f"The mirror has no {path}.")
-    return _from_location(url, sha256, context)
+    source = _from_location(url, sha256, context)
+    needed = release.platform.zips_need
+    if needed and not any(name.endswith(f"/{needed}") for name in Zip(source.path).members):
+        raise UnavailableError(f"The zip of {release} lacks {needed}.")
+    return source
 
 
 def _from_location(location: str, sha256: str | None, context: Context) -> Source:

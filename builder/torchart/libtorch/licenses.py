@@ -11,6 +11,11 @@ from torchart.host.download import download
 from torchart.libtorch.catalogue import load_catalogue
 from torchart.libtorch.probe import Libtorch
 
+_OF_OTHERS = (
+    "The artifact takes from {} every library that libtorch needs, but not their licences. "
+    "Look those up before you publish it."
+)
+
 
 def read_license(location: str, context: Context) -> bytes:
     path = local_path(location)
@@ -38,14 +43,15 @@ def collect_licenses(libtorch: Libtorch, given: bytes | None, context: Context) 
     if not files and (official := _official_license(libtorch, context)):
         files["LICENSE"] = official
     own = {"LICENSE.torchart": (TEMPLATES / "licenses/LICENSE.torchart").read_bytes()}
+    others = (_OF_OTHERS.format(libtorch.source.path),) if libtorch.tree.is_shared_prefix else ()
     if files:
-        return Licenses(files | own)
+        return Licenses(files | own, others)
     warning = (
         f"{libtorch.source.path.name} holds no licence, so the artifact gets only a notice "
         "that names it. Before you publish, build with --license FILE|URL."
     )
     notice = {"NOTICE": render("licenses/NOTICE.j2", version=libtorch.version)}
-    return Licenses(notice | own, (warning,), is_final=libtorch.source.official_url is None)
+    return Licenses(notice | own, (warning, *others), is_final=libtorch.source.official_url is None)
 
 
 def _official_license(libtorch: Libtorch, context: Context) -> bytes | None:

@@ -61,7 +61,7 @@ def probe(source: Source, tree: Tree) -> Libtorch:
             "Give --libtorch a whole zip, wheel or folder, with include/ beside lib/.",
         )
     version = Version(".".join(numbers))
-    core = tree.path(f"lib/{tree.core_library}")
+    core = tree.library(tree.core_library)
     triple = platform_of(core)
     if system_of(triple).has_string_abis:
         # Only c10's own symbols count: old-ABI builds also export bits of a newer libstdc++.
@@ -110,7 +110,7 @@ def confirm(request: Request, libtorch: Libtorch) -> Triple:
 
 def _variant(source: Source, tree: Tree) -> Variant:
     def has_library(stem: str) -> bool:
-        return tree.has("lib/" + tree.core_library.replace("c10", stem))
+        return tree.core_library.replace("c10", stem) in tree.library_names()
 
     for stem, accelerator in _OTHER_ACCELERATORS.items():
         if has_library(stem):

@@ -62,7 +62,8 @@ class Request:
     ) -> "Request":
         """Fill in the defaults for what is None, and refuse options that disagree."""
         platform, kind, catalogue = (
-            triple or Triple.host(),
+            # The archive decides the string ABI.
+            triple or Triple.host().with_tags(cxxstring_abi=None),
             source or SourceKind.AUTO,
             load_catalogue(),
         )

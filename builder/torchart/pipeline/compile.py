@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from torchart.binary.fatbin.inventory import take_inventory
@@ -15,10 +15,13 @@ from torchart.host.context import Context
 from torchart.libraries.cuda_headers import cuda_locations
 from torchart.libraries.gpu_code import Survey
 from torchart.libraries.resolve import Library, Resolution
-from torchart.pipeline.inputs import BuildInputs
+from torchart.pipeline.inputs import BuildInputs, digest
+from torchart.pipeline.parts import keep_part, restore_part
 from torchart.pipeline.plan import BuildPlan
+from torchart.pipeline.result import Stamps
+from torchart.pipeline.store import stamps_of
 from torchart.platforms import system_of
-from torchart.platforms.cmake import building
+from torchart.platforms.cmake import building, files_read, runtime_object
 from torchart.platforms.compiler import Compiler
 from torchart.platforms.toolchain import Toolchain
 from torchart.wrapper.cuda_leaks import explain_cuda_leak
@@ -39,11 +42,19 @@ class CompiledWrapper:
     placeholders: list[Library]
 
 
+@dataclass
+class Compilation:
+    """The CMake settings that are the same on every machine and, once it is done, what it read."""
+
+    options: dict[str, str]
+    files_read: Stamps = field(default_factory=dict)
+
+
 @contextmanager
 def compiling(
     plan: BuildPlan, found: Resolution, compiler: Compiler, work: Path, context: Context
-) -> Iterator[dict[str, str]]:
-    """Compile while the block runs. Gives the CMake settings that are the same on every machine."""
+) -> Iterator[Compilation]:
+    """Compile while the block runs."""
     job, cuda, custom = plan.inputs.job, plan.libtorch.variant.cuda, plan.inputs.custom
     options = {"CMAKE_BUILD_TYPE": "Release", "GPU": "ON" if cuda else "OFF"}
     locations: dict[str, str | Path] = {"TORCH_ROOT": plan.libtorch.tree.root}
@@ -56,9 +67,18 @@ def compiling(
         locations["CMAKE_CUDA_COMPILER"] = _nvcc(plan.inputs, custom.cuda[0])
         locations["CMAKE_CUDA_HOST_COMPILER"] = compiler.command[0]
     write_project(plan.wrapper.files, work / "source")
+    # The runtime is most of the work, and the same for both interfaces.
+    key = digest(
+        [plan.inputs.compiling_key(context), options, locations, plan.finder.omission.by_package]
+    )
+    runtime = work / ("runtime.obj" if compiler.has_msvc_abi else "runtime.o")
+    kept = None if custom else restore_part(context.cache, key, runtime)
+    if kept is not None and stamps_of(kept) == kept:
+        locations["RUNTIME_OBJECT"] = runtime
+    compilation = Compilation(options)
     try:
         with building(work, {**options, **locations}, compiler, context):
-            yield options
+            yield compilation
     except ToolchainError as failure:
         if custom is None:
             raise
@@ -66,6 +86,12 @@ def compiling(
         raise leak or explain_failure(
             custom, failure, work / "source", plan.libtorch.version
         ) from None
+    read = stamps_of(files_read(work, compiler, context, plan.libtorch.tree.root))
+    if "RUNTIME_OBJECT" in locations:
+        read |= kept or {}
+    elif compiled := runtime_object(work):
+        keep_part(context.cache, key, compiled, read)
+    compilation.files_read = read
 
 
 def require_compiles(plans: Sequence[BuildPlan], context: Context) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from torchart.artifact.entry import tarball_stem
 from torchart.artifact.gzip import HIGHEST_LEVEL, USUAL_LEVEL
 from torchart.artifact.manifest import BASE_ARTIFACT
+from torchart.artifact.tarball import Compression
 from torchart.binary.library import read_linkage
 from torchart.checks.load_test import LoadTest, load_test
 from torchart.checks.opening import open_folder
@@ -23,9 +24,9 @@ from torchart.pipeline.pack import Packer
 from torchart.pipeline.plan import BuildPlan
 from torchart.pipeline.result import BuildResult, CudaSearch
 from torchart.pipeline.stage import Stage, StagedLibrary
-from torchart.pipeline.store import observe_host, stamps_of
+from torchart.pipeline.store import observe_host
 from torchart.platforms import system_of
-from torchart.platforms.cmake import files_read
+from torchart.platforms.cxx_runtime import LIBSTDCXX
 from torchart.platforms.toolchain import Toolchain
 
 
@@ -34,18 +35,22 @@ def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildRe
     step, job, toolchain = context.progress.step, plan.inputs.job, _toolchain_for(plan)
     with step("Find the libraries"):
         found = plan.finder.resolve()
+        toolchain = toolchain.able_to_load(
+            [library.path for library in found.libraries], _runtime_of(plan), context
+        )
     _require_room(plan, found, out, context)
     stage = Stage(
         work / "stage", plan.artifact, context, job.bundle_cuda, job.strip, found.redirects
     )
-    file_name = tarball_stem("{}", plan.libtorch.version, plan.triple) + ".tar.gz"
     # Who prunes wants the smallest download.
     level = HIGHEST_LEVEL if job.cuda_arch else USUAL_LEVEL
-    packer = Packer(stage, work, file_name, job.max_asset_size, level)
+    compression = Compression(job.compression, level, plan.triple.arch == "x86_64")
+    file_name = tarball_stem("{}", plan.libtorch.version, plan.triple) + compression.ending
+    packer = Packer(stage, work, file_name, job.max_asset_size, compression)
 
     meanwhile = "" if job.split else ", and meanwhile compress libtorch"
     with step(f"Compile with {toolchain.compiler}{meanwhile}"):
-        with compiling(plan, found, toolchain.compiler, work, context) as options:
+        with compiling(plan, found, toolchain.compiler, work, context) as compilation:
             stage.add_licenses(plan.licenses.files)
             in_base = _base_of(stage).add_libraries(found.libraries) if job.split else []
             staged = [] if job.split else _stage_libtorch(plan, found, stage)
@@ -67,7 +72,7 @@ def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildRe
         checked = _check(plan, stage, [*in_base, *staged], found, toolchain, context)
     with step("Pack"):
         manifest = describe_build(
-            plan, toolchain.compiler, options, wrapper.needed, found.libraries
+            plan, toolchain.compiler, compilation.options, wrapper.needed, found.libraries
         )
         packed = packer.pack(staged, () if job.split else found.from_host, manifest)
 
@@ -76,9 +81,7 @@ def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildRe
         packed,
         load_test=checked.state,
         warnings=[*plan.licenses.warnings, *stage.warnings, *found_by_checks],
-        files_read=stamps_of(
-            files_read(work, toolchain.compiler, context, plan.libtorch.tree.root)
-        ),
+        files_read=compilation.files_read,
         cuda_search=_cuda_search(plan) if plan.libtorch.variant.cuda else None,
         is_reusable=plan.licenses.is_final and not plan.finder.wheels.obstacles,
     )
@@ -94,6 +97,12 @@ def _toolchain_for(plan: BuildPlan) -> Toolchain:
         )
     toolchain.compiler.require_standard(libtorch.cxx_standard, str(libtorch))
     return toolchain
+
+
+def _runtime_of(plan: BuildPlan) -> Path | None:
+    """Return the libstdc++ that came with the libtorch, as in a conda environment."""
+    tree = plan.libtorch.tree
+    return tree.library(LIBSTDCXX) if LIBSTDCXX in tree.library_names() else None
 
 
 def _require_room(plan: BuildPlan, found: Resolution, out: Path, context: Context) -> None:
@@ -137,8 +146,8 @@ def _check(
     subject = replace(
         subject,
         triple=plan.triple,
-        # They are staged as links, but packed as files.
-        links={},
+        # NVIDIA's libraries are staged as links, but packed as files.
+        links={name: to for name, to in subject.links.items() if not Path(to).is_absolute()},
         elsewhere=frozenset(
             name for each in nvidias for name in (each.name, read_linkage(each.path).soname) if name
         ),
@@ -151,7 +160,8 @@ def _check(
     # The JLL opens a CUDA build's libraries one by one.
     libtorch = system_of(plan.triple).torch_library("torch")
     first = [item for item in staged if subject.has_base and item.library.name == libtorch]
-    opened = staged if plan.libtorch.variant.cuda else [*first, staged[-1]]
+    finds_its_own = all(read_linkage(item.library.path).run_path for item in first)
+    opened = [*first, staged[-1]] if finds_its_own and not plan.libtorch.variant.cuda else staged
     order = [item.library.path for item in opened if item.library.can_open_alone]
     scratch = stage.root.parent
     loaded = load_test(order, symbols is not None, found.from_host, toolchain, scratch, context)

@@ -57,32 +57,40 @@ class BuildInputs:
         """A digest of what matters only if the libtorch proves to be a CUDA build."""
         paths = [path.absolute() for path in self.job.cuda_paths]
         variables = self._variables(_CUDA_VARIABLES)
-        return _digest(
+        return digest(
             [self.job.cuda_libs, self.job.cuda_omit, paths, shutil.which("nvcc"), variables]
         )
 
     def key(self, context: Context) -> str:
         """Return the cache key. Files count by their content, wherever they are."""
         job, request, source = self.job, self.job.request, self.source
-        compiler = self.toolchain.compiler.command if self.toolchain else ()
-        programs = filter(None, map(shutil.which, (*compiler, "as", "ld")))
-        return _digest(
+        own_sources = (
+            (*self.custom.files.items(), *self.custom.licenses.items()) if self.custom else ()
+        )
+        return digest(
             {
                 "request": [request.triple, request.version, request.variant],
                 "options": [job.api, job.split, job.strip, job.with_headers, job.max_asset_size],
                 "cuda_arch": job.cuda_arch,
-                "wrapper": self.custom
-                and {
-                    name: _hash([c])
-                    for name, c in (*self.custom.files.items(), *self.custom.licenses.items())
-                },
+                "compression": job.compression,
+                "wrapper": {name: _hash([content]) for name, content in own_sources},
                 "license": self.license and _hash([self.license]),
                 "archive": [source.path.name, source.official_url],
-                "content": source.sha256 or _folder_stamps(source, context),
+                "compiling": self.compiling_key(context),
+            }
+        )
+
+    def compiling_key(self, context: Context) -> str:
+        """Return the part of the key that decides what the generated sources compile to."""
+        compiler = self.toolchain.compiler.command if self.toolchain else ()
+        programs = filter(None, map(shutil.which, (*compiler, "as", "ld")))
+        return digest(
+            {
+                "content": self.source.sha256 or _folder_stamps(self.source, context),
                 "toolchain": self.toolchain,
                 "programs": {program: stamp_of(program) for program in programs},
                 "environment": self._variables(_VARIABLES),
-                "torchart": _own_digest(),
+                "torchart": own_digest(),
             }
         )
 
@@ -123,7 +131,7 @@ def _hash(contents: Iterable[bytes]) -> str:
     return digest.hexdigest()
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return _hash([json.dumps(value, sort_keys=True, default=repr).encode()])
 
 
@@ -133,7 +141,7 @@ def _folder_stamps(source: Source, context: Context) -> object:
 
 
 @cache
-def _own_digest() -> list[str]:
+def own_digest() -> list[str]:
     contents = []
     for root in (PACKAGE, TEMPLATES):
         for parent, folders, names in os.walk(root):

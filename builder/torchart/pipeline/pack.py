@@ -4,20 +4,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from torchart.artifact.gzip import USUAL_LEVEL
 from torchart.artifact.manifest import MANIFEST, Manifest, ManifestLibrary
-from torchart.artifact.tarball import END_OF_ARCHIVE, Piece, Tarball, adopt, compress, join
+from torchart.artifact.tarball import (
+    GZIP,
+    Compression,
+    Piece,
+    Tarball,
+    adopt,
+    blob_of,
+    compress,
+    join,
+)
 from torchart.binary.fatbin.inventory import take_inventory
 from torchart.binary.min_versions import version_floors
 from torchart.core.errors import InputError
 from torchart.core.files import files_below
 from torchart.core.sizes import megabytes
 from torchart.libraries.gpu_code import Survey
+from torchart.pipeline.inputs import digest, own_digest
+from torchart.pipeline.parts import keep_part, restore_part
 from torchart.pipeline.result import BuildResult, LibraryUsage
 from torchart.pipeline.stage import Stage, StagedLibrary
 
 # The manifest is written last, as it names the other artifacts' hashes.
 _ROOM_FOR_MANIFEST = 1 << 13
+_SMALLEST_KEPT = 8 << 20
 
 
 @dataclass
@@ -26,19 +37,25 @@ class _Bin:
 
     @property
     def size(self) -> int:
-        return sum(piece.size for piece in self.pieces) + len(END_OF_ARCHIVE)
+        return sum(piece.size for piece in self.pieces)
 
 
 class Packer:
     """Packs a stage into tarballs. `file_name` has a {} for the artifact's name."""
 
     def __init__(
-        self, stage: Stage, folder: Path, file_name: str, limit: int, level: int = USUAL_LEVEL
+        self,
+        stage: Stage,
+        folder: Path,
+        file_name: str,
+        limit: int,
+        compression: Compression = GZIP,
     ) -> None:
         self._stage, self._folder, self._file_name, self._limit = stage, folder, file_name, limit
         self._bins: dict[str, _Bin] = {}
         self._libraries: dict[str, Piece] = {}
-        self._pieces_made, self._level = 0, level
+        self._pieces_made, self._compression = 0, compression
+        self._end_size = len(compression.end_of_archive)
 
     def compress_libraries(self, staged: Sequence[StagedLibrary], busy_cores: int = 0) -> None:
         """Compress the libraries.
@@ -50,8 +67,8 @@ class Packer:
             if library.name not in self._libraries:
                 self._libraries[library.name] = (
                     adopt(name, library.path, library.deflated)
-                    if library.deflated
-                    else self._compress({name: library.path}, busy_cores)
+                    if library.deflated and self._compression.name == "gzip"
+                    else self._compress_once(name, library.path, busy_cores)
                 )
 
     def pack(
@@ -129,7 +146,7 @@ class Packer:
 
     def _fits(self, artifact: str, piece: Piece) -> bool:
         reserved = _ROOM_FOR_MANIFEST if artifact == self._stage.name else 0
-        return self._bins[artifact].size + piece.size + reserved < self._limit
+        return self._bins[artifact].size + piece.size + reserved + self._end_size < self._limit
 
     def _licenses(self, artifact: str, part: str, files: dict[str, Path]) -> Piece:
         folder = f"share/licenses/{artifact}/"
@@ -142,13 +159,31 @@ class Packer:
         )
 
     def _compress(self, files: dict[str, Path], busy_cores: int = 0) -> Piece:
+        return compress(files, self._next_piece(), self._jobs(busy_cores), self._compression)
+
+    def _compress_once(self, name: str, path: Path, busy_cores: int) -> Piece:
+        """Compress a library, unless an earlier build has compressed the very same."""
+        if path.stat().st_size < _SMALLEST_KEPT:
+            return self._compress({name: path}, busy_cores)
+        cache, blob = self._stage.context.cache, blob_of(name, path)
+        key, target = digest([blob, self._compression, own_digest()]), self._next_piece()
+        if restore_part(cache, key, target) is None:
+            compress({name: path}, target, self._jobs(busy_cores), self._compression)
+            keep_part(cache, key, target, {})
+        return Piece((target,), target.stat().st_size, (blob,))
+
+    def _next_piece(self) -> Path:
         self._pieces_made += 1
-        jobs = max(self._stage.context.jobs - busy_cores, 1)
-        return compress(files, self._folder / f"piece-{self._pieces_made}", jobs, self._level)
+        return self._folder / f"piece-{self._pieces_made}"
+
+    def _jobs(self, busy_cores: int) -> int:
+        # xz takes far longer than the compiler, so it does not wait for that one's core.
+        spared = 0 if self._compression.name == "xz" else busy_cores
+        return max(self._stage.context.jobs - spared, 1)
 
     def _join(self, artifact: str) -> Tarball:
         pieces = self._bins[artifact].pieces
-        tarball = join(pieces, self._folder / self._file_name.format(artifact))
+        tarball = join(pieces, self._folder / self._file_name.format(artifact), self._compression)
         for piece in pieces:
             piece.discard()
         return tarball

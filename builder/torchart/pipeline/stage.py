@@ -83,7 +83,7 @@ class Stage:
         self.add_files({n: path for n, path in files.items() if not n.startswith(("lib/", "bin/"))})
 
     def add_development_files(self, tree: Tree) -> None:
-        self.add_files(tree.below("include") | tree.below("share/cmake"))
+        self.add_files(tree.development_files())
 
     def _place(self, library: Library, artifact: str) -> Path:
         system = system_of(platform_of(library.path))
@@ -92,6 +92,8 @@ class Stage:
         if library.package:
             target.symlink_to(library.path)
             return target
+        for alias in library.aliases:
+            target.with_name(alias).symlink_to(library.name)
         for change in system.place(library.path, target, self.stripped):
             self.context.progress.notice(f"{library.name} {change}.")
         if self.redirects:
@@ -142,5 +144,5 @@ def _tied(libraries: Sequence[Library]) -> set[str]:
     """
     linkages = {each.name: read_linkage(each.path) for each in libraries if not each.jll}
     tied = {name for name, linkage in linkages.items() if linkage.soname != name}
-    tied |= {library.name for library in libraries if library.is_underlinked}
+    tied |= {library.name for library in libraries if library.is_underlinked or library.aliases}
     return tied | {name for name, linkage in linkages.items() if tied & set(linkage.needed)}

@@ -68,6 +68,12 @@ def building(
     run_tool([cmake_program(), "--install", build], context, "Installing the wrapper", environment)
 
 
+def runtime_object(work: Path) -> Path | None:
+    """Return the compiled runtime of the build in `work`, if it has compiled one."""
+    files = (work / "build/CMakeFiles/runtime.dir").rglob("unity_*")
+    return next((path for path in files if path.suffix in (".o", ".obj")), None)
+
+
 def files_read(work: Path, compiler: Compiler, context: Context, libtorch: Path) -> set[Path]:
     """Return this machine's headers, programs and toolchain files that the build in `work` used."""
     names = set()

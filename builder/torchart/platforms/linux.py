@@ -22,8 +22,7 @@ _LOADERS = {"aarch64": "lib/ld-linux-aarch64.so.1", "x86_64": "lib64/ld-linux-x8
 class Linux(System):
     cmake_name = "Linux"
     suffix = ".so"
-    # The oldest Linux that GitHub offers keeps the wrapper's glibc floor lowest.
-    runners = MappingProxyType({"x86_64": "ubuntu-22.04", "aarch64": "ubuntu-22.04-arm"})
+    runners = MappingProxyType({"x86_64": "ubuntu-24.04", "aarch64": "ubuntu-24.04-arm"})
     builds_cuda = has_string_abis = has_flat_namespace = True
 
     def usual_compiler(self, triple: Triple) -> tuple[str, ...]:
@@ -72,7 +71,7 @@ class Linux(System):
         return Launcher(emulator, lacks=() if zlib else (_ZLIB,))
 
     def program_command(self, compiler: Compiler, source: Path, program: Path) -> Command:
-        return [*super().program_command(compiler, source, program), "-ldl"]
+        return [*super().program_command(compiler, source, program), "-Wl,--as-needed", "-ldl"]
 
     def _zlib(self, compiler: Compiler, context: Context) -> Path | None:
         folders = filter(None, os.environ.get("LIBRARY_PATH", "").split(os.pathsep))

@@ -21,6 +21,8 @@ class RuntimeFunction:
     symbol: str
     c_parameters: tuple[CParameter, ...]
     summary: str
+    # Every interface has it, with this signature and meaning.
+    is_common: bool = True
 
     @property
     def prototype(self) -> str:
@@ -74,17 +76,23 @@ def load_interface(name: str) -> Interface:
     return Interface(
         name=name,
         artifact=own["artifact"],
-        runtime=tuple(_function(*item) for item in (data["common"] | own["runtime"]).items()),
+        runtime=(
+            *(_function(name, text, True) for name, text in data["common"].items()),
+            *(_function(name, text, False) for name, text in own["runtime"].items()),
+        ),
         operators=tuple(_operator(line) for line in lines if not line.startswith("#")),
         bindings_uuid=own["bindings_uuid"],
     )
 
 
-def _function(signature: str, summary: str) -> RuntimeFunction:
+def _function(signature: str, summary: str, is_common: bool) -> RuntimeFunction:
     symbol, parameters = signature.removesuffix(")").split("(")
     declared = re.findall(r"([^,]+?)(\w+)(?:, |$)", parameters)
     return RuntimeFunction(
-        symbol, tuple(CParameter(c_type.strip(), name) for c_type, name in declared), summary
+        symbol,
+        tuple(CParameter(c_type.strip(), name) for c_type, name in declared),
+        summary,
+        is_common,
     )
 
 

@@ -18,6 +18,12 @@ from torchart.wrapper.kinds import HANDLES
 from torchart.wrapper.schemas import Schema
 from torchart.wrapper.symbols import SymbolTable, symbol_table
 
+_PACKAGE_LOADER = "include/torch/csrc/inductor/aoti_package/model_package_loader.h"
+_MACRO_HEADERS = (
+    "include/c10/macros/cmake_macros.h",
+    "include/torch/headeronly/macros/cmake_macros.h",
+)
+
 
 @dataclass(frozen=True)
 class Wrapper:
@@ -58,28 +64,37 @@ def generate(
         "libraries": [libtorch.tree.relative(path) for path in libraries.values()],
         "julia_module": julia_module(interface),
         "custom": custom,
+        "has_operator_headers": libtorch.tree.has("include/ATen/ops/add_ops.h"),
+        "has_package_loader": libtorch.tree.has(_PACKAGE_LOADER),
+        "also_links": _linked_by_headers(libtorch),
         "redirects": ":".join(map("=".join, (redirects or {}).items())),
     }
     files: dict[str, bytes] = {}
     if custom:
         files = {f"{FOLDER}/{name}": content for name, content in custom.files.items()}
     elif plan:
-        files = _runtime_sources(interface) | _generated_sources(plan, values)
+        files = _runtime_sources() | _generated_sources(plan, values)
         values["runtime"] = _runtime_in_order(files)
     files |= placeholder or {}
     files |= {f"licenses/{name}": text for name, text in licenses.items()}
     files |= {path.name: path.read_bytes() for path in (TEMPLATES / "cmake").glob("*.cmake")}
+    files["portable.h"] = (TEMPLATES / "cmake/portable.h").read_bytes()
     files["CMakeLists.txt"] = render("cmake/CMakeLists.txt.j2", **values)
     files["build.sh"] = render("shell/build.sh.j2", **values)
     return Wrapper(interface, plan, dict(sorted(files.items())))
 
 
-def _runtime_sources(interface: Interface) -> dict[str, bytes]:
+def _linked_by_headers(libtorch: Libtorch) -> list[str]:
+    """Return the other libraries that a distribution's libtorch calls from its headers."""
+    macros = "".join(map(libtorch.tree.text, _MACRO_HEADERS))
+    return [name.lower() for name in re.findall(r"(?m)^#define C10_USE_(GLOG|GFLAGS)$", macros)]
+
+
+def _runtime_sources() -> dict[str, bytes]:
+    """Return the runtime. It serves both interfaces, so that it need be compiled only once."""
     cpp = TEMPLATES / "cpp"
     return {
-        path.relative_to(cpp).as_posix(): path.read_bytes()
-        for path in files_below(cpp / "runtime")
-        if path.parent.name != "interfaces" or path.stem == interface.name
+        path.relative_to(cpp).as_posix(): path.read_bytes() for path in files_below(cpp / "runtime")
     }
 
 
@@ -91,6 +106,8 @@ def _generated_sources(plan: SymbolTable, shared: Mapping[str, object]) -> dict[
         "bindings": plan.bindings,
         "symbols": plan.symbols,
         "handles": HANDLES,
+        "common_functions": [each for each in interface.runtime if each.is_common],
+        "own_functions": [each for each in interface.runtime if not each.is_common],
         "direct_operators": [schema for schema in plan.schemas if _may_be_direct(schema)],
         **module_values(plan),
     }

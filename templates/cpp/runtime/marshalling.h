@@ -33,7 +33,7 @@ struct Destination {
 };
 
 struct Call {
-  const Stack& returned;
+  Stack& returned;
   int64_t chunks;  // The room in a `chunks` result.
 };
 

@@ -1,8 +1,8 @@
 // The one caller behind every operator symbol. It goes through the dispatcher's boxed interface,
 // which depends on no C++ signature and knows each operator's defaults.
 #include <ATen/core/dispatch/Dispatcher.h>
-#include <c10/util/SmallVector.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "adapters.h"
@@ -20,10 +20,13 @@ struct Plan {
   std::vector<size_t> slots;
   int chunks_slot = -1;
   bool fills_leading_parameters = false;
+  bool gives_all_in_order = false;
   std::unique_ptr<Shortcut> shortcut;
 };
 
 namespace {
+
+constexpr size_t kMostResults = 32;
 
 std::vector<std::string> words_of(const char* text) {
   std::vector<std::string> words;
@@ -88,6 +91,9 @@ std::unique_ptr<Plan> make_plan(const Operator& op) {
     plan->fills_leading_parameters = kind == "out_tensors";
     plan->writers.push_back(&result_writer(plan->fills_leading_parameters ? "tensors" : kind));
   }
+  if (plan->writers.size() > kMostResults) fail("the operator has too many results");
+  plan->gives_all_in_order =
+      plan->slots.size() == plan->defaults.size() && std::is_sorted(plan->slots.begin(), plan->slots.end());
   if (plan->handle) plan->shortcut = Shortcut::find(op, plan->handle->schema(), plan->slots);
   return plan;
 }
@@ -99,7 +105,7 @@ const Plan& plan_of(Operator& op) {
   return op.plan.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
 }
 
-void run_adapter(const Operator& op, const Plan& plan, Stack& stack) {
+TORCHART_APART void run_adapter(const Operator& op, const Plan& plan, Stack& stack) {
   auto results = op.adapter(Arguments(plan.names, stack)).tensors;
   if (plan.fills_leading_parameters) {
     for (size_t i = 0; i < results.size(); ++i) {
@@ -109,21 +115,32 @@ void run_adapter(const Operator& op, const Plan& plan, Stack& stack) {
   stack.assign(results.begin(), results.end());
 }
 
-void run(const Operator& op, const Plan& plan, Cursor& cursor) {
-  c10::SmallVector<Destination, 4> destinations;
-  for (const ResultWriter* writer : plan.writers) {
-    void* place = require(cursor.next<void*>(), "the place for a result");
-    int64_t* length = nullptr;
-    if (writer->has_length) length = require(cursor.next<int64_t*>(), "the place for a length");
-    destinations.push_back({place, length});
+// Kept apart, so that `run` does not take in copies of them.
+TORCHART_APART void call_boxed(const Plan& plan, Stack& stack) { plan.handle->callBoxed(&stack); }
+TORCHART_APART int64_t chunks_in(const Plan& plan, const Stack& stack) { return stack[plan.chunks_slot].toInt(); }
+TORCHART_APART void place_among_defaults(const Plan& plan, Stack& stack) {
+  Stack given = std::move(stack);
+  stack = plan.defaults;
+  for (size_t i = 0; i < given.size(); ++i) stack[plan.slots[i]] = std::move(given[i]);
+}
+
+TORCHART_HOT void run(const Operator& op, const Plan& plan, Cursor& cursor) {
+  Destination destinations[kMostResults];
+  for (size_t i = 0; i < plan.writers.size(); ++i) {
+    destinations[i].place = require(cursor.next<void*>(), "the place for a result");
+    if (plan.writers[i]->has_length) {
+      destinations[i].length = require(cursor.next<int64_t*>(), "the place for a length");
+    }
   }
-  Stack stack = plan.defaults;
+  Stack stack;
+  stack.reserve(plan.defaults.size());
   for (size_t i = 0; i < plan.readers.size(); ++i) {
-    stack[plan.slots[i]] = plan.readers[i](cursor, plan.names[i].c_str());
+    stack.push_back(plan.readers[i](cursor, plan.names[i].c_str()));
   }
-  const Call call{stack, plan.chunks_slot < 0 ? 0 : stack[plan.chunks_slot].toInt()};
+  if (!plan.gives_all_in_order) place_among_defaults(plan, stack);
+  const Call call{stack, plan.chunks_slot < 0 ? 0 : chunks_in(plan, stack)};
   if (plan.handle) {
-    plan.handle->callBoxed(&stack);
+    call_boxed(plan, stack);
   } else {
     run_adapter(op, plan, stack);
   }

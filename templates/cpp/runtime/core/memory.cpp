@@ -115,7 +115,7 @@ int torchart_track_memory(void) {
   });
 }
 
-TORCHART_HOT int torchart_memory_in_use(int64_t* result, int on_gpu) {
+int torchart_memory_in_use(int64_t* result, int on_gpu) {
   return guarded(__func__, [&] {
     output(result) = on_gpu != 0 ? gpu::bytes_in_use() : CountingAllocator::bytes_in_use.load();
   });

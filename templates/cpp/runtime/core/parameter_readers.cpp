@@ -19,12 +19,12 @@ using OptionalTensor = std::optional<at::Tensor>;
 #endif
 
 template <class Handle>
-TORCHART_HOT IValue handle(Cursor& cursor, const char* name) {
+IValue handle(Cursor& cursor, const char* name) {
   return value_of(cursor.next<Handle>(), name);
 }
 
 template <class Handle>
-TORCHART_HOT IValue optional_handle(Cursor& cursor, const char*) {
+IValue optional_handle(Cursor& cursor, const char*) {
   const Handle given = cursor.next<Handle>();
   return given == nullptr ? IValue() : IValue(given->value);
 }
@@ -60,12 +60,12 @@ IValue from_dimname(Text text, const char* name) {
 }
 
 template <class T, IValue (*convert)(T, const char*)>
-TORCHART_HOT IValue value(Cursor& cursor, const char* name) {
+IValue value(Cursor& cursor, const char* name) {
   return convert(cursor.next<T>(), name);
 }
 
 template <class T, IValue (*convert)(T, const char*)>
-TORCHART_HOT IValue optional_value(Cursor& cursor, const char* name) {
+IValue optional_value(Cursor& cursor, const char* name) {
   const T* given = cursor.next<const T*>();
   return given == nullptr ? IValue() : convert(*given, name);
 }

@@ -4,10 +4,15 @@
 namespace torchart {
 namespace writers {
 
+TORCHART_HOT void one_tensor(const Destination& to, const Call& call, size_t index) {
+  c10::IValue& value = call.returned[index];
+  give(static_cast<tensor*>(to.place), value.isNone() ? at::Tensor() : std::move(value).toTensor());
+}
+
 // Every result, each a tensor, into one buffer.
-TORCHART_HOT void tensors(const Destination& to, const Call& call, size_t) {
+void tensors(const Destination& to, const Call& call, size_t) {
   auto* results = static_cast<tensor*>(to.place);
-  if (call.returned.size() == 1) return give(results, tensor_of(call.returned[0]));
+  if (call.returned.size() == 1) return one_tensor(to, call, 0);
   std::vector<at::Tensor> values;
   for (const auto& value : call.returned) values.push_back(tensor_of(value));
   give_all(results, values);
@@ -26,10 +31,6 @@ void chunks(const Destination& to, const Call& call, size_t index) {
   const auto values = call.returned[index].toTensorVector();
   give_all(results, values);
   if (static_cast<int64_t>(values.size()) < call.chunks) results[values.size()] = nullptr;
-}
-
-TORCHART_HOT void one_tensor(const Destination& to, const Call& call, size_t index) {
-  give(static_cast<tensor*>(to.place), tensor_of(call.returned[index]));
 }
 
 void one_scalar(const Destination& to, const Call& call, size_t index) {

@@ -1,7 +1,9 @@
 // Tensors over the client's memory, the client's view of a tensor's, and DLPack.
+#include "interface.h"
+
 #include <ATen/dlpack.h>
 
-#if __has_include(<ATen/ops/from_blob.h>)
+#if TORCHART_HAS_OPERATOR_HEADERS
 #include <ATen/ops/from_blob.h>
 #else
 #include <ATen/Functions.h>

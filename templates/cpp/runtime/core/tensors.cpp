@@ -1,8 +1,10 @@
 // Making, reading and writing tensors.
+#include "interface.h"
+
 #include <ATen/core/Formatting.h>
 #include <ATen/core/grad_mode.h>
 
-#if __has_include(<ATen/ops/from_blob.h>)
+#if TORCHART_HAS_OPERATOR_HEADERS
 #include <ATen/ops/from_blob.h>
 #else
 #include <ATen/Functions.h>

@@ -66,7 +66,7 @@ FileKind kind_of_zip(const std::string& path, const std::string& names) {
 }  // namespace
 
 FileKind torchart::kind_of_file(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
+  auto file = open_to_read(path);
   if (file) file.peek();
   if (!file) fail("cannot read " + path + ": " + std::strerror(errno));
   file.clear();

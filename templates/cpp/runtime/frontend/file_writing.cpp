@@ -1,5 +1,4 @@
 // Replacing a file only once its successor is whole.
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <atomic>
@@ -11,12 +10,12 @@
 #include <io.h>
 #include <process.h>
 // From windows.h, whose macros would break the other sources.
-extern "C" __declspec(dllimport) int __stdcall MoveFileExA(const char*, const char*, unsigned long);
+extern "C" {
+__declspec(dllimport) int __stdcall MoveFileExW(const wchar_t*, const wchar_t*, unsigned long);
+__declspec(dllimport) int __stdcall MultiByteToWideChar(unsigned, unsigned long, const char*, int, wchar_t*, int);
+}
 #else
 #include <unistd.h>
-#endif
-#if defined(__linux__)
-#include <sys/syscall.h>
 #endif
 
 #include "files.h"
@@ -42,29 +41,30 @@ struct UnfailingBuffer : std::streambuf {
 
 #if defined(_WIN32)
 std::string real_path(const std::string& path) { return path; }
-bool status_of(const std::string& path, struct stat& status) { return stat(path.c_str(), &status) == 0; }
-bool may_write(const std::string& path) { return _access(path.c_str(), 2) == 0; }
-bool settle(std::FILE* file, const struct stat*) { return _commit(_fileno(file)) == 0; }
-bool move_over(const std::string& from, const std::string& to) { return MoveFileExA(from.c_str(), to.c_str(), 1); }
+using Status = struct _stat64;
+bool status_of(const std::string& path, Status& status) { return _wstat64(native_path(path).c_str(), &status) == 0; }
+bool may_write(const std::string& path) { return _waccess(native_path(path).c_str(), 2) == 0; }
+std::FILE* create(const std::string& path) { return _wfopen(native_path(path).c_str(), L"wb"); }
+void discard(const std::string& path) { _wremove(native_path(path).c_str()); }
+bool settle(std::FILE* file, const Status*) { return _commit(_fileno(file)) == 0; }
 int process_id() { return _getpid(); }
+
+bool move_over(const std::string& from, const std::string& to) {
+  return MoveFileExW(native_path(from).c_str(), native_path(to).c_str(), /*replace=*/1);
+}
 #else
 std::string real_path(const std::string& path) {
   const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
   return real ? real.get() : path;
 }
 
-bool status_of(const std::string& path, struct stat& status) {
-#if defined(SYS_newfstatat)
-  // The function stat would need glibc 2.33.
-  return syscall(SYS_newfstatat, AT_FDCWD, path.c_str(), &status, 0) == 0;
-#else
-  return stat(path.c_str(), &status) == 0;
-#endif
-}
-
+using Status = struct stat;
+bool status_of(const std::string& path, Status& status) { return stat(path.c_str(), &status) == 0; }
 bool may_write(const std::string& path) { return access(path.c_str(), W_OK) == 0; }
+std::FILE* create(const std::string& path) { return std::fopen(path.c_str(), "wb"); }
+void discard(const std::string& path) { std::remove(path.c_str()); }
 
-bool settle(std::FILE* file, const struct stat* earlier) {
+bool settle(std::FILE* file, const Status* earlier) {
   // Some file systems have no permissions to keep.
   if (earlier != nullptr) fchmod(fileno(file), earlier->st_mode & 07777);
   return fsync(fileno(file)) == 0;
@@ -79,16 +79,25 @@ struct Draft {
   std::string path;
 
   ~Draft() {
-    if (!path.empty()) std::remove(path.c_str());
+    if (!path.empty()) discard(path);
   }
 };
 
 }  // namespace
 
+#if defined(_WIN32)
+std::wstring torchart::native_path(const std::string& path) {
+  const int utf8 = 65001, size = static_cast<int>(path.size());
+  std::wstring wide(path.size(), L'\0');
+  wide.resize(MultiByteToWideChar(utf8, 0, path.data(), size, &wide[0], size));
+  return wide;
+}
+#endif
+
 void torchart::write_whole(const std::string& path, const std::function<void(std::ostream&)>& write) {
   static std::atomic<int> drafts{0};
   const std::string target = real_path(path);
-  struct stat earlier;
+  Status earlier;
   const bool exists = status_of(target, earlier);
   // A device or a pipe cannot be replaced, and has nothing to lose.
   const bool is_direct = exists && (earlier.st_mode & S_IFMT) != S_IFREG;
@@ -97,7 +106,7 @@ void torchart::write_whole(const std::string& path, const std::function<void(std
 
   UnfailingBuffer buffer;
   buffer.note(!exists || may_write(target));
-  if (buffer.error == 0) buffer.file.reset(std::fopen((is_direct ? target : draft.path).c_str(), "wb"));
+  if (buffer.error == 0) buffer.file.reset(create(is_direct ? target : draft.path));
   buffer.note(buffer.file != nullptr);
   if (buffer.error == 0) {
     std::ostream stream(&buffer);

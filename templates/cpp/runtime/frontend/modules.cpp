@@ -19,9 +19,10 @@ namespace {
 
 torch::jit::Module read_module(const char* path, const char* device = nullptr) {
   require_kind(require(path, "path"), FileKind::kScript);
+  auto file = open_to_read(path);
   // What was saved from a GPU would otherwise not load where there is none.
-  if (device == nullptr && torch::cuda::is_available()) return torch::jit::load(std::string(path));
-  return torch::jit::load(std::string(path), device_named(device == nullptr ? "cpu" : device, "device"));
+  if (device == nullptr && torch::cuda::is_available()) return torch::jit::load(file);
+  return torch::jit::load(file, device_named(device == nullptr ? "cpu" : device, "device"));
 }
 
 // TorchScript checks a container's declared type, which a client cannot tell from its items.

@@ -1,5 +1,7 @@
 // Models that AOTInductor has compiled into a .pt2 package.
-#if __has_include(<torch/csrc/inductor/aoti_package/model_package_loader.h>)
+#include "interface.h"
+
+#if TORCHART_HAS_PACKAGE_LOADER
 #include <torch/csrc/inductor/aoti_package/model_package_loader.h>
 using PackageLoader = torch::inductor::AOTIModelPackageLoader;
 #define TORCHART_HAS_PACKAGES

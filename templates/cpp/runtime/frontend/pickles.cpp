@@ -94,7 +94,8 @@ IValue without_attributes(const IValue& value) {
 }  // namespace
 
 IValue torchart::read_saved(const std::string& path) {
-  caffe2::serialize::PyTorchStreamReader archive(path);
+  auto file = open_to_read(path);
+  caffe2::serialize::PyTorchStreamReader archive(&file);
   const auto record = archive.getRecord("data.pkl");
   const std::string pickle =
       with_plain_dicts(path, {static_cast<const char*>(std::get<0>(record).get()), std::get<1>(record)});

@@ -25,7 +25,8 @@ std::vector<at::Tensor> load_named(const char* const* names, int count, const ch
   const auto keys = array_of(names, count, "names");
   const std::string file = require(path, "path");
   require_kind(file, FileKind::kScript);
-  const auto archive = onto_cpu ? torch::jit::load(file, c10::Device(c10::kCPU)) : torch::jit::load(file);
+  auto stream = open_to_read(file);
+  const auto archive = onto_cpu ? torch::jit::load(stream, c10::Device(c10::kCPU)) : torch::jit::load(stream);
   std::vector<at::Tensor> tensors;
   for (const char* name : keys) {
     if (!archive.hasattr(require(name, "a name")) || !archive.attr(name).isTensor()) {

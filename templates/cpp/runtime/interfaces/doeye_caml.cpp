@@ -3,7 +3,8 @@
 
 #include "shared.h"
 
-using namespace torchart;
+namespace torchart {
+namespace doeye_caml {
 
 int at_grad_set_enabled(int enabled) {
   return guarded(__func__, [&] { at::GradMode::set_enabled(enabled != 0); });
@@ -31,3 +32,6 @@ int ati_tag(int* result, ivalue self) {
     output(result) = tag_of(value, is_tag);
   });
 }
+
+}  // namespace doeye_caml
+}  // namespace torchart

@@ -1,6 +1,5 @@
 // The functions that only torch_c_api has, or whose signature or meaning is its own.
 #include <ATen/Parallel.h>
-#include <ATen/autocast_mode.h>
 #include <ATen/core/Formatting.h>
 #include <ATen/core/grad_mode.h>
 
@@ -8,7 +7,25 @@
 
 #include "shared.h"
 
-using namespace torchart;
+// From ATen/autocast_mode.h, which includes every operator and would double the time to compile.
+namespace at {
+namespace autocast {
+TORCH_API void clear_cache();
+TORCH_API int increment_nesting();
+TORCH_API int decrement_nesting();
+#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= 204
+TORCH_API bool is_autocast_enabled(at::DeviceType);
+TORCH_API void set_autocast_enabled(at::DeviceType, bool);
+#else
+TORCH_API bool is_enabled();
+TORCH_API void set_enabled(bool);
+#endif
+}  // namespace autocast
+}  // namespace at
+
+namespace torchart {
+namespace torch_c_api {
+
 using c10::IValue;
 
 namespace {
@@ -253,3 +270,6 @@ int ati_to_generic_dict(ivalue self, ivalue* results, int pair_count) {
     give_all(results, items);
   });
 }
+
+}  // namespace torch_c_api
+}  // namespace torchart
