@@ -48,6 +48,7 @@ def write_config(
         variants=dict.fromkeys(release.variant for release in releases),
         suggestion=series.pypi_variant if could_add_cuda else None,
         url_base=given.url_base,
+        compression=given.compression,
         cuda_arch=given.cuda_arch and given.cuda_arch.torch_list(),
     )
     path = path or default_config()

@@ -1,8 +1,10 @@
 """Zips, wheels and folders behind one interface. A zip is unpacked only as far as it is used."""
 
+import os
 import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from zlib_ng import zlib_ng
@@ -10,7 +12,7 @@ from zlib_ng import zlib_ng
 from torchart.archives.limits import follow_links
 from torchart.archives.zip import Deflated, Zip
 from torchart.core.errors import InputError, writing_to
-from torchart.core.files import CHUNK_SIZE, UnpackingFolder, chunks, require_space
+from torchart.core.files import CHUNK_SIZE, UnpackingFolder, require_space
 
 
 class Archive(ABC):
@@ -67,9 +69,9 @@ class ZipArchive(Archive):
             for folder in {name.rpartition("/")[0] for name in wanted}:
                 (self.root / folder).mkdir(parents=True, exist_ok=True)
             for name in wanted:
-                source, path = self._targets.get(name, name), self.root / name
-                if not _is_copy_of(path, self._zip.members[source]):
-                    self._extract(source, path)
+                source = self._targets.get(name, name)
+                if not _is_copy_of(f"{self.root}{os.sep}{name}", self._zip.members[source]):
+                    self._extract(source, self.root / name)
                 self._provided.add(name)
 
     def identity(self, name: str) -> str:
@@ -101,11 +103,11 @@ class ZipArchive(Archive):
             raise
 
 
-def _is_copy_of(path: Path, member: zipfile.ZipInfo) -> bool:
-    if not path.is_file() or path.stat().st_size != member.file_size:
-        return False
-    checksum = 0
-    with path.open("rb") as stream:
-        for chunk in chunks(stream):
-            checksum = zlib_ng.crc32(chunk, checksum)
-    return checksum == member.CRC
+def _is_copy_of(path: str, member: zipfile.ZipInfo) -> bool:
+    """Check a file against its member. For libtorch's headers, pathlib would double the time."""
+    size = checksum = 0
+    with suppress(FileNotFoundError), open(path, "rb", buffering=0) as stream:  # noqa: PTH123
+        while chunk := stream.read(min(member.file_size + 1, CHUNK_SIZE)):
+            size, checksum = size + len(chunk), zlib_ng.crc32(chunk, checksum)
+        return (size, checksum) == (member.file_size, member.CRC)
+    return False

@@ -17,6 +17,7 @@ def command(
         bool, Option("--split", help="Make Torch, and a TorchCAPI with only its wrapper.")
     ] = False,
     cuda_arch: options.CudaArch = None,
+    compression: options.CompressionChoice = None,
     url_base: options.UrlBase = None,
     config: options.Config = None,
     force: options.Force = False,
@@ -39,6 +40,7 @@ def command(
             api=api,
             split=split,
             cuda_arch=cuda_arch or None,
+            compression=compression,
             url_base=url_base or None,
         )
         invocation.result(

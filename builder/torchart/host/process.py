@@ -17,7 +17,6 @@ from torchart.core.errors import ToolchainError
 from torchart.core.shell import command_line
 from torchart.core.urls import redact
 from torchart.host.context import Context
-from torchart.host.diagnosis import diagnose
 from torchart.host.watchdog import watched
 
 Command = Sequence[str | Path]
@@ -104,6 +103,8 @@ def require_success(command: Command, outcome: Outcome, task: str, context: Cont
 
 def advise(command: Command, outcome: Outcome, context: Context) -> str:
     """Return what `doctor` makes of a failure, and where its log is."""
+    from torchart.host.diagnosis import diagnose  # Slow to import.
+
     lines = [" ".join(found.explanation) for found in diagnose(outcome.output)]
     # A full disk may be the very cause.
     with suppress(OSError):

@@ -57,10 +57,15 @@ class Tree:
         """Return a file's text, which is empty if there is no such file."""
         return read_text(self.path(name)) if self.has(name) else ""
 
-    def below(self, folder: str) -> dict[str, Path]:
+    def provide(self, folder: str) -> list[str]:
+        """Unpack a folder, and return the archive's names of its files."""
         names = [name for name in self.archive.names if name.startswith(f"{self.top}{folder}/")]
         self.archive.provide(names)
-        return {name.removeprefix(self.top): self.archive.root / name for name in sorted(names)}
+        return names
+
+    def below(self, folder: str) -> dict[str, Path]:
+        names = sorted(self.provide(folder))
+        return {name.removeprefix(self.top): self.archive.root / name for name in names}
 
     @property
     def is_shared_prefix(self) -> bool:

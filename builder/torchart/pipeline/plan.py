@@ -53,7 +53,7 @@ def plan_build(inputs: BuildInputs, context: Context) -> BuildPlan:
             omission.sources,
             omission.redirects,
         )
-        libtorch.tree.below("include")
+        libtorch.tree.provide("include")
         for name in filter(libtorch.tree.has, system_of(triple).files_to_link(libraries)):
             libtorch.tree.path(name)
     return BuildPlan(inputs, libtorch, triple, wrapper, licenses, finder)

@@ -1,6 +1,7 @@
 """What stands behind one exported operator symbol."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from torchart.wrapper.kinds import CParameter, Parameter, Result, prototype
 from torchart.wrapper.schemas import Schema
@@ -39,7 +40,7 @@ class WrapperFunction:
     def summary(self) -> str:
         return self.schema.text if self.schema else f"{self.status.capitalize()}: {self.detail}."
 
-    @property
+    @cached_property
     def c_parameters(self) -> tuple[CParameter, ...]:
         results = (c for result in self.results for c in result.c_parameters)
         return (*results, *(c for parameter in self.parameters for c in parameter.c_parameters))
@@ -48,7 +49,7 @@ class WrapperFunction:
     def c_names(self) -> list[str]:
         return [parameter.name for parameter in self.c_parameters]
 
-    @property
+    @cached_property
     def prototype(self) -> str:
         return prototype(self.symbol, self.c_parameters)
 

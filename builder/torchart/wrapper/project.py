@@ -115,11 +115,18 @@ def _generated_sources(plan: SymbolTable, shared: Mapping[str, object]) -> dict[
         f"include/{interface.name}.h": "cpp/interface.h.j2",
         f"julia/{julia_module(interface)}.jl": "julia/bindings.jl.j2",
         "generated/interface.h": "cpp/private_interface.h.j2",
-        "generated/entry_points.cpp": "cpp/entry_points.cpp.j2",
         "generated/direct_operators.cpp": "cpp/direct_operators.cpp.j2",
         "generated/exports.map": "cpp/exports.map.j2",
     }
-    return {name: render(template, **values) for name, template in templates.items()}
+    files = {name: render(template, **values) for name, template in templates.items()}
+    # Two files, so that two cores share them when the runtime comes from the cache.
+    half = len(plan.bindings) // 2
+    for name, share in {
+        "entry_points": {"bindings": plan.bindings[:half]},
+        "more_entry_points": {"bindings": plan.bindings[half:], "own_functions": []},
+    }.items():
+        files[f"generated/{name}.cpp"] = render("cpp/entry_points.cpp.j2", **{**values, **share})
+    return files
 
 
 def _may_be_direct(schema: Schema) -> bool:

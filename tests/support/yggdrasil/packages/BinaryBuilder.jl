@@ -79,13 +79,15 @@ end
 function build_tarballs(flags::Vector{String}, name::String, version::VersionNumber, sources::Vector{Source},
                         script::String, platforms::Vector{Platform}, products::Vector{LibraryProduct},
                         dependencies::Vector{<:AbstractDependency}; julia_compat::String="1.0",
-                        preferred_gcc_version::VersionNumber, dont_dlopen::Bool=false,
+                        preferred_gcc_version::VersionNumber, dont_dlopen::Bool=false, compression_format::String="gzip",
                         augment_platform_block::String="", lazy_artifacts::Bool=false)
     demand(Base.isidentifier(name), "the name is an identifier")
     demand(isempty(version.prerelease) && isempty(version.build), "the version is plain X.Y.Z")
     demand(all(startswith("--"), flags), "a triple in ARGS would replace the platforms")
     demand(isempty(augment_platform_block) || VersionNumber(julia_compat) >= v"1.6", "augmentation needs Julia 1.6")
     demand(preferred_gcc_version.major <= 10 || VersionNumber(julia_compat) > v"1.6", "Julia 1.6 allows GCC 10 at most")
+    demand(compression_format in ("gzip", "xz", "bzip2"), "it knows the compression format")
+    demand(compression_format == "gzip" || VersionNumber(julia_compat) >= v"1.6", "only gzip suits a Julia before 1.6")
     check_platform(only(platforms), !isempty(augment_platform_block))
     bounded = filter(dependency -> dependency isa Dependency, dependencies)
     applies(each) = each.platforms === nothing || any(p -> platforms_match(p, only(platforms)), each.platforms)
@@ -95,7 +97,8 @@ function build_tarballs(flags::Vector{String}, name::String, version::VersionNum
                 "project" => Dict(each.name => each.compat for each in bounded),
                 "loads" => [each.name for each in filter(applies, bounded)],
                 "others" => Dict(each.name => string(nameof(typeof(each))) for each in setdiff(dependencies, bounded)),
-                "augmented" => !isempty(augment_platform_block), "lazy" => lazy_artifacts, "dont_dlopen" => dont_dlopen)
+                "augmented" => !isempty(augment_platform_block), "lazy" => lazy_artifacts, "dont_dlopen" => dont_dlopen,
+                "compression" => compression_format)
     TOML.print(Dict("call" => [call]))
 end
 
