@@ -14,6 +14,7 @@ import pytest
 from support.cli import torchart
 from support.libtorch import official_zip, wheel
 from support.miniature import ORIGIN, compile_dll, compile_dylib, compile_library, zip_of
+from support.tools import require, run
 from torchart.checks.opening import open_subject
 from torchart.checks.rules import audit
 from torchart.core.triple import Triple
@@ -184,6 +185,53 @@ def test_links_and_names():
         assert causes["link-dangling"].count("not there") == 2
 
 
+def test_a_link_in_a_tarball_for_windows():
+    compile_dll(Path("art/bin/a.dll"), "__declspec(dllexport) int a;")
+    Path("art/bin/b.dll").symlink_to("a.dll")
+    assert found(tarball())["link-on-windows"].startswith("warning")
+
+
+def test_healthy_libraries_that_look_odd():
+    """One reaches the old std::wstring through another, and one has letters in its version."""
+    llvm = compile_library(LIB / "libLLVM.so.18.1jl")
+    source = "#include <string>\nvoid f(std::wstring& a) { a.swap(a); }"
+    wrapper(source, llvm, ORIGIN, "-nostdlib", "-D_GLIBCXX_USE_CXX11_ABI=0")
+    assert found() == {}
+
+
+@pytest.mark.parametrize("name", ["libcurses.so.5", "libnvme.so.1", "libcuda_kernels.so"])
+def test_a_name_that_only_starts_like_nvidias(name):
+    wrapper("", compile_library(LIB / name), ORIGIN)
+    assert found(triple="x86_64-linux-gnu-cxx11") == {}
+
+
+def test_a_system_library_does_not_excuse_a_symbol_that_it_cannot_have():
+    zlib = compile_library(Path("libz.so.1"))
+    wrapper('extern "C" void iJIT_NotifyEvent(); auto f = iJIT_NotifyEvent;', zlib)
+    assert "iJIT_NotifyEvent" in found()["symbol-undefined"]
+
+
+def test_a_glibc_library_under_a_musl_triple():
+    wrapper()
+    assert list(found(triple="x86_64-linux-musl")) == ["libc-mismatch"]
+
+
+def test_a_program_in_place_of_a_library():
+    WRAPPER.parent.mkdir()
+    run(require("c++"), "-xc++", "-", "-no-pie", "-o", WRAPPER, input="int main() {}")
+    assert "not-a-library" in found()
+
+
+def test_several_paths_of_which_one_is_cut_short():
+    wrapper()
+    whole = Path(tarball()).read_bytes()
+    Path("cut.tar.gz").write_bytes(whole[: len(whole) // 2])
+    done = torchart("audit", "art.tar.gz", "cut.tar.gz", "--json", expect=2).json
+    jsonschema.validate(done, torchart("audit", "--schema").json)
+    sound, cut = done["reports"]
+    assert (done["ok"], sound["ok"], "cut short" in cut["error"]["message"]) == (False, True, True)
+
+
 def test_licence_and_size():
     wrapper()
     shutil.rmtree("art/share")
@@ -290,8 +338,8 @@ def test_nothing_runs_without_load_and_the_json_follows_its_schema(tmp_path):
 
 
 def test_real_files_give_no_false_alarm(build):
-    assert found(build.tarball).keys() <= {"floor-raised"}
-    assert found(build.prefix / "lib/libdoeye_caml.so").keys() <= {"floor-raised"}
+    assert found(build.tarball) == {}
+    assert found(build.prefix / "lib/libdoeye_caml.so") == {}
     assert found(wheel()) == {}
     assert found(official_zip()) == {"license-missing": "warning it holds no licence"}
     assert torchart("audit", build.tarball, "--load", "--json").json["load_test"] == "run"

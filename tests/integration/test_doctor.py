@@ -1,5 +1,6 @@
 """`doctor` on this machine, and on what real tools print when they fail."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -9,31 +10,22 @@ import pytest
 
 from support.cli import COMMAND, torchart
 from support.gpu_libraries import STAND_IN_DRIVER
-from support.miniature import ORIGIN, compile_library
-from support.tools import julia, require
+from support.miniature import ORIGIN, compile_library, misalign
+from support.tools import REPOSITORY, julia, require
 from torchart.core.resources import PACKAGE, TEMPLATES, load_yaml
 from torchart.host.diagnosis import diagnose
 from torchart.platforms.cmake import cmake_program
 
 DECLARATION = "#include <string>\nnamespace c10 { %s; }\n"
-# Messages that need a GPU, an older system or another one, in the form that they are reported in.
-REPORTED = {
-    "cudnn-missing": "Unable to load any of {libcudnn_ops.so.9.1.0, libcudnn_ops.so.9}",
-    "nvrtc-builtins-missing": "nvrtc: error: failed to open libnvrtc-builtins.so.12.1.",
-    "no-kernel-image": "CUDA error: no kernel image is available for execution on the device",
-    "nvtoolsext-missing": "CMake Error at cuda.cmake:70 (message):\n  Failed to find nvToolsExt",
-    "executable-stack": "libtorch_cpu.so: cannot enable executable stack as shared object requires",
-    "driver-too-old": "CUDA driver version is insufficient for CUDA runtime version",
-    "cuda-not-found": "Your installed Caffe2 version uses CUDA but I cannot find the CUDA",
-    "two-openmp-runtimes": "OMP: Error #15: Initializing libomp.dylib, but found libiomp5.dylib",
-    "wrong-machine-type": "mach-o file, but is an incompatible architecture (have 'x86_64')",
-    "disk-full": "fatal error: error writing to /tmp/cc.s: No space left on device",
-    "cxx-standard-too-old": "error: #error C++17 or later compatible compiler is required",
-}
+REPORTED = load_yaml(REPOSITORY / "tests/support/reported_logs.yaml")
 
 
 def codes(output):
     return [diagnosis.code for diagnosis in diagnose(output)]
+
+
+def candidates(output):
+    return [each.code for found in diagnose(output) for each in (found, *found.alternatives)]
 
 
 def failure_of(*command, **options):
@@ -47,9 +39,13 @@ def loading(library):
     return failure_of(sys.executable, "-c", f"import ctypes; ctypes.CDLL('./{library}')")
 
 
-@pytest.mark.parametrize(("code", "output"), REPORTED.items())
-def test_reported_messages(code, output):
-    assert codes(f"-- Configuring\n\x1b[31m{output}\x1b[0m\r\n") == [code]
+@pytest.mark.parametrize(
+    ("expected", "output"), [(key, log) for key, logs in REPORTED.items() for log in logs]
+)
+def test_reported_messages(expected, output):
+    coloured = "".join(f"\x1b[31m{line}\x1b[0m\r\n" for line in output.splitlines())
+    assert candidates(f"-- Configuring\n{coloured}") == expected.split()
+    assert all(found.decide for found in diagnose(output) if found.alternatives)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +62,10 @@ def test_missing_symbols_at_link_and_load_time(declaration, call, abi, code):
     source = DECLARATION % declaration + f"int main() {{ c10::{call}; }}"
     flag = f"-D_GLIBCXX_USE_CXX11_ABI={abi}"
     assert codes(loading(compile_library(Path("libw.so"), source, flag))) == [code]
-    assert codes(failure_of(require("c++"), "-xc++", "-", flag, input=source)) == [code]
+    # A linker does not say whether the library was on its command line.
+    linking = failure_of(require("c++"), "-xc++", "-", flag, input=source)
+    assert {code, "library-not-linked"} <= set(candidates(linking))
+    assert codes(f"c++ a.o -o a -ltorch_cpu -lc10\n{linking}") == [code]
 
 
 @pytest.mark.parametrize(
@@ -77,6 +76,7 @@ def test_missing_symbols_at_link_and_load_time(declaration, call, abi, code):
         ("libcuda.so.77", "driver-missing"),
         ("libnvToolsExt.so.77", "nvtoolsext-missing"),
         ("libnvrtc-builtins.so.77.0", "nvrtc-builtins-missing"),
+        ("libiomp5.so.77", "openmp-missing"),
         ("libother.so.77", "library-missing"),
     ],
 )
@@ -86,7 +86,13 @@ def test_missing_libraries(name, code):
 
 
 @pytest.mark.parametrize(
-    ("version", "code"), [("GLIBC_2.99", "glibc-too-old"), ("GLIBCXX_3.4.99", "glibcxx-too-old")]
+    ("version", "code"),
+    [
+        ("GLIBC_2.99", "glibc-too-old"),
+        ("GLIBCXX_3.4.99", "glibcxx-too-old"),
+        ("GOMP_9.0", "openmp-too-old"),
+        ("OWN_2", "version-undefined"),
+    ],
 )
 def test_a_version_that_is_not_found(version, code):
     def provider(name):
@@ -96,7 +102,36 @@ def test_a_version_that_is_not_found(version, code):
     wrapper = compile_library(Path("libw.so"), "void f(); auto g = f;", provider(version), ORIGIN)
     provider("OLDER")
     (diagnosis,) = diagnose(loading(wrapper))
-    assert (diagnosis.code, version in diagnosis.cause) == (code, True)
+    named = "libp.so" if code == "version-undefined" else version
+    assert (diagnosis.code, named in diagnosis.cause) == (code, True)
+
+
+def test_libraries_that_the_loader_refuses():
+    large = '__thread char room[65536] __attribute__((tls_model("initial-exec")));'
+    compile_library(Path("libtls.so"), large + "char* f() { return room; }")
+    misalign(compile_library(Path("libbent.so"), "int count = 1;"))
+    compile_library(Path("libneedy.so"), "extern int gone; int* p = &gone;")
+    Path("libtext.so").write_text("libtext.so.1")
+    assert {name: codes(loading(f"lib{name}.so")) for name in ("tls", "bent", "needy", "text")} == {
+        "tls": ["static-tls"],
+        "bent": ["segment-misaligned"],
+        "needy": ["symbol-undefined"],
+        "text": ["not-a-library"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("source", "flag", "expected"),
+    [
+        ("#include <torch/script.h>", "-c", ["torch-headers-not-found"]),
+        ("namespace at {} int x = at::gone();", "-c", ["sources-for-other-release"]),
+        ("int main() {}", "-ltorch_cuda", ["library-not-found-by-linker"]),
+        ("int main() { return }", "-c", []),
+        ("void mine(); int main() { mine(); }", "-O0", []),
+    ],
+)
+def test_what_the_compiler_says(source, flag, expected):
+    assert codes(failure_of(require("c++"), "-xc++", "-", flag, input=source)) == expected
 
 
 def test_cmake_nvcc_the_compiler_and_julia():
@@ -106,6 +141,10 @@ def test_cmake_nvcc_the_compiler_and_julia():
     nowhere = ("-DCMAKE_FIND_ROOT_PATH=/none", "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY")
     configure = (cmake_program(), ".", f"-DCMAKE_MODULE_PATH={TEMPLATES / 'cmake'}", *nowhere)
     assert codes(failure_of(*configure)) == ["cudnn-not-found"]
+    Path("CMakeLists.txt").write_text("project(p NONE)\nfind_package(Torch REQUIRED)")
+    assert codes(failure_of(*configure, "-DCMAKE_POLICY_VERSION_MINIMUM=3.18")) == [
+        "torch-config-not-found"
+    ]
     Path("a.cu").touch()
     assert codes(failure_of(require("nvcc"), "-arch=sm_20", "a.cu")) == [
         "gpu-architecture-unsupported"
@@ -129,14 +168,19 @@ def test_a_failed_build_uses_the_same_rules_and_names_its_log(tiny, tmp_path):
     assert Path(log).read_text().splitlines()[diagnosis["line"] - 1] == diagnosis["evidence"]
 
 
-def test_every_rule_is_tested():
-    text = Path(__file__).read_text()
+def test_every_cause_is_tested():
+    tested = {
+        *re.findall(r'"([a-z0-9-]+)"', Path(__file__).read_text()),
+        *" ".join(REPORTED).split(),
+    }
+    causes = set(load_yaml(PACKAGE / "host/causes.yaml")["causes"])
     rules = load_yaml(PACKAGE / "host/diagnoses.yaml")["rules"]
-    assert [rule["code"] for rule in rules if f'"{rule["code"]}"' not in text] == []
+    assert {code for rule in rules for code in rule["causes"]} == causes
+    assert causes - tested == set()
 
 
 def test_standard_input_other_encodings_and_unknown_output():
-    message = REPORTED["no-kernel-image"]
+    (message,) = REPORTED["no-kernel-image"]
     piped = subprocess.run([*COMMAND, "doctor", "-"], input=message, capture_output=True, text=True)
     assert (piped.returncode, "Remedy: Ask `torchart archs" in piped.stdout) == (0, True)
     Path("log").write_text("é " + message.replace(" ", "\N{NO-BREAK SPACE}"), "utf-16")

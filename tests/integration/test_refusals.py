@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.cli import COMMAND, torchart
+from support.cli import COMMAND, is_running, torchart
 from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, official_zip
 from support.miniature import miniature_libtorch
 from support.tools import require
@@ -133,8 +133,3 @@ def test_interrupted_build_leaves_no_compiler_running(tmp_path, number):
         assert "Interrupted" in process.communicate(timeout=20)[1]
     assert process.returncode == 130
     assert [pid for pid in marks.read_text().split() if is_running(pid)] == []
-
-
-def is_running(pid):
-    status = Path(f"/proc/{pid}/stat")
-    return status.exists() and status.read_text().rpartition(")")[2].split()[0] != "Z"

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 COMMAND = (sys.executable, "-m", "torchart")
 
@@ -21,10 +22,17 @@ class Done:
 
 
 def torchart(*arguments, expect=0, command=COMMAND, cwd=None, **environment):
-    """A variable set to None is removed."""
+    """`expect` is an exit code, or several. A variable set to None is removed."""
     merged = {k: str(v) for k, v in (os.environ | environment).items() if v is not None}
     words = [str(word) for word in (*command, *arguments)]
     done = subprocess.run(words, capture_output=True, text=True, env=merged, cwd=cwd, check=False)
     assert "Traceback" not in done.stderr, done.stderr
-    assert done.returncode == expect, done.stdout + done.stderr
+    assert done.returncode in (expect if isinstance(expect, tuple) else [expect]), (
+        done.stdout + done.stderr
+    )
     return Done(done.returncode, done.stdout, done.stderr)
+
+
+def is_running(pid):
+    status = Path(f"/proc/{pid}/stat")
+    return status.exists() and status.read_text().rpartition(")")[2].split()[0] != "Z"

@@ -1,5 +1,6 @@
 """Tiny libraries, really compiled, for the faults that no real libtorch has."""
 
+import struct
 import sys
 import zipfile
 from pathlib import Path
@@ -19,6 +20,16 @@ def compile_library(path, source="", *flags, soname=True, compiler="c++"):
     command = [require(compiler), "-shared", "-fPIC", "-xc++", "-", "-xnone", "-Wl,--no-as-needed"]
     run(*command, *named, *flags, "-o", path, input=source)
     return path
+
+
+def misalign(library):
+    """Move the last segment of an ELF file in the file, but not in memory."""
+    data = bytearray(library.read_bytes())
+    start, size, count = struct.unpack_from("<Q14xHH", data, 32)
+    headers = range(start, start + size * count, size)
+    last = max(at for at in headers if struct.unpack_from("<I", data, at) == (1,))
+    struct.pack_into("<Q", data, last + 8, struct.unpack_from("<Q", data, last + 8)[0] - 8)
+    library.write_bytes(data)
 
 
 def compile_dylib(path, source, *flags, target="aarch64-macos.12.0"):

@@ -1,8 +1,10 @@
 """What a loader does when one library is opened: where it looks, and what it binds."""
 
+import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from torchart.binary.system import is_system_library
 from torchart.checks.subject import Binary, Subject
@@ -64,7 +66,14 @@ def _folders(needed: str, lineage: Sequence[Binary]) -> Iterator[str]:
         searches = [(owner, folder) for owner in owners for folder in owner.linkage.run_path]
     for owner, folder in searches:
         if folder.startswith("$ORIGIN"):
-            yield posixpath.normpath(folder.replace("$ORIGIN", owner.folder or ".", 1))
+            step = shortest_step(owner.path.parent, folder)
+            yield posixpath.normpath(posixpath.join(owner.folder, step))
+
+
+def shortest_step(origin: Path, run_path: str) -> str:
+    """Return where a run path leads from `origin`. It may go out of what is audited and back in."""
+    target = run_path.replace("$ORIGIN", str(origin.absolute()), 1)
+    return Path(os.path.relpath(target, origin)).as_posix()
 
 
 def unbound_imports(binary: Binary, holders: Sequence[Binary]) -> dict[str, str | None]:

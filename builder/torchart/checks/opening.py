@@ -14,6 +14,7 @@ from torchart.artifact.manifest import BASE_ARTIFACT, MANIFEST, Manifest
 from torchart.binary.graph import walk
 from torchart.binary.library import LIBRARY_NAME, read_linkage
 from torchart.binary.linkage import Linkage
+from torchart.checks.loader import shortest_step
 from torchart.checks.subject import Binary, Kind, Subject
 from torchart.checks.wheels import METADATA, requirements_in
 from torchart.core.errors import InputError
@@ -78,8 +79,9 @@ def _open_library(path: Path) -> Subject:
         if user is None:
             return needed
         here = posixpath.dirname(user) or "."
-        folders = [f.replace("$ORIGIN", here) for f in linkage(user).run_path if "$ORIGIN" in f]
-        names = (posixpath.normpath(f"{folder}/{needed}") for folder in (*folders, here))
+        run_path = (each for each in linkage(user).run_path if each.startswith("$ORIGIN"))
+        steps = [shortest_step(path.parent / here, each) for each in run_path]
+        names = (posixpath.normpath(f"{here}/{step}/{needed}") for step in (*steps, "."))
         return next((name for name in names if (path.parent / name).is_file()), None)
 
     def parts_beside(needed: str, name: str) -> list[str]:

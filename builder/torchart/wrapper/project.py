@@ -121,10 +121,11 @@ def _generated_sources(plan: SymbolTable, shared: Mapping[str, object]) -> dict[
     files = {name: render(template, **values) for name, template in templates.items()}
     # Two files, so that two cores share them when the runtime comes from the cache.
     half = len(plan.bindings) // 2
-    for name, share in {
+    shares: dict[str, dict[str, object]] = {
         "entry_points": {"bindings": plan.bindings[:half]},
         "more_entry_points": {"bindings": plan.bindings[half:], "own_functions": []},
-    }.items():
+    }
+    for name, share in shares.items():
         files[f"generated/{name}.cpp"] = render("cpp/entry_points.cpp.j2", **{**values, **share})
     return files
 

@@ -1,10 +1,12 @@
 from pathlib import Path
 
 import pytest
+import tomlkit
 
 from support.artifacts import SPLIT, bind_artifact, bind_pair
 from support.cli import torchart
 from torchart.artifact.artifacts_toml import ArtifactsToml
+from torchart.release.merge import merge
 
 
 class TestMerge:
@@ -32,6 +34,21 @@ class TestMerge:
         bind_artifact(context, toml="b.toml", **other)
         assert message in torchart("merge", "a.toml", "b.toml", expect=2).err
         assert not Path("Artifacts.toml").exists()
+
+    def test_the_work_is_linear_in_the_entries(self, context, monkeypatch):
+        bind_artifact(context, toml="one.toml")
+        entry, parsed, parse = Path("one.toml").read_text(), [], tomlkit.parse
+
+        def characters_parsed(count):
+            entries = (entry.replace("os =", f'number = "{n}"\nos =') for n in range(count))
+            Path("many.toml").write_text("".join(entries))
+            parsed.clear()
+            merge([Path("many.toml")], Path(f"{count}.toml"), context)
+            assert len(ArtifactsToml.read(Path(f"{count}.toml")).entries("Torch")) == count
+            return sum(parsed)
+
+        monkeypatch.setattr(tomlkit, "parse", lambda text: parsed.append(len(text)) or parse(text))
+        assert 0 < characters_parsed(100) < 11 * characters_parsed(10)
 
     def test_half_a_pair_is_named(self, context):
         bind_pair(context, toml="a.toml")

@@ -54,8 +54,10 @@ def undefined_symbols(subject: Subject) -> Iterator[Finding]:
 def _lacking(binary: Binary, name: str, owner: Binary) -> frozenset[str]:
     """Return the versions for want of which ld.so refuses a library."""
     offered = owner.symbols.versions
-    # Of a library that defines no versions it only warns, unless that has no table of them at all.
-    if not offered.defined and offered.has_table:
+    # Of a library that defines no versions it only warns, unless it finds a symbol in one that has
+    # no table of them at all.
+    found_there = binary.symbols.imported_from.get(name, frozenset()) & owner.symbols.exported
+    if not offered.defined and (offered.has_table or not found_there):
         return frozenset()
     return binary.symbols.versions.needed.get(name, frozenset()) - offered.defined
 

@@ -1,0 +1,112 @@
+# Failures that need a GPU, an older system or another one, made up in the form in which tools
+# report them. Each key is the diagnosis: the likeliest cause, and then its alternatives.
+abi-other-library library-not-linked:
+  - "main.cpp:(.text+0x4e): undefined reference to `cv::imread(std::string const&, int)'"
+artifact-entry-wrong:
+  - "Error: Hash Mismatch!\n  Expected sha256:   0f1e\n  Calculated sha256: 9a8b"
+artifact-not-downloaded:
+  - "ERROR: Unable to automatically download/install artifact 'Torch' from sources listed in '/p/Artifacts.toml'."
+  - 'ERROR: InitError: Artifact "Torch" was not found by looking in the path "~/.julia/artifacts/12ab"'
+cpu-build:
+  - "AssertionError: Torch not compiled with CUDA enabled"
+cpu-build cuda-not-linked:
+  - "Could not run 'aten::empty_strided' with arguments from the 'CUDA' backend. This could be because"
+  - "  what():  PyTorch is not linked with support for cuda devices"
+cuda-not-found:
+  - "Your installed Caffe2 version uses CUDA but I cannot find the CUDA"
+  - "c10/cuda/CUDAStream.h:3:10: fatal error: cuda_runtime_api.h: No such file or directory"
+cudnn-missing:
+  - "Unable to load any of {libcudnn_ops.so.9.1.0, libcudnn_ops.so.9}"
+  - "Could not locate cudnn_graph64_9.dll. Please make sure it is in your library path!"
+cxx-library-mismatch library-not-linked:
+  - |
+    Undefined symbols for architecture arm64:
+      "torch::jit::load(std::__cxx11::basic_string<char> const&)", referenced from:
+          _main in app.o
+cxx-standard-too-old:
+  - "error: #error C++17 or later compatible compiler is required"
+disk-full:
+  - "fatal error: error writing to /tmp/cc.s: No space left on device"
+dll-missing:
+  - 'OSError: [WinError 126] The specified module could not be found. Error loading "D:\app\shm.dll" or one of its dependencies.'
+  - "ERROR: could not load library \"D:\\a\\bin\\libtorch_c_api.dll\"\nThe specified module could not be found."
+driver-mismatch:
+  - "CUDA error 803: system has unsupported display driver / cuda driver combination"
+driver-too-old:
+  - "CUDA driver version is insufficient for CUDA runtime version"
+executable-stack:
+  - "libtorch_cpu.so: cannot enable executable stack as shared object requires"
+glibc-on-musl:
+  - "Error relocating /app/lib/libc10.so: backtrace_symbols: symbol not found"
+  - "Error loading shared library ld-linux-aarch64.so.1: No such file or directory (needed by /app/libc10.so)"
+glibc-too-old:
+  - "ld: lib/libtorch_cpu.so: undefined reference to `log2f@GLIBC_2.27'"
+library-missing:
+  - |
+    ERROR: could not load library "libtorch_c_api"
+    libprotobuf.so.31: cannot open shared object file: No such file or directory
+  - "dyld[311]: Library not loaded: @rpath/libtorch_cpu.dylib"
+library-not-linked libtorch-mismatch:
+  - 'app.obj : error LNK2019: unresolved external symbol "__declspec(dllimport) void __cdecl c10::warn(int)" (__imp_?warn@c10@@YAXH@Z) referenced in function main'
+libtorch-mismatch:
+  - "dlopen(/a/libw.dylib, 0x0002): Symbol not found: __ZN2at4_ops3add4callEv"
+libtorch-mismatch older-dll-loaded:
+  - 'OSError: [WinError 127] The specified procedure could not be found. Error loading "torch_cuda.dll"'
+macos-too-old:
+  - "dlopen(libc10.dylib): Symbol not found: __ZNSt3__14__fs10filesystem4pathE\n  Referenced from: libc10.dylib (which was built for Mac OS X 13.0)"
+mapping-refused:
+  - "OSError: libtorch_cuda.so: failed to map segment from shared object"
+mkl-kernels-missing:
+  - "Intel oneMKL FATAL ERROR: Cannot load libmkl_avx512.so.2 or libmkl_def.so.2."
+mkl-mixed:
+  - "app: symbol lookup error: /opt/lib/libmkl_gnu_thread.so: undefined symbol: mkl_blas_dgemm_pack"
+mkl-too-new:
+  - "ImportError: lib/libtorch_cpu.so: undefined symbol: iJIT_IsProfilingActive"
+msvc-settings-differ:
+  - "c10.lib(c10.dll) : error LNK2038: mismatch detected for 'RuntimeLibrary': value 'MD_DynamicRelease' doesn't match value 'MDd_DynamicDebug'"
+musl-on-glibc:
+  - "libc.musl-x86_64.so.1: cannot open shared object file: No such file or directory"
+no-build-for-platform:
+  - "ERROR: Cannot locate artifact 'Torch' for aarch64-apple-darwin in '/p/Artifacts.toml'"
+no-build-for-platform jll-too-old:
+  - "ERROR: UndefVarError: `libtorch_c_api` not defined in `Torch.Wrapper`"
+no-kernel-image:
+  - "CUDA error: no kernel image is available for execution on the device"
+nvidia-mismatch:
+  - "ImportError: lib/libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1, version libnvJitLink.so.12"
+  - "OSError: lib/libtorch_cuda.so: undefined symbol: ncclCommWindowRegister"
+  - "RuntimeError: cuDNN version incompatibility: PyTorch was compiled against (9, 8, 0) but found runtime version (9, 1, 0)."
+nvrtc-builtins-missing:
+  - "nvrtc: error: failed to open libnvrtc-builtins.so.12.1."
+nvtoolsext-missing:
+  - "CMake Error at cuda.cmake:70 (message):\n  Failed to find nvToolsExt"
+older-dll-loaded:
+  - 'OSError: [WinError 1114] A dynamic link library (DLL) initialization routine failed. Error loading "c10.dll"'
+openmp-missing:
+  - "dyld[7]: Library not loaded: @rpath/libomp.dylib"
+signature-refused:
+  - "dlopen(libc10.dylib): code signature in <12AB> 'libc10.dylib' not valid for use in process"
+tree-hash-mismatch artifact-entry-wrong:
+  - "ERROR: Tree Hash Mismatch!\n  Expected git-tree-sha1:   12ab\n  Calculated git-tree-sha1: 34cd"
+two-libtorchs:
+  - "what():  Only a single TORCH_LIBRARY can be used to register the namespace prim; please put all"
+  - "what():  Key already registered with the same priority: C10"
+  - "ImportError: lib/libtorch_python.so: undefined symbol: _ZN5torch3jit4fuseEv"
+two-openmp-runtimes:
+  - "OMP: Error #15: Initializing libomp.dylib, but found libiomp5.dylib"
+wrong-machine-type:
+  - "dlopen(libc10.dylib): mach-o file, but is an incompatible architecture (have 'x86_64')"
+  - "c10.lib : fatal error LNK1112: module machine type 'x64' conflicts with target machine type 'x86'"
+# No diagnosis: they are not about native libraries, or what looks like a cause is not the failure.
+"":
+  - "ModuleNotFoundError: No module named 'torchvision'"
+  - "grub-probe: error: no kernel image found in /boot"
+  - "ERROR:  could not extend file \"base/5/2619\": No space left on device"
+  - "fatal: git object hash 12ab does not match"
+  - "ERROR: UndefVarError: `libfoo` not defined"
+  - "npm ERR! Error: Cannot find module 'torch'"
+  - "RuntimeError: mat1 and mat2 shapes cannot be multiplied (2x3 and 4x5)"
+  - "Could not run 'torchvision::nms' with arguments from the 'CUDA' backend."
+  - "a.cpp:(.text+0x9): undefined reference to `greet(std::__cxx11::basic_string<char>)'"
+  - "-- Could NOT find CUDA (missing: CUDA_NVCC_EXECUTABLE)\n-- Configuring done\na.cpp:3:1: error: expected ';'"
+  - "Warning: libcudart.so.12: cannot open shared object file; running on the CPU\nKeyError: 'label'"
