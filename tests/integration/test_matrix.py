@@ -50,7 +50,9 @@ def test_the_workflow_passes_actionlint_and_keeps_text_as_text():
     assert run(actionlint, ".github/workflows/torchart.yml") == ""
     assert workflow["env"]["TORCHART_REQUIREMENT"] == "./it's \"$HOME\": ${{ '${{' }} secrets.X }}"
     rows = workflow["jobs"]["build"]["strategy"]["matrix"]["include"]
-    assert [row["runner"] for row in rows] == ["ubuntu-22.04", "ubuntu-22.04", "ubuntu-22.04-arm"]
+    assert [row["runner"] for row in rows] == ["ubuntu-24.04", "ubuntu-24.04", "ubuntu-24.04-arm"]
+    assert workflow["jobs"]["build"]["strategy"]["fail-fast"] is False
+    assert "inputs.allow_partial" in workflow["jobs"]["release"]["if"]
     assert "--install" in torchart("workflow", expect=2).err
 
 

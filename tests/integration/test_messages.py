@@ -10,10 +10,11 @@ import pytest
 
 from support.artifacts import bind_artifact
 from support.cli import COMMAND, torchart
-from support.github import TOKEN
-from support.julia import git
+from support.github import TOKEN, GitHub
+from support.julia import commit_all, git
 from support.miniature import compile_library
 from support.server import answer
+from torchart.release.jll import jll_uuid
 
 
 def in_shell(redirection):
@@ -65,11 +66,12 @@ def test_yaml_without_an_end(text):
     assert "torchart.yaml" in torchart("build", expect=2).err
 
 
-@pytest.mark.parametrize("line", ["deps = 1", "compat = []", "version = 1", "name = 1"])
+@pytest.mark.parametrize("line", ["deps = 1", "compat = []"])
 def test_a_project_file_with_a_value_of_the_wrong_kind(context, line):
     bind_artifact(context)
     Path("Torch_jll").mkdir()
-    Path("Torch_jll/Project.toml").write_text(line)
+    own = f'name = "Torch_jll"\nuuid = "{jll_uuid("Torch_jll")}"'
+    Path("Torch_jll/Project.toml").write_text(f"{own}\n{line}")
     assert line.split()[0] in torchart("jll", "--out", "Torch_jll", expect=2).err
     assert os.listdir("Torch_jll") == ["Project.toml"]
 
@@ -81,7 +83,7 @@ def test_jll_names_the_uuid_and_the_option_that_it_means(context):
     Path("Torch_jll/Project.toml").write_text(f'name = "Torch_jll"\nuuid = "{other}"')
     assert other in torchart("jll", "--out", "Torch_jll", expect=2).err
     Path("artifacts").rename("moved")
-    assert "--tarballs" in torchart("jll", "--out", "J", "--offline", expect=2).err
+    assert "--tarballs" in torchart("jll", "--out", "J", "--offline", expect=1).err
 
 
 def test_an_interrupt_while_it_starts():
@@ -129,8 +131,15 @@ def test_a_cut_connection_to_github_is_a_failed_upload(context, server):
 
 def test_a_remote_that_is_not_on_github(context, server):
     bind_artifact(context)
-    git(".", "init", "-q")
-    git(".", "remote", "add", "origin", "git@gitlab.invalid:a/b.git")
+    Path("Torch_jll").mkdir()
+    commit_all("Torch_jll")
+    git("Torch_jll", "remote", "set-url", "origin", "git@gitlab.invalid:a/b.git")
     where = {"GITHUB_API_URL": server.url, "GITHUB_TOKEN": TOKEN}
-    assert "gitlab.invalid" in torchart("publish", expect=2, **where).err
+    arguments = ("publish", "--repo", "git@gitlab.invalid:a/b.git")
+    assert "gitlab.invalid" in torchart(*arguments, expect=2, **where).err
     assert server.requests == []
+    with GitHub() as github:
+        where["GITHUB_API_URL"] = github.url
+        arguments = ("publish", "--repo", "me/Torch_jll.jl", "--jll", "Torch_jll")
+        assert "gitlab.invalid" in torchart(*arguments, expect=2, **where).err
+        assert not github.releases

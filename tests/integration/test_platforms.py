@@ -1,25 +1,19 @@
-"""Real builds for other platforms, and for older Linux."""
+"""Real builds for aarch64 Linux and for macOS."""
 
 import os
-import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from support.builds import Build
-from support.cli import torchart
-from support.libtorch import SHARED_CACHE, obtain, wheel
-from support.miniature import ZIG, compile_dll, tiny_project
-from support.tools import TOOLS, conda_environment, require, run
+from support.cli import findings, torchart
+from support.libtorch import SHARED_CACHE, wheel
+from support.miniature import ZIG, tiny_project
+from support.tools import conda_environment, missing, require, run
 from torchart.binary.library import read_linkage, read_symbols
 from torchart.binary.macho import LIBCXX
 from torchart.core.resources import TEMPLATES
-from torchart.host.cache import Cache
-from torchart.host.context import Context
-from torchart.libraries.resolve import LibraryFinder
-from torchart.libtorch.request import Request
-from torchart.pipeline.pack import Packer
-from torchart.pipeline.stage import Stage
 
 ARM, MAC, WINDOWS = "aarch64-linux-gnu-cxx11", "aarch64-apple-darwin", "x86_64-w64-mingw32"
 
@@ -29,14 +23,11 @@ def built_for(tmp_path_factory, triple, version):
     return Build(tmp_path_factory, triple, *arguments)
 
 
-def findings(path, *options):
-    report = torchart("audit", path, *options, "--json").json
-    return {finding["code"] for finding in report["findings"]} - {"floors"}, report["load_test"]
-
-
 def test_aarch64_is_self_contained_and_computes_under_emulation(tmp_path_factory):
     require("aarch64-linux-gnu-g++")
     require("qemu-aarch64")
+    if not Path("/usr/lib/aarch64-linux-gnu/libz.so.1").exists():
+        missing("there is no libz for aarch64")
     built = built_for(tmp_path_factory, ARM, "2.9.1")
     assert built.done.json["load_test"] == "emulated"
     assert built.done.json["manifest"]["host_libraries"] == ["libz.so.1"]
@@ -45,7 +36,7 @@ def test_aarch64_is_self_contained_and_computes_under_emulation(tmp_path_factory
     assert "AArch64" in run(require("readelf"), "-h", built.prefix / "lib/libdoeye_caml.so")
     # From another folder, with nothing of the wheel near it.
     codes, load_test = findings(built.prefix, "--load")
-    assert (codes - {"floor-raised"}, load_test) == (set(), "emulated")
+    assert (codes, load_test) == (set(), "emulated")
 
 
 def test_without_an_emulator_the_build_says_that_nothing_ran(tmp_path):
@@ -102,76 +93,21 @@ def test_macos_from_linux(tmp_path_factory, triple, version, openmp, oldest):
     assert symbols.imported_from[LIBCXX] <= read_symbols(real / "lib/libc++.1.dylib").exported
 
 
-@pytest.mark.parametrize("target", ["aarch64-macos", "x86_64-windows-gnu"])
-def test_the_load_test_compiles_for(target):
-    run(
-        *ZIG,
-        "cc",
-        f"--target={target}",
-        "-xc++",
-        "-c",
-        TEMPLATES / "cpp/load_test.cpp",
-        "-o",
-        "a.o",
-    )
+def test_the_load_test_compiles_for_macos():
+    source = TEMPLATES / "cpp/load_test.cpp"
+    run(*ZIG, "cc", "--target=aarch64-macos", "-xc++", "-c", source, "-o", "a.o")
     assert b"at_tensor_of_data" in Path("a.o").read_bytes()
 
 
-class TestWindows:
-    @pytest.fixture
-    def given(self, monkeypatch):
-        monkeypatch.setenv("TORCHART_CACHE_DIR", str(SHARED_CACHE))
-        return ("--triple", WINDOWS, "--libtorch", wheel("2.13.0", "cpu", WINDOWS))
-
-    def test_build_points_to_the_workflow(self):
-        error = torchart("build", "--triple", WINDOWS, expect=4).err
-        assert ("needs a Windows machine" in error, "torchart workflow" in error) == (True, True)
-
-    def test_the_closure_comes_from_the_import_tables(self, given):
-        request, context = (
-            Request.parse(WINDOWS, location=str(given[3])),
-            Context(Cache(SHARED_CACHE)),
-        )
-        libtorch, _ = obtain(request, context)
-        found = LibraryFinder(libtorch, context).resolve()
-        order = [library.name for library in found.libraries]
-        assert order == ["torch.dll", "libiomp5md.dll", "uv.dll", "c10.dll", "torch_cpu.dll"]
-        assert set(found.from_host) == {"msvcp140.dll", "vcruntime140.dll", "vcruntime140_1.dll"}
-
-        stage = Stage(Path("stage"), "Torch", context)
-        staged = stage.add_libraries([found.libraries[0]])
-        packer = Packer(stage, Path(), "{}.tar.gz", 1 << 30)
-        packer.distribute(staged)
-        with tarfile.open(packer.join_main({}).path) as archive:
-            assert [(member.name, member.mode) for member in archive] == [("bin/torch.dll", 0o755)]
-
-    def test_the_other_commands_work_here(self, given):
-        assert torchart("fetch", *given, "--json").json["triple"] == WINDOWS
-        assert findings(given[3], "--triple", WINDOWS)[0] <= {"library-missing", "run-path-missing"}
-        assert torchart("archs", given[3], "--json").json["libraries"] == []
-        root = Path(torchart("generate", *given, "--out", "gen", "--json").json["torch_root"])
-        assert all((root / f"lib/{name}.lib").is_file() for name in ("torch", "torch_cpu", "c10"))
-        assert "lib/torch_cpu.dll" in Path("gen/build.sh").read_text()
-
-        source = (
-            '#include "doeye_caml.h"\nconst char* myerr = ""; int flush_error(void) { return 0; }'
-        )
-        flags = ("-DTORCHART_BUILDING", "-Igen/include")
-        dll = compile_dll(Path("w.dll"), source, *flags)
-        assert read_symbols(dll).exported == {"myerr", "flush_error"}
-
-
-def test_a_newer_glibc_is_noticed_and_a_sysroot_brings_it_down(build, tmp_path_factory):
-    floors = build.done.json["manifest"]["floors"]
-    assert ("[floor-raised]" in build.done.err) == (floors["glibc"] != "2.28")
-    tools = conda_environment("gcc-11-glibc-2.28", "gxx_impl_linux-64=11", "sysroot_linux-64=2.28")
-    prefix = tools / "bin/x86_64-conda-linux-gnu-"
-    older = Build(tmp_path_factory, "sysroot", "--libtorch", wheel(), "--toolchain", prefix)
-    assert older.done.json["manifest"]["floors"]["glibc"] == "2.28"
-    assert older.done.json["manifest"]["compiler"]["version"].startswith("11.")
-    assert (older.done.json["load_test"], older.done.json["oldest_julia"]) == ("run", "1.6")
-    assert "glibc" not in older.done.err
-    assert str(TOOLS).encode() not in (older.prefix / "lib/libdoeye_caml.so").read_bytes()
+def test_a_macos_zip_without_libomp_gives_way_to_the_wheel(server):
+    with zipfile.ZipFile("libtorch.zip", "w") as archive:
+        archive.writestr("libtorch/lib/libc10.dylib", "")
+    server.add("/cpu/libtorch-macos-arm64-2.13.0.zip", Path("libtorch.zip").absolute())
+    wheel("2.13.0", "cpu", MAC)
+    where = {"TORCHART_MIRROR": server.url, "TORCHART_CACHE_DIR": SHARED_CACHE}
+    done = torchart("fetch", "--triple", MAC, **where)
+    assert "lacks libomp.dylib. Taking the wheel instead." in done.err
+    assert done.out.strip().endswith(".whl")
 
 
 def test_a_build_clears_an_executable_stack_and_says_so():

@@ -24,7 +24,7 @@ class Build:
             done = torchart("build", *arguments, "--json", cwd=folder, **environment)
             (folder / "done.json").write_text(json.dumps(asdict(done)))
             (folder / "unpacked").mkdir()
-            run("tar", "-xzf", done.json["tarball"], "-C", folder / "unpacked")
+            run("tar", "-xf", done.json["tarball"], "-C", folder / "unpacked")
 
         require("c++")
         own = tmp_path_factory.getbasetemp()

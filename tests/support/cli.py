@@ -33,6 +33,12 @@ def torchart(*arguments, expect=0, command=COMMAND, cwd=None, **environment):
     return Done(done.returncode, done.stdout, done.stderr)
 
 
+def findings(path, *options):
+    """The codes of an audit that passes, beside the floors, and the state of its load test."""
+    report = torchart("audit", path, *options, "--json").json
+    return {finding["code"] for finding in report["findings"]} - {"floors"}, report["load_test"]
+
+
 def is_running(pid):
     status = Path(f"/proc/{pid}/stat")
     return status.exists() and status.read_text().rpartition(")")[2].split()[0] != "Z"

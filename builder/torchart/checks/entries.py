@@ -14,6 +14,7 @@ from torchart.host.context import Context
 from torchart.host.download import download
 
 REBUILD = "Build it again."
+_NAME_FOLDER = "name its folder: --tarballs for `jll` and `bindings`, else --out."
 
 
 @dataclass(frozen=True)
@@ -53,18 +54,13 @@ def _locate(stanza: Download, out: Path, context: Context) -> Path | Finding:
     except ChecksumError as error:
         return Finding("sha256-mismatch", name, error.message, REBUILD)
     except (DownloadError, InputError) as error:
-        return Finding(
-            "tarball-missing",
-            name,
-            error.message,
-            "Publish it, or name its folder: --tarballs for `jll` and `bindings`, else --out.",
-        )
+        return Finding("tarball-missing", name, error.message, f"Publish it, or {_NAME_FOLDER}")
     # A file URL may be another machine's, from which the tarball has been brought.
     if path is None or (not path.is_file() and (out / name).is_file()):
         path = out / name
     if not path.is_file():
         cause = f"there is no file at {redact(stanza.url)}"
-        return Finding("tarball-missing", name, cause, REBUILD)
+        return Finding("tarball-missing", name, cause, f"Build it again, or {_NAME_FOLDER}")
     if (actual := sha256_of(path)) != stanza.sha256:
         cause = f"its SHA-256 is {actual}, but the entry says {stanza.sha256}"
         return Finding("sha256-mismatch", name, cause, REBUILD)
