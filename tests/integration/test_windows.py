@@ -12,6 +12,7 @@ from support.libtorch import SHARED_CACHE, obtain, wheel
 from support.miniature import compile_dll
 from support.tools import require, run
 from support.wheels import download
+from support.wine import MINGW
 from torchart.binary.library import read_symbols
 from torchart.checks.opening import open_folder
 from torchart.checks.rules.symbols import interface
@@ -24,7 +25,7 @@ from torchart.libtorch.request import Request
 from torchart.pipeline.pack import Packer
 from torchart.pipeline.stage import Stage
 
-WINDOWS, MINGW = "x86_64-w64-mingw32", "x86_64-w64-mingw32-g++-posix"
+WINDOWS = "x86_64-w64-mingw32"
 
 
 @pytest.fixture
