@@ -6,8 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import baseline
-from benchmarks.measuring import TORCHART, Row, cost_of, median_wall, run, run_measured
+from benchmarks.measuring import TORCHART, Cost, Row, cost_of, median_wall, run, run_measured
+from torchart.core.sizes import megabytes
 from torchart.host.process import Command
+
+_OWN_WRAPPER = """#include <c10/core/Device.h>
+extern "C" int is_cpu(const char* name) { return c10::Device(name).is_cpu(); }
+"""
 
 
 def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
@@ -45,7 +50,8 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
     yield Row("the same, against the one include", f"{ratio:.2f}x", "1.6x", ratio <= 1.6)
 
     again = median_wall(lambda: run(TORCHART, *job, TORCHART_CACHE_DIR=cache))
-    yield Row("build again", f"{again:.2f} s", "1 s", again <= 1)
+    result = f"{again:.2f} s, 1/{one.cpu / again:.0f} of the include"
+    yield Row("build again", result, "0.3 s or 1/50", again <= max(0.3, one.cpu / 50))
     elsewhere = ("--out", scratch / "other", "--url-base", "https://example.invalid")
     moved, output, _ = run_measured([*job, *elsewhere], cache)
     is_cached = json.loads(output)["cached"]
@@ -53,6 +59,7 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
     helping = median_wall(lambda: run(TORCHART, "--help"))
     yield Row("torchart --help", f"{helping:.2f} s", "0.3 s", helping <= 0.3)
 
+    yield from _related_builds(job, cold, cache, scratch)
     yield from _calls(Path(built["tarball"]), root, scratch)
     yield Row("CPU tarball", f"{built['size'] / 1e6:.1f} MB", "115 MB", built["size"] <= 115e6)
     yield Row("peak memory, CPU", f"{memory:.0f} MB", "300 MB", memory <= 300)
@@ -60,6 +67,32 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
         lambda: run(TORCHART, "audit", built["tarball"], TORCHART_CACHE_DIR=cache), 3
     )
     yield Row("audit of the CPU tarball", f"{auditing:.1f} s", "5 s", auditing <= 5)
+
+
+def _related_builds(job: Command, cold: Cost, cache: Path, scratch: Path) -> Iterator[Row]:
+    """Builds that share work with the one that is in `cache`, or among themselves."""
+    job = [*job, "--out", scratch / "more", "--artifacts-toml", scratch / "more.toml"]
+    split, _, _ = run_measured([*job, "--split"], scratch / "empty")
+    shutil.rmtree(scratch / "empty")
+    ratios = split.cpu / cold.cpu, split.wall / cold.wall
+    result = "{:.2f}x the CPU time, {:.2f}x the wall time".format(*ratios)
+    yield Row("--split, against one interface", result, "1.25x", max(ratios) <= 1.25)
+
+    (scratch / "mine").mkdir()
+    (scratch / "mine/a.cpp").write_text(_OWN_WRAPPER)
+    followers: dict[str, Command] = {
+        "the other interface": ("--api", "torch_c_api"),
+        "a changed --wrapper": ("--wrapper", scratch / "mine"),
+    }
+    for name, options in followers.items():
+        wall = run_measured([*job, *options], cache)[0].wall
+        result = f"{wall:.1f} s, {wall / cold.wall:.2f}x a cold build"
+        yield Row(f"then {name}", result, "0.5x", 2 * wall <= cold.wall)
+
+    cost, output, memory = run_measured([*job, "--compression", "xz"], cache)
+    size = json.loads(output)["size"]
+    result = f"{megabytes(size)}, in {cost.wall:.0f} s and {memory:.0f} MB of memory"
+    yield Row("CPU tarball by xz", result, "70 MB", size <= 70e6)
 
 
 def _calls(tarball: Path, root: Path, scratch: Path) -> Iterator[Row]:
@@ -74,5 +107,5 @@ def _calls(tarball: Path, root: Path, scratch: Path) -> Iterator[Row]:
         result = f"{ours / direct:.2f}x: {ours:.0f} ns, directly {direct:.0f}"
         yield Row(f"a call of {name}", result, "1.15x", ours <= 1.15 * direct)
     result = f"{boxed / direct_sum:.2f}x: {boxed:.0f} ns, directly {direct_sum:.0f}"
-    yield Row("a boxed call, of aten_cumsum", result)
+    yield Row("a boxed call, of aten_cumsum", result, "1.15x", boxed <= 1.15 * direct_sum)
     yield Row("the wrapper's part in loading", f"{load * 1e3:.1f} ms", "20 ms", load <= 0.02)

@@ -20,6 +20,7 @@ _BUILDS = {
     "": None,
     "--cuda-arch 9.0 --cuda-omit optional": 1800e6,
     "--cuda-arch 9.0 --cuda-libs jll": 210e6,
+    "--cuda-arch 9.0 --cuda-libs jll --compression xz": 160e6,
 }
 
 
@@ -61,4 +62,6 @@ def _build(
     target = (megabytes(int(most)), sum(sizes) <= most) if most else ()
     yield Row(f"CUDA build {options}".strip(), result, *target)
     yield Row("  again, unchanged", f"{again.wall:.1f} s", "2 s", again.wall <= 2)
-    yield Row("  peak memory", f"{memory:.0f} MB", "300 MB", memory <= 300)
+    # xz needs memory for each core.
+    limit = () if "xz" in options else ("300 MB", memory <= 300)
+    yield Row("  peak memory", f"{memory:.0f} MB", *limit)

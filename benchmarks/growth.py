@@ -18,12 +18,12 @@ from torchart.host.cache import Blob, Cache
 from torchart.host.context import Context
 
 Work = Callable[[], object]
-# Twice linear leaves room for noise, and is a fifth of quadratic.
-_MOST_GROWTH = 20
 
 
 def measure(scratch: Path) -> Iterator[Row]:
-    for what, count, prepare in (("files", 10_000, _files), ("entries", 100, _entries)):
+    # Binding is over so soon that twice linear has to be allowed for noise.
+    cases = ("files", 10_000, _files, 11), ("entries", 100, _entries, 20)
+    for what, count, prepare, most in cases:
         (time, memory), (more_time, more_memory) = (
             _time_and_memory(prepare(n, Path(tempfile.mkdtemp(dir=scratch))))
             for n in (count, 10 * count)
@@ -33,8 +33,8 @@ def measure(scratch: Path) -> Iterator[Row]:
         yield Row(
             f"from {count:,} {what} to {10 * count:,}",
             result,
-            "linear",
-            max(factors) < _MOST_GROWTH,
+            f"{most}x",
+            max(factors) <= most,
         )
 
 

@@ -157,3 +157,9 @@ def test_the_builds_used_longest_ago_make_room(context, monkeypatch, room, left)
     product = BuildResult({"Torch": Tarball(Path("b.tar.gz"), "", "")}, tiny_result().manifest)
     store.store_result(context.cache, "new", product)
     assert set(os.listdir(old.parent)) == left
+
+
+def test_a_triple_that_names_the_string_abi_takes_the_same_build_or_is_refused(tiny):
+    assert not torchart(*tiny).json["cached"]
+    assert torchart(*tiny, "--triple", "x86_64-linux-gnu-cxx11").json["cached"]
+    assert "cxx11" in torchart(*tiny, "--triple", "x86_64-linux-gnu-cxx03", expect=2).err

@@ -43,7 +43,7 @@ def test_audit_takes_the_libtorch_that_lies_beside_it(pair):
     assert (together["load_test"], "lib/libtorch_cpu.so" in together["libraries"]) == ("run", True)
     alone = torchart("audit", shutil.copy(pair.tarball, "."), "--json").json
     (note,) = (finding for finding in alone["findings"] if finding["code"] == "base-absent")
-    assert NAME.format("Torch") in note["cause"]
+    assert NAME.format("Torch").removesuffix(".tar.gz") in note["cause"]
 
 
 def test_audit_finds_a_libtorch_that_does_not_fit(pair, context):

@@ -101,6 +101,8 @@ def test_mingw_accepts_the_whole_project(given):
     flags = ["-std=c++20", "-DNOMINMAX", "-DTORCHART_BUILDING", "-DAT_PER_OPERATOR_HEADERS"]
     flags += [f"-isystem{include}", f"-isystem{include}/torch/csrc/api/include"]
     flags += [f"-Igen/{name}" for name in ("include", "generated", "runtime")]
+    # libtorch defines some functions that it imports, which only MSVC allows.
+    flags.append("-Ddllimport=")
     assert len(units) == 4
     assert run(require(MINGW), "-fsyntax-only", *flags, *units) == ""
 

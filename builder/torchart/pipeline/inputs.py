@@ -67,9 +67,11 @@ class BuildInputs:
         own_sources = (
             (*self.custom.files.items(), *self.custom.licenses.items()) if self.custom else ()
         )
+        # The archive decides the string ABI, whether or not the triple names it.
+        platform = request.triple.with_tags(cxxstring_abi=None)
         return digest(
             {
-                "request": [request.triple, request.version, request.variant],
+                "request": [platform, request.version, request.variant],
                 "options": [job.api, job.split, job.strip, job.with_headers, job.max_asset_size],
                 "cuda_arch": job.cuda_arch,
                 "compression": job.compression,

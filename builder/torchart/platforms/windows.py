@@ -27,7 +27,8 @@ class Windows(System):
     ignores_case = True
     run_path_token = None
     # MSVC's names for the members of libtorch's classes, some of which its headers always export.
-    exported_by_headers = r"\?.*@(c10|caffe2|at|torch)@@.*"
+    # The first @@ ends a name, unless that is a template's.
+    exported_by_headers = r"\?(\?\$.*|((?!@@).)*)@(c10|caffe2|at|torch)@@.*"
 
     def torch_library(self, stem: str) -> str:
         return f"{stem}{self.suffix}"

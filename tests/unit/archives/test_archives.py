@@ -149,9 +149,10 @@ def tar_header(name, kind=tarfile.REGTYPE, size=0, target=""):
         ([tar_header("lib", tarfile.SYMTYPE, target=".."), tar_header("lib/a.so")], "below a"),
         ([tar_header("a.so", tarfile.LNKTYPE, target="../outside")], "nor a link to one of"),
         ([tar_header("a.so", tarfile.CHRTYPE)], "is no file"),
-        ([tar_header("a.so", size=1 << 40)], "unpacks to more than 100.0 MB"),
+        ([tar_header("a.so", size=1 << 40), bytes(1 << 20)], "unpacks to more than 100.0 MB"),
         ([tar_header("pax", tarfile.XHDTYPE, size=1 << 33)], "has a header of"),
-        ([tar_header("a.so", size=5000)], "not a readable tarball"),
+        ([tar_header("a.so", size=5000)], "is cut short"),
+        ([b"no header" * 99], "not a readable tarball"),
     ],
 )
 def test_hostile_tarballs_are_refused_and_write_nothing_outside(tmp_path, headers, message):
