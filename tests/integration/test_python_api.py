@@ -27,7 +27,7 @@ VERBS = [
 def test_the_names_are_exported_lazily_and_documented():
     script = "import sys, torchart; print([m for m in sys.modules if m.startswith('torchart.')])"
     assert run(sys.executable, "-c", script) == "['torchart.moved']\n"
-    page = (REPOSITORY / "docs/python.md").read_text()
+    page = (REPOSITORY / "docs/reference/python.md").read_text()
     assert {*VERBS, "TorchartError"} < set(torchart.__all__)
     for name in torchart.__all__:
         assert getattr(torchart, name).__doc__

@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import shlex
 import subprocess
 from contextlib import suppress
 
@@ -13,10 +14,12 @@ from typer.testing import CliRunner
 from support.cli import COMMAND
 from support.tools import REPOSITORY
 from torchart.cli.app import app
+from torchart.cli.reference import command_reference
+from torchart.config.settings import Settings
 from torchart.core.resources import PACKAGE
 from torchart.libtorch.catalogue import load_catalogue
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [*sorted(REPOSITORY.glob("*.md")), *sorted(REPOSITORY.glob("docs/**/*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
@@ -28,19 +31,43 @@ def commands(group=None, words=()):
 
 
 @pytest.mark.parametrize(("words", "command"), list(commands()), ids=str)
-def test_help_has_an_example_and_the_manual_has_every_option(words, command):
+def test_help_has_an_example_and_every_option(words, command):
     shown = CliRunner().invoke(app, [*words, "--help"]).output
     assert re.search(rf"Example: .*torchart {' '.join(words)}", shown)
     options = [param for param in command.params if param.param_type_name == "option"]
-    for option in options:
-        assert option.opts[0] in shown
-        assert any(name in MANUAL for name in (*option.opts, *option.secondary_opts)), option.opts
+    assert [option.opts for option in options if option.opts[0] not in shown] == []
     assert all(f"  {name} " in shown for name in getattr(command, "commands", {}))
+
+
+def test_the_reference_is_what_the_command_line_generates():
+    page = (REPOSITORY / "docs/reference/commands.md").read_text()
+    assert page == command_reference(), "see CONTRIBUTING.md for the command that writes it"
+    for words, command in commands():
+        if not hasattr(command, "commands"):
+            section = page.partition(f"## torchart {' '.join(words)}\n")[2].partition("\n## ")[0]
+            options = [each for each in command.params if each.param_type_name == "option"]
+            assert [each.name for each in options if f"`{each.opts[0]}" not in section] == []
+
+
+def test_every_command_in_the_manual_is_one_that_parses():
+    blocks = "".join(re.findall(r"(?s)```(?:sh|console)\n(.*?)```", MANUAL))
+    lines = re.findall(r"(?m)^(?:\$ |scripts/)?torchart (.*)", blocks)
+    assert len(lines) > 40
+    for line in lines:
+        command, words = get_command(app), shlex.split(line, comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context(line, words)
+
+
+def test_a_guide_fits_on_two_screens():
+    lengths = [len(page.read_text().splitlines()) for page in PAGES if page.parent.name == "guides"]
+    assert (len(lengths), max(lengths) <= 60) == (6, True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([\w./]*)(?:#([\w-]+))?\)", page.read_text()):
+    for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
         text = (page.parent / target if target else page).read_text()
         headings = [re.sub(r"[^\w -]", "", h).lower() for h in re.findall(r"(?m)^#+ (.*)", text)]
         assert not anchor or anchor in [heading.replace(" ", "-") for heading in headings]
