@@ -1,4 +1,4 @@
-"""Turn a libtorch release into Julia artifacts. docs/python.md describes these names."""
+"""Turn a libtorch release into Julia artifacts. docs/reference/python.md describes these names."""
 
 from importlib import import_module
 

@@ -39,7 +39,9 @@ def follow(mirror):
             Path("guide.py").write_text(code["python"])
             run_pytorch("guide.py")
         output = run("sh", "-ec", code["sh"], env=environment)
-        return output + (julia.run(code["julia"], project="MyProject").stdout if code["julia"] else "")
+        return output + (
+            julia.run(code["julia"], project="MyProject").stdout if code["julia"] else ""
+        )
 
     return follow
 
@@ -70,14 +72,19 @@ def test_use_in_a_project(follow):
 def test_run_a_model(follow):
     shape, loss = follow("run-a-model").splitlines()[-2:]
     assert (shape, float(loss.split()[1]) < 1e-3) == ("(16, 2)", True)
-    Path("check.py").write_text("import torch; print(torch.jit.load('tuned.pt')(torch.rand(1, 4)).shape)")
+    Path("check.py").write_text(
+        "import torch; print(torch.jit.load('tuned.pt')(torch.rand(1, 4)).shape)"
+    )
     assert "[1, 2]" in run_pytorch("check.py")
 
 
 @pytest.mark.sweep
 def test_share_with_a_team(follow, github, monkeypatch):
     server, variables = github
-    server.remote, registry = clone_of_new_repository("ours"), clone_of_new_repository("TeamRegistry")
+    server.remote, registry = (
+        clone_of_new_repository("ours"),
+        clone_of_new_repository("TeamRegistry"),
+    )
     building = ("build --all", f"build --all {given_licence()}")
     monkeypatch.chdir("ours")
     follow("share-with-a-team", [building], **variables)

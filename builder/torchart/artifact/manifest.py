@@ -46,7 +46,7 @@ class Provenance:
 
 @dataclass(frozen=True)
 class Manifest:
-    """What an artifact holds and needs. docs/formats.md explains each field."""
+    """What an artifact holds and needs. docs/reference/formats.md explains each field."""
 
     name: str
     api: str

@@ -1,4 +1,4 @@
-"""The cache, which any number of processes may share. docs/formats.md gives its layout."""
+"""The cache, which any number of processes may share. docs/reference/formats.md has its layout."""
 
 import hashlib
 import json

@@ -4,13 +4,23 @@
 #include <cstdint>
 #include <string>
 
+// For the few functions on the path of every call, as the rest is hardly optimised.
+// A hot function takes in a copy of all that it calls, except what is kept apart.
+#if defined(__GNUC__) && !defined(__clang__)
+#define TORCHART_HOT __attribute__((flatten, optimize("O2")))
+#define TORCHART_APART __attribute__((noinline))
+#else
+#define TORCHART_HOT
+#define TORCHART_APART
+#endif
+
 namespace torchart {
 
 constexpr int kSuccess = 0;
 constexpr int kFailure = 1;
 
 // Records the exception being handled. Only for use inside a catch block.
-int report_exception(const char* symbol) noexcept;
+TORCHART_APART int report_exception(const char* symbol) noexcept;
 
 template <class Body>
 int guarded(const char* symbol, const Body& body) noexcept {
@@ -22,7 +32,7 @@ int guarded(const char* symbol, const Body& body) noexcept {
   }
 }
 
-[[noreturn]] void fail(const std::string& message);
-[[noreturn]] void fail_null(const char* name);
+[[noreturn]] TORCHART_APART void fail(const std::string& message);
+[[noreturn]] TORCHART_APART void fail_null(const char* name);
 
 }  // namespace torchart

@@ -13,15 +13,6 @@
 #include "errors.h"
 #include "interface.h"
 
-// For the few functions on the path of every call, as the rest is hardly optimised.
-#if defined(__GNUC__) && !defined(__clang__)
-#define TORCHART_HOT __attribute__((flatten, optimize("O2")))
-#define TORCHART_APART __attribute__((noinline))
-#else
-#define TORCHART_HOT
-#define TORCHART_APART
-#endif
-
 struct torchart_tensor {
   at::Tensor value;
 };

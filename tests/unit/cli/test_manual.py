@@ -15,7 +15,6 @@ from support.cli import COMMAND
 from support.tools import REPOSITORY
 from torchart.cli.app import app
 from torchart.cli.reference import command_reference
-from torchart.config.settings import Settings
 from torchart.core.resources import PACKAGE
 from torchart.libtorch.catalogue import load_catalogue
 

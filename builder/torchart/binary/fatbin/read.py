@@ -1,4 +1,4 @@
-"""Reading fatbins, NVIDIA's containers of GPU code. docs/cuda.md describes the format."""
+"""Reading fatbins, NVIDIA's containers of GPU code. docs/architecture.md describes the format."""
 
 import struct
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The checks that read a subject and run none of it. docs/troubleshooting.md lists their codes."""
+"""The checks that read a subject and run none of it. docs/reference/checks.md has their codes."""
 
 from torchart.checks.rules import binding, contents, gpu, linking, mapping, portability, symbols
 from torchart.checks.subject import Subject

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 #include "adapters.h"
 #include "shortcuts.h"
@@ -98,7 +99,7 @@ std::unique_ptr<Plan> make_plan(const Operator& op) {
   return plan;
 }
 
-const Plan& plan_of(Operator& op) {
+TORCHART_APART const Plan& plan_of(Operator& op) {
   const Plan* known = op.plan.load(std::memory_order_acquire);
   if (known != nullptr) return *known;
   auto made = make_plan(op);
@@ -115,8 +116,7 @@ TORCHART_APART void run_adapter(const Operator& op, const Plan& plan, Stack& sta
   stack.assign(results.begin(), results.end());
 }
 
-// Kept apart, so that `run` does not take in copies of them.
-TORCHART_APART void call_boxed(const Plan& plan, Stack& stack) { plan.handle->callBoxed(&stack); }
+TORCHART_APART TORCHART_HOT void call_boxed(const Plan& plan, Stack& stack) { plan.handle->callBoxed(&stack); }
 TORCHART_APART int64_t chunks_in(const Plan& plan, const Stack& stack) { return stack[plan.chunks_slot].toInt(); }
 TORCHART_APART void place_among_defaults(const Plan& plan, Stack& stack) {
   Stack given = std::move(stack);
@@ -124,7 +124,41 @@ TORCHART_APART void place_among_defaults(const Plan& plan, Stack& stack) {
   for (size_t i = 0; i < given.size(); ++i) stack[plan.slots[i]] = std::move(given[i]);
 }
 
-TORCHART_HOT void run(const Operator& op, const Plan& plan, Cursor& cursor) {
+// A plain pointer, as a call may come after the thread's objects have been destroyed.
+thread_local Stack* spare_stack = nullptr;
+
+TORCHART_APART Stack* new_stack() {
+  thread_local struct Owner {
+    ~Owner() { delete std::exchange(spare_stack, nullptr); }
+  } owner;
+  return new Stack;
+}
+
+// Reuses this thread's memory for arguments. A call from within a call finds it taken, and gets more.
+class BorrowedStack {
+  Stack*& spare_ = spare_stack;
+
+ public:
+  Stack& stack = spare_ != nullptr ? *std::exchange(spare_, nullptr) : *new_stack();
+
+  ~BorrowedStack() {
+    stack.clear();
+    delete std::exchange(spare_, &stack);
+  }
+};
+
+// Makes the value in its place, as moving one that has just been written stalls the processor.
+void read_onto(Stack& stack, ParameterReader read, Cursor& cursor, const std::string& name) {
+  stack.emplace_back();
+  try {
+    new (&stack.back()) c10::IValue(read(cursor, name.c_str()));
+  } catch (...) {
+    new (&stack.back()) c10::IValue();
+    throw;
+  }
+}
+
+void run(const Operator& op, const Plan& plan, Cursor& cursor) {
   Destination destinations[kMostResults];
   for (size_t i = 0; i < plan.writers.size(); ++i) {
     destinations[i].place = require(cursor.next<void*>(), "the place for a result");
@@ -132,11 +166,9 @@ TORCHART_HOT void run(const Operator& op, const Plan& plan, Cursor& cursor) {
       destinations[i].length = require(cursor.next<int64_t*>(), "the place for a length");
     }
   }
-  Stack stack;
-  stack.reserve(plan.defaults.size());
-  for (size_t i = 0; i < plan.readers.size(); ++i) {
-    stack.push_back(plan.readers[i](cursor, plan.names[i].c_str()));
-  }
+  BorrowedStack borrowed;
+  Stack& stack = borrowed.stack;
+  for (size_t i = 0; i < plan.readers.size(); ++i) read_onto(stack, plan.readers[i], cursor, plan.names[i]);
   if (!plan.gives_all_in_order) place_among_defaults(plan, stack);
   const Call call{stack, plan.chunks_slot < 0 ? 0 : chunks_in(plan, stack)};
   if (plan.handle) {
@@ -147,6 +179,10 @@ TORCHART_HOT void run(const Operator& op, const Plan& plan, Cursor& cursor) {
   for (size_t i = 0; i < plan.writers.size(); ++i) plan.writers[i]->write(destinations[i], call, i);
 }
 
+TORCHART_APART TORCHART_HOT int run_guarded(Operator& op, const Plan* plan, Cursor& cursor) noexcept {
+  return guarded(op.symbol, [&] { run(op, plan != nullptr ? *plan : plan_of(op), cursor); });
+}
+
 }  // namespace
 
 int call(Operator* op, ...) {
@@ -155,7 +191,7 @@ int call(Operator* op, ...) {
   const Plan* plan = op->plan.load(std::memory_order_acquire);
   const int status = plan != nullptr && plan->shortcut
                          ? plan->shortcut->run(op->symbol, cursor)
-                         : guarded(op->symbol, [&] { run(*op, plan_of(*op), cursor); });
+                         : run_guarded(*op, plan, cursor);
   va_end(cursor.list);
   return status;
 }

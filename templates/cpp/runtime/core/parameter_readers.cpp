@@ -19,7 +19,7 @@ using OptionalTensor = std::optional<at::Tensor>;
 #endif
 
 template <class Handle>
-IValue handle(Cursor& cursor, const char* name) {
+TORCHART_HOT IValue handle(Cursor& cursor, const char* name) {
   return value_of(cursor.next<Handle>(), name);
 }
 
@@ -60,12 +60,12 @@ IValue from_dimname(Text text, const char* name) {
 }
 
 template <class T, IValue (*convert)(T, const char*)>
-IValue value(Cursor& cursor, const char* name) {
+TORCHART_HOT IValue value(Cursor& cursor, const char* name) {
   return convert(cursor.next<T>(), name);
 }
 
 template <class T, IValue (*convert)(T, const char*)>
-IValue optional_value(Cursor& cursor, const char* name) {
+TORCHART_HOT IValue optional_value(Cursor& cursor, const char* name) {
   const T* given = cursor.next<const T*>();
   return given == nullptr ? IValue() : convert(*given, name);
 }
