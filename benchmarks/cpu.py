@@ -10,6 +10,7 @@ from benchmarks.measuring import TORCHART, Cost, Row, cost_of, median_wall, run,
 from torchart.core.sizes import megabytes
 from torchart.host.process import Command
 
+_ROUNDS = 3
 _OWN_WRAPPER = """#include <c10/core/Device.h>
 extern "C" int is_cpu(const char* name) { return c10::Device(name).is_cpu(); }
 """
@@ -19,7 +20,7 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
     cache, generated, conventional = (scratch / name for name in ("cache", "gen", "baseline"))
     job: list[str | Path] = ["build", "--libtorch", wheel, "--json"]
     job += ["--out", scratch / "out", "--artifacts-toml", scratch / "Artifacts.toml"]
-    cold, output, memory = run_measured(job, cache)
+    _, output, memory = run_measured(job, cache)
     built = json.loads(output)
 
     generating = ("generate", "--libtorch", wheel, "--out", generated, "--json")
@@ -31,15 +32,14 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
     slow = cost_of(lambda: baseline.build(wheel, generated, conventional))
     shutil.rmtree(conventional)
     (scratch / "one.cpp").write_text("#include <torch/torch.h>\n")
-    including: Command = (
-        "-O2",
-        *baseline.compiler_flags(root),
-        "-c",
-        scratch / "one.cpp",
-        "-o",
-        "/dev/null",
-    )
-    one = cost_of(lambda: run("g++", *including))
+    flags = ("-O2", *baseline.compiler_flags(root), "-o", "/dev/null")
+    colds, ones, splits = [], [], []
+    # They take turns, and the best round of each counts, as other work can only slow one down.
+    for _ in range(_ROUNDS):
+        ones.append(cost_of(lambda: run("g++", *flags, "-c", scratch / "one.cpp")))
+        colds.append(_cold_build(job, scratch))
+        splits.append(_cold_build([*job, "--split"], scratch))
+    cold, one, split = map(_best, (colds, ones, splits))
 
     yield Row(f"baseline, {operators:,} operators", f"{slow.cpu:.0f} s CPU, {slow.wall:.0f} s wall")
     yield Row("compiling the one include", f"{one.cpu:.1f} s CPU")
@@ -59,6 +59,9 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
     helping = median_wall(lambda: run(TORCHART, "--help"))
     yield Row("torchart --help", f"{helping:.2f} s", "0.3 s", helping <= 0.3)
 
+    ratios = split.cpu / cold.cpu, split.wall / cold.wall
+    result = "{:.2f}x the CPU time, {:.2f}x the wall time".format(*ratios)
+    yield Row("--split, against one interface", result, "1.25x", max(ratios) <= 1.25)
     yield from _related_builds(job, cold, cache, scratch)
     yield from _calls(Path(built["tarball"]), root, scratch)
     yield Row("CPU tarball", f"{built['size'] / 1e6:.1f} MB", "115 MB", built["size"] <= 115e6)
@@ -69,15 +72,21 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
     yield Row("audit of the CPU tarball", f"{auditing:.1f} s", "5 s", auditing <= 5)
 
 
-def _related_builds(job: Command, cold: Cost, cache: Path, scratch: Path) -> Iterator[Row]:
-    """Builds that share work with the one that is in `cache`, or among themselves."""
-    job = [*job, "--out", scratch / "more", "--artifacts-toml", scratch / "more.toml"]
-    split, _, _ = run_measured([*job, "--split"], scratch / "empty")
-    shutil.rmtree(scratch / "empty")
-    ratios = split.cpu / cold.cpu, split.wall / cold.wall
-    result = "{:.2f}x the CPU time, {:.2f}x the wall time".format(*ratios)
-    yield Row("--split, against one interface", result, "1.25x", max(ratios) <= 1.25)
+def _best(costs: list[Cost]) -> Cost:
+    return Cost(min(cost.wall for cost in costs), min(cost.cpu for cost in costs))
 
+
+def _cold_build(job: Command, scratch: Path) -> Cost:
+    empty = scratch / "empty"
+    job = [*job, "--out", empty / "out", "--artifacts-toml", empty / "Artifacts.toml"]
+    cost, _, _ = run_measured(job, empty / "cache")
+    shutil.rmtree(empty)
+    return cost
+
+
+def _related_builds(job: Command, cold: Cost, cache: Path, scratch: Path) -> Iterator[Row]:
+    """Builds that share work with the one that is in `cache`."""
+    job = [*job, "--out", scratch / "more", "--artifacts-toml", scratch / "more.toml"]
     (scratch / "mine").mkdir()
     (scratch / "mine/a.cpp").write_text(_OWN_WRAPPER)
     followers: dict[str, Command] = {
