@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import struct
 import subprocess
 import sys
 import tarfile
@@ -41,8 +42,8 @@ def wrapper(source="", *flags, **options):
 def found(path="art", triple=None, **known):
     """Each code but that of the note on floors, with its severity and causes."""
     shutil.rmtree("scratch", ignore_errors=True)
-    subject = open_subject(Path(path), Path("scratch"))
-    subject = replace(subject, triple=Triple.parse(triple) if triple else subject.triple, **known)
+    meant_for = Triple.parse(triple) if triple else None
+    subject = replace(open_subject(Path(path), Path("scratch"), meant_for), **known)
     causes = {}
     for finding in audit(subject):
         assert finding.fix or finding.code == "floors"
@@ -120,6 +121,13 @@ def test_machine_type():
     compile_library(LIB / "libone.so")
     compile_dylib(LIB / "libstray.dylib", "")
     assert "built for aarch64-apple-darwin, not for x86_64-linux" in found()["machine-type"]
+
+
+def test_what_julia_opens_in_its_own_folder_needs_no_run_path():
+    compile_library(LIB / "sys.so", "", compile_library(LIB / "libinternal.so"))
+    assert found()["run-path-missing"].startswith("error")
+    compile_library(LIB / "libjulia.so.1.12")
+    assert found()["run-path-missing"].startswith("note")
 
 
 def test_run_paths(tmp_path):
@@ -271,6 +279,21 @@ class TestMachO:
         assert found(triple="aarch64-apple-darwin") == {}
         self.DYLIB.write_bytes(self.DYLIB.read_bytes().replace(b"_ask\0", b"_asp\0"))
         assert "was changed after it was signed" in found()["signature-invalid"]
+
+    def test_of_a_universal_library_the_part_for_the_right_processor_counts(self):
+        self.build("", "-Wl,-rpath,@loader_path")
+        core = LIB / "libc10.dylib"
+        arm = core.read_bytes()
+        intel = compile_dylib(core, "", target="x86_64-macos.12.0").read_bytes()
+        table = struct.pack(">II", 0xCAFEBABE, 2)
+        table += struct.pack(">5I", 0x01000007, 3, 48, len(intel), 0)
+        table += struct.pack(">5I", 0x0100000C, 0, 48 + len(intel), len(arm), 0)
+        core.write_bytes(table + intel + arm)
+        assert found() == found(self.DYLIB) == {}
+        assert found(core, "x86_64-apple-darwin") == found(core, "aarch64-apple-darwin") == {}
+        assert "answer" in found(triple="x86_64-apple-darwin")["symbol-undefined"]
+        core.write_bytes(table + intel + arm[:-1])
+        assert "it is not a whole universal library" in found()["file-unreadable"]
 
     def test_names_run_paths_and_the_oldest_system(self):
         flags = ("-install_name", "/build/libdoeye_caml.dylib", "-Wl,-rpath,/build")

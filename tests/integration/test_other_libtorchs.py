@@ -74,13 +74,19 @@ def test_conda_forges(tmp_path_factory):
 def test_debians(tmp_path_factory):
     def unpack(folder):
         folder.mkdir()
-        planned = run(
-            require("apt-get"), "install", "-s", "--no-install-recommends", "libtorch-dev"
-        )
-        absent = [line.split()[1] for line in planned.splitlines() if line.startswith("Inst ")]
-        run("apt-get", "download", *absent, cwd=folder)
+        # As on a system that has no package yet, so that the folder is a whole /usr.
+        planning = ("-s", "-o", "Dir::State::status=/dev/null", "--no-install-recommends")
+        planned = run(require("apt-get"), "install", *planning, "libtorch-dev")
+        packages = [line.split()[1] for line in planned.splitlines() if line.startswith("Inst ")]
+        run("apt-get", "download", *packages, cwd=folder)
         for package in folder.glob("*.deb"):
             run("dpkg-deb", "-x", package, folder)
+            package.unlink()
+        # An installation merges /lib into /usr, and chooses among the alternatives.
+        lib = folder / "usr/lib/x86_64-linux-gnu"
+        run("cp", "-a", f"{folder}/lib/x86_64-linux-gnu/.", lib)
+        for name in ("libblas.so.3", "liblapack.so.3"):
+            (lib / name).symlink_to(next(lib.glob(f"*/{name}")))
 
     built = Build(
         tmp_path_factory, "debian", "--libtorch", made_once(TOOLS / "debian", unpack) / "usr"

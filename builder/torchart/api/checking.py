@@ -52,9 +52,9 @@ def audit(
     """Find what would keep a build from loading. Only with `load` does any of its code run."""
     context, meant_for = context or Context(), None if triple is None else Triple.parse(triple)
     with context.cache.workspace() as scratch, context.progress.step(f"Audit {path}"):
-        subject = open_subject(Path(path), scratch / "unpacked")
+        subject = open_subject(Path(path), scratch / "unpacked", meant_for)
         limit = subject.size_limit if max_asset_size is None else parse_size(max_asset_size)
-        subject = replace(subject, triple=meant_for or subject.triple, size_limit=limit)
+        subject = replace(subject, size_limit=limit)
         findings = rules.audit(subject)
         loaded = load_subject(subject, scratch, context) if load else LoadTest("not run", [])
     findings += loaded.findings

@@ -11,7 +11,6 @@ from torchart.core.magic import format_of
 from torchart.core.triple import Triple
 
 _ELF_MACHINES = {3: "i686", 21: "powerpc64le", 40: "armv7l", 62: "x86_64", 183: "aarch64"}
-_MACH_O_MACHINES = {0x01000007: "x86_64", 0x0100000C: "aarch64"}
 _PE_MACHINES = {0x14C: "i686", 0x8664: "x86_64", 0xAA64: "aarch64"}
 
 
@@ -25,7 +24,7 @@ def platform_of(path: Path) -> Triple:
         if kind == "elf":
             return _triple("linux", _ELF_MACHINES, struct.unpack_from("<H", header, 18)[0])
         if kind == "macho":
-            return _triple("macos", _MACH_O_MACHINES, struct.unpack_from("<I", header, 4)[0])
+            return _triple("macos", macho.MACHINES, struct.unpack_from("<I", header, 4)[0])
         if kind == "pe":
             (signature,) = struct.unpack_from("<I", header, 0x3C)
             (machine,) = struct.unpack_from("<H", header, signature + 4)

@@ -16,6 +16,7 @@ from torchart.core.errors import InputError
 from torchart.core.files import read_exactly
 
 HEADER_SIZE = 32
+MACHINES = {0x01000007: "x86_64", 0x0100000C: "aarch64"}
 LC_RPATH, LC_CODE_SIGNATURE = 0x8000001C, 0x1D
 # Plain, weak, re-exported, lazy and upward. Symbols name them by their position.
 LC_LOADS = (0xC, 0x80000018, 0x8000001F, 0x20, 0x80000023)

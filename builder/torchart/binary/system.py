@@ -13,15 +13,20 @@ _OF_LINUX = (
     r"|lib(c|m|mvec|dl|rt|pthread|util|resolv|anl|gcc_s|stdc\+\+))\.so\.\d+|libc\.so"
 )
 _OF_WINDOWS = """
-    (api|ext)-ms-[\\w-]+ advapi32 authz avicap32 avrt bcrypt bcryptprimitives cabinet cfgmgr32
-    combase comctl32 comdlg32 credui crypt32 cryptui d2d1 d3d(9|10|10_1|11|12) d3dcompiler_47 dbgeng
-    dbghelp dcomp dhcpcsvc dinput8 dnsapi dsound dwmapi dwrite dxcore dxgi dxva2 evr gdi32 gdiplus
-    glu32 hid icu(in|uc)? imagehlp imm32 iphlpapi kernel32 kernelbase ksuser mf mfplat mfreadwrite
-    mmdevapi mpr mscoree msi msimg32 msvcrt msvfw32 mswsock ncrypt netapi32 normaliz ntdll odbc32
-    ole32 oleacc oleaut32 opengl32 pdh powrprof propsys psapi rpcrt4 secur32 setupapi shcore shell32
-    shlwapi sspicli tdh ucrtbase uiautomationcore urlmon user32 userenv usp10 uxtheme version
-    wer wevtapi windowscodecs winhttp wininet winmm winscard wintrust winusb wlanapi wldap32 ws2_32
-    wsock32 wtsapi32 xmllite
+    (api|ext)-ms-[\\w-]+ activeds adsldpc advapi32 apphelp authz avicap32 avifil32 avrt bcrypt
+    bcryptprimitives bluetoothapis cabinet cfgmgr32 clusapi combase comctl32 comdlg32 credui
+    crypt32 cryptbase cryptnet cryptsp cryptui d2d1 d3d(9|10|10_1|11|12) d3d8 d3dcompiler_47
+    dbgcore dbgeng dbghelp dcomp ddraw devobj dhcpcsvc dhcpcsvc6 dinput8 dnsapi dsound dwmapi
+    dwrite dxcore dxgi dxva2 esent evr faultrep fltlib fwpuclnt gdi32 gdiplus glu32 hid httpapi
+    icmp icu(in|uc)? imagehlp imm32 iphlpapi kernel32 kernelbase ksuser ktmw32 loadperf logoncli mf
+    mfcore mfplat mfreadwrite mlang mmdevapi mpr msacm32 msasn1 mscms mscoree msctf msdmo msi
+    msimg32 msvcrt msvfw32 mswsock ncrypt netapi32 netutils newdev normaliz nsi ntdll ntdsapi
+    odbc32 odbccp32 ole32 oleacc oleaut32 oledlg opengl32 pdh powrprof profapi propsys psapi quartz
+    qwave rasapi32 rpcrt4 rstrtmgr samcli sechost secur32 sensapi setupapi shcore shell32 shfolder
+    shlwapi snmpapi srvcli sspicli sxs tbs tdh textinputframework ucrtbase uiautomationcore urlmon
+    user32 userenv usp10 uxtheme version virtdisk webservices websocket wer wevtapi winbrand
+    windowscodecs winhttp wininet winmm winnsi winscard winsta wintrust winusb wkscli wlanapi
+    wldap32 wmvcore ws2_32 wsdapi wsock32 wtsapi32 xinput1_4 xinput9_1_0 xmllite
 """
 _SYSTEM_LIBRARY = re.compile(rf"{_OF_LINUX}|({'|'.join(_OF_WINDOWS.split())})\.dll|winspool\.drv")
 # zlib, which Julia brings, and Microsoft's Visual C++ Redistributable.

@@ -14,6 +14,7 @@ from torchart.artifact.manifest import BASE_ARTIFACT, MANIFEST, Manifest
 from torchart.binary.graph import walk
 from torchart.binary.library import LIBRARY_NAME, read_linkage
 from torchart.binary.linkage import Linkage
+from torchart.binary.universal import Slicer
 from torchart.checks.loader import shortest_step
 from torchart.checks.subject import Binary, Kind, Subject
 from torchart.checks.wheels import METADATA, requirements_in
@@ -27,51 +28,62 @@ _TRIPLE_IN_NAME = re.compile(r"\w+\.v\d+\.\d+\.\d+\.(.+)\.tar\.\w+")
 _LICENSE_OF_PART = re.compile(r"share/licenses/Torch(CAPI)?_\w+/.+")
 
 
-def open_subject(path: Path, scratch: Path) -> Subject:
+def open_subject(path: Path, scratch: Path, triple: Triple | None = None) -> Subject:
     """Open a tarball, a zip, a wheel, a folder or a library for an audit.
 
-    An archive's libraries are unpacked into `scratch`.
+    An archive's libraries are unpacked into `scratch`. `triple` overrides what the subject claims.
     """
-    if path.is_dir():
-        return open_folder(path)
-    if not path.is_file():
+    if not path.is_dir() and not path.is_file():
         raise InputError(
             f"{path} does not exist.", "Give a tarball, a zip, a wheel, a folder or a library."
         )
-    if format_of(path) in ("elf", "pe", "macho", "universal"):
-        return _open_library(path)
-    subject = _open_files(path, scratch)
-    _restore_links(subject, scratch)
-    bases = (path.parent / f"{subject.awaited_base}{ending}" for ending in ENDINGS.values())
-    if subject.awaited_base and (base := next(filter(Path.is_file, bases), None)):
-        subject = subject.with_base(_open_files(base, scratch / "base"))
-    return replace(subject, size=path.stat().st_size, triple=subject.triple or _triple_in(path))
+    promised = triple or _triple_in(path)
+    slicer = Slicer(
+        scratch.with_name(f"{scratch.name}-slices"), promised.arch if promised else None
+    )
+    if path.is_dir():
+        subject = _open_files(path, path, slicer)
+    elif format_of(path) in ("elf", "pe", "macho", "universal"):
+        subject = _open_library(path, slicer)
+    else:
+        subject = _open_archive(path, scratch, slicer)
+    return replace(subject, triple=triple or subject.triple or promised)
 
 
 def open_folder(folder: Path) -> Subject:
-    return _open_files(folder, folder)
+    """Open what torchart has staged, which has no universal library."""
+    return _open_files(folder, folder, Slicer(folder))
 
 
-def _open_files(source: Path, root: Path) -> Subject:
+def _open_archive(path: Path, scratch: Path, slicer: Slicer) -> Subject:
+    subject = _open_files(path, scratch, slicer)
+    _restore_links(subject, scratch)
+    bases = (path.parent / f"{subject.awaited_base}{ending}" for ending in ENDINGS.values())
+    if subject.awaited_base and (base := next(filter(Path.is_file, bases), None)):
+        subject = subject.with_base(_open_files(base, scratch / "base", slicer))
+    return replace(subject, size=path.stat().st_size)
+
+
+def _open_files(source: Path, root: Path, slicer: Slicer) -> Subject:
     listed = list(list_files(source, root, _is_read))
     files = [file.name for file in listed if file.link is None]
     links = {file.name: file.link for file in listed if file.link is not None}
     if source.is_dir():
-        return _subject("folder", source.resolve().name, root, files, links)
+        return _subject("folder", source.resolve().name, root, files, links, slicer)
     kind: Kind = "tarball"
     if format_of(source) == "zip":
         kind = "wheel" if any(name.endswith(".dist-info/WHEEL") for name in files) else "zip"
     metadata = (root / name for name in files if METADATA.fullmatch(name))
     required = frozenset[str]().union(*map(requirements_in, metadata))
-    return replace(_subject(kind, source.name, root, files, links), requirements=required)
+    return replace(_subject(kind, source.name, root, files, links, slicer), requirements=required)
 
 
-def _open_library(path: Path) -> Subject:
+def _open_library(path: Path, slicer: Slicer) -> Subject:
     """Open a library with those that it needs, as far as they lie beside it or on its run path."""
 
     def linkage(name: str) -> Linkage:
         try:
-            return read_linkage(path.parent / name)
+            return read_linkage(slicer.thin(path.parent / name))
         except InputError:
             return Linkage(None, ())
 
@@ -90,15 +102,22 @@ def _open_library(path: Path) -> Subject:
 
     graph = walk([path.name], find, lambda name: linkage(name).needed, parts_beside)
     names = [graph.libraries[needed] for needed in graph.chains if needed in graph.libraries]
-    binaries, unreadable = _read_all({name: path.absolute().parent / name for name in names})
+    binaries, unreadable = _read_all(
+        {name: path.absolute().parent / name for name in names}, slicer
+    )
     return Subject("library", path.name, binaries, unreadable=unreadable)
 
 
 def _subject(
-    kind: Kind, name: str, root: Path, files: Sequence[str], links: Mapping[str, str]
+    kind: Kind,
+    name: str,
+    root: Path,
+    files: Sequence[str],
+    links: Mapping[str, str],
+    slicer: Slicer,
 ) -> Subject:
     libraries = {file: root / file for file in files if LIBRARY_NAME.fullmatch(file)}
-    binaries, unreadable = _read_all(libraries)
+    binaries, unreadable = _read_all(libraries, slicer)
     subject = Subject(kind, name, binaries, files, links, unreadable)
     if MANIFEST not in files:
         return replace(subject, is_part=any(map(_LICENSE_OF_PART.fullmatch, files)))
@@ -117,15 +136,20 @@ def _subject(
     )
 
 
-def _read_all(libraries: Mapping[str, Path]) -> tuple[list[Binary], dict[str, str]]:
-    binaries, unreadable = [], {}
-    for name, path in libraries.items():
+def _read_all(libraries: Mapping[str, Path], slicer: Slicer) -> tuple[list[Binary], dict[str, str]]:
+    binaries, unreadable = list[Binary](), {}
+    # Universal ones come last, so that the others can tell which processor is meant.
+    for name, path in sorted(libraries.items(), key=lambda item: format_of(item[1]) == "universal"):
+        if binaries and not slicer.arch:
+            slicer = replace(slicer, arch=binaries[0].platform.arch)
+        image = path
         try:
-            binaries.append(Binary(name, path))
+            image = slicer.thin(path)
+            binaries.append(Binary(name, path, image))
         except InputError as error:
             with path.open("rb") as stream:
                 if not _LINKER_SCRIPT.search(stream.read(1024)):
-                    unreadable[name] = error.message.replace(str(path), "it").rstrip(".")
+                    unreadable[name] = error.message.replace(str(image), "it").rstrip(".")
     return binaries, unreadable
 
 

@@ -21,14 +21,17 @@ _WRAPPER = re.compile(r"(?:lib)?(doeye_caml|torch_c_api)[.\d]*\.(so[.\d]*|dylib|
 
 
 class Binary:
-    """A library, read once. `name` is its path within the subject."""
+    """A library, read once. `name` is its path within the subject.
 
-    def __init__(self, name: str, path: Path) -> None:
-        self.name, self.path = name, path
+    `image` is the file that is read: `path`, or one processor's slice of it if it is universal.
+    """
+
+    def __init__(self, name: str, path: Path, image: Path) -> None:
+        self.name, self.path, self.image = name, path, image
         self.folder, self.file_name = posixpath.split(name)
-        self.platform = platform_of(path)
+        self.platform = platform_of(image)
         self.system = system_of(self.platform)
-        self.linkage, self.symbols = read_linkage(path), read_symbols(path)
+        self.linkage, self.symbols = read_linkage(image), read_symbols(image)
         wrapper = _WRAPPER.fullmatch(self.file_name)
         self.api = wrapper[1] if wrapper else None
 
@@ -76,6 +79,11 @@ class Subject:
     @property
     def wrappers(self) -> list[Binary]:
         return [binary for binary in self.binaries if binary.api]
+
+    @cached_property
+    def has_host(self) -> bool:
+        """Whether its libraries are opened by a Python or a Julia that has opened others first."""
+        return self.kind == "wheel" or bool(self.named(r"libjulia\.(so[.\d]*|[.\d]*dylib|dll)"))
 
     def named(self, pattern: str) -> list[Binary]:
         return [binary for binary in self.binaries if re.fullmatch(pattern, binary.file_name)]

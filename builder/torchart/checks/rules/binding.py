@@ -108,7 +108,7 @@ def _has(binary: Binary, symbol: str) -> bool:
 
 def _severity_of_underlinking(subject: Subject, load: Load) -> Severity:
     """A plug-in may count on its host having opened a library. What Julia opens may not."""
-    if subject.kind == "wheel":
+    if subject.has_host:
         return "note"
     entries = subject.entry_points
     return "warning" if entries and load.scope[0] not in entries else "error"

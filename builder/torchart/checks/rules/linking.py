@@ -67,7 +67,7 @@ def unreachable_libraries(subject: Subject) -> Iterator[Finding]:
             unreached.setdefault(binary, needed)
     for binary, needed in unreached.items():
         # Such a plug-in loads only after its host has opened what it needs.
-        severity: Severity = "note" if subject.kind == "wheel" else "error"
+        severity: Severity = "note" if subject.has_host else "error"
         if places := subject.places_of(needed):
             cause = f"it needs {needed}, but does not look in {next(iter(places)) or '.'}"
             yield Finding("run-path-missing", binary.name, cause, _fix(binary), severity)

@@ -90,7 +90,7 @@ def openmp_runtimes(subject: Subject) -> Iterator[Finding]:
 
 def signatures(subject: Subject) -> Iterator[Finding]:
     for binary in subject.binaries:
-        if cause := binary.system.signature_fault(binary.path):
+        if cause := binary.system.signature_fault(binary.image):
             fix = "Sign it after its last change: codesign --force --sign - FILE."
             yield Finding("signature-invalid", binary.name, cause, fix)
 
