@@ -49,7 +49,7 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
     ratio = cold.cpu / one.cpu
     yield Row("the same, against the one include", f"{ratio:.2f}x", "1.6x", ratio <= 1.6)
 
-    again = median_wall(lambda: run(TORCHART, *job, TORCHART_CACHE_DIR=cache))
+    again = median_wall(lambda: run(TORCHART, *job, TORCHART_CACHE_DIR=cache), 21)
     result = f"{again:.2f} s, 1/{one.cpu / again:.0f} of the include"
     yield Row("build again", result, "0.3 s or 1/50", again <= max(0.3, one.cpu / 50))
     elsewhere = ("--out", scratch / "other", "--url-base", "https://example.invalid")

@@ -14,7 +14,7 @@ from torchart.artifact.tarball import Tarball
 from torchart.core.errors import InputError
 from torchart.core.files import hidden_sibling, require_writable, write_atomically
 from torchart.core.triple import Triple
-from torchart.core.urls import local_path
+from torchart.core.urls import is_remote
 from torchart.host.context import Context
 from torchart.host.progress import Progress
 
@@ -96,7 +96,7 @@ def _as_published(entry: Entry, toml: ArtifactsToml) -> Entry:
     for bound in toml.entries(entry.name):
         if (bound.triple, bound.tree_hash) == (entry.triple, entry.tree_hash):
             for download in bound.downloads[:1]:
-                if download.sha256 == entry.downloads[0].sha256 and not local_path(download.url):
+                if download.sha256 == entry.downloads[0].sha256 and is_remote(download.url):
                     return replace(entry, downloads=(download,))
     return entry
 

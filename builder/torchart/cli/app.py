@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from copy import copy
 from typing import Annotated
 
 import typer
@@ -85,8 +86,12 @@ def main() -> None:
     # A file's name or a log may hold what the locale cannot encode.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Typer would read the options of every command, which takes a twentieth of a short run.
+    chosen = [each for each in app.registered_commands if [each.name] == sys.argv[1:2]]
+    narrowed = copy(app)
+    narrowed.registered_commands = chosen or app.registered_commands
     try:
-        app(prog_name="torchart")
+        narrowed(prog_name="torchart")
     except OSError as error:
         # Commands report their own, so this is from printing the help or the version.
         sys.stderr.write(f"error: Standard output: {error.strerror}.\n")

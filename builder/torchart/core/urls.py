@@ -28,20 +28,23 @@ def _split(url: str) -> SplitResult:
         raise InputError(f"{redact(url)} is not a valid URL: {error}.") from error
 
 
+def is_remote(location: str) -> bool:
+    return is_url(location) and _split(location).scheme != "file"
+
+
 def local_path(location: str) -> Path | None:
     """Return the path that a plain path or a file URL names; None for any other URL."""
+    if is_remote(location):
+        return None
     if not is_url(location):
         return expand_home(location)
-    parts = _split(location)
-    if parts.scheme != "file":
-        return None
     from urllib.request import url2pathname  # Slow to import.
 
-    return Path(url2pathname(parts.path))
+    return Path(url2pathname(_split(location).path))
 
 
 def has_query(location: str) -> bool:
-    return local_path(location) is None and bool(_split(location).query)
+    return is_remote(location) and bool(_split(location).query)
 
 
 def file_name(url: str) -> str:

@@ -39,7 +39,7 @@ IValue storage(Cursor& cursor, const char* name) {
 }
 
 template <class Enum>
-IValue from_enum(int number, const char* name) {
+TORCHART_APART IValue from_enum(int number, const char* name) {
   if (number < 0 || number >= static_cast<int>(Enum::NumOptions)) {
     fail(std::string(name) + " has the unknown number " + std::to_string(number));
   }
@@ -49,13 +49,13 @@ IValue from_enum(int number, const char* name) {
 IValue from_int(int64_t value, const char*) { return value; }
 IValue from_double(double value, const char*) { return value; }
 IValue from_bool(int value, const char*) { return value != 0; }
-IValue from_dtype(int number, const char*) { return dtype_of(number); }
-IValue from_device(int index, const char*) { return device_of(index); }
-IValue from_text(Text text, const char* name) { return std::string(require(text, name)); }
-IValue from_device_name(Text text, const char* name) { return device_named(text, name); }
+TORCHART_APART IValue from_dtype(int number, const char*) { return dtype_of(number); }
+TORCHART_APART IValue from_device(int index, const char*) { return device_of(index); }
+TORCHART_APART IValue from_text(Text text, const char* name) { return std::string(require(text, name)); }
+TORCHART_APART IValue from_device_name(Text text, const char* name) { return device_named(text, name); }
 
 // A boxed dimension name is its symbol's qualified name.
-IValue from_dimname(Text text, const char* name) {
+TORCHART_APART IValue from_dimname(Text text, const char* name) {
   return std::string("dimname::") + require(text, name);
 }
 
