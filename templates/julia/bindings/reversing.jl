@@ -21,13 +21,13 @@ end
 
 function _transpose(to::Ptr{T}, from::Ptr{T}, to_rows, from_columns) where {T}
     rows, columns = length(to_rows), length(from_columns)
-    lanes = sizeof(T) <= 8 ? min(8, 32 ÷ sizeof(T)) : 1
+    lanes = sizeof(T) <= 2 ? 8 : sizeof(T) <= 8 ? 4 : 1
     whole_rows, whole_columns = lanes == 1 ? (0, 0) : (rows - rows % lanes, columns - columns % lanes)
-    # Lower tiles are slow where the strides are multiples of a page, and narrower ones elsewhere.
-    height, width = 256, 256 ÷ sizeof(T)
+    # Writing a few rows from end to end is fastest, while the lines that they read fit in the cache.
+    height, width = 8, 4096
     for first_row in 0:height:rows-1, first_column in 0:width:columns-1
         row_end, column_end = min(first_row + height, rows), min(first_column + width, columns)
-        for i in first_row:lanes:min(row_end, whole_rows)-1, j in first_column:lanes:min(column_end, whole_columns)-1
+        for j in first_column:lanes:min(column_end, whole_columns)-1, i in first_row:lanes:min(row_end, whole_rows)-1
             _transpose_block(to, from, to_rows, from_columns, i, j, Val(lanes))
         end
         (row_end > whole_rows || column_end > whole_columns) || continue
