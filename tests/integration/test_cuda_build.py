@@ -24,10 +24,12 @@ from torchart.host.context import Context
 
 pytestmark = pytest.mark.large
 # Runs torchart, then prints the most memory that its own process ever held, in kB.
+# getrusage would give pytest's peak where that is higher, as a child inherits it.
 MEASURED = [
     *(sys.executable, "-c"),
-    "import atexit, resource, runpy, sys;"
-    "atexit.register(lambda: print(resource.getrusage(0).ru_maxrss, file=sys.stderr));"
+    "import atexit, re, runpy, sys;"
+    r"peak = lambda: re.search(r'VmHWM:\s*(\d+)', open('/proc/self/status').read())[1];"
+    "atexit.register(lambda: print(peak(), file=sys.stderr));"
     f"runpy.run_module({COMMAND[-1]!r}, run_name='__main__')",
 ]
 HAS_GPU = Path("/dev/nvidiactl").exists()

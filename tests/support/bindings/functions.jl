@@ -53,12 +53,7 @@
     @test_throws TorchError T.at_dim(freed)
 
     # 4 GB pass through; without finalizers they would stay.
-    before = Sys.maxrss()
-    for _ in 1:100
-        T.aten_ones([10_000_000])
-        GC.gc(false)
-    end
-    @test Sys.maxrss() - before < 1_000_000_000
+    @test growth(() -> (T.aten_ones([10_000_000]); GC.gc(false)), 100) < 1e9
 
     # Temporaries have to outlive the call, while another thread collects all the time.
     collecting = Threads.Atomic{Bool}(true)

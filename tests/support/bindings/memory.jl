@@ -12,9 +12,7 @@ end
     weight = aten_requires_grad_(aten_ones([1_000_000]))
     graph() = (y = aten_tanh(weight); total = aten_sum(y); at_free(y); total)
     @test 4 <= peak(graph, 500) < 450
-    before = Sys.maxrss()
-    peak(() -> Tensor(ones(Float32, 1_000_000); copy=false), 500)
-    @test Sys.maxrss() - before < 700e6
+    @test growth(() -> Tensor(ones(Float32, 1_000_000); copy=false), 500) < 700e6
 end
 
 @testset "no_grad" begin
