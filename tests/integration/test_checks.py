@@ -47,6 +47,21 @@ def test_load_test(lib, load, source, code, cause):
     assert cause in finding.cause
 
 
+def test_cudnn_is_started_with_what_its_parts_link_from_other_folders(tmp_path, context):
+    cublas = compile_library(tmp_path / "cublas/libcublas.so.11")
+    part = compile_library(tmp_path / "cudnn/libcudnn_ops_infer.so.8", "", cublas)
+    start = f'if (!dlopen("{part.name}", RTLD_NOW)) __builtin_trap(); return 0;'
+    source = f'#include <dlfcn.h>\nextern "C" int cudnnCreate() {{ {start} }}'
+    cudnn = compile_library(tmp_path / "cudnn/libcudnn.so.8", source)
+    tools = Toolchain.find(Triple.host(), None, context)
+
+    def codes(*libraries):
+        return [f.code for f in load_test(libraries, False, (), tools, tmp_path, context).findings]
+
+    assert codes(cudnn, cublas, part) == []
+    assert codes(cudnn, cublas) == ["nvidia-incomplete"]
+
+
 def test_load_test_does_not_see_the_callers_library_path(lib, tmp_path, load, monkeypatch):
     elsewhere = compile_library(tmp_path / "elsewhere/libcore.so")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(elsewhere.parent))

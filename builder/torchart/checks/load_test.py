@@ -1,9 +1,10 @@
 """The load test: a child process with an empty environment computes with a wrapper."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from torchart.binary.graph import walk_files
 from torchart.binary.library import read_symbols
 from torchart.binary.system import is_left_to_host, is_system_library
 from torchart.checks.subject import Subject
@@ -60,7 +61,7 @@ def load_test(
     elif computes and _EXPECTED not in lines:
         code, cause = "wrong-result", f"it did not give the {_EXPECTED}"
     else:
-        gaps = _gaps(libraries, [*launcher.emulator, program], launcher.environment, context)
+        gaps = _gaps(libraries, program, tools, context)
         return LoadTest(state, [*_loaded_from_outside(libraries, lines), *gaps])
     return LoadTest(state, [Finding(code, wrapper, cause, advise(command, outcome, context))])
 
@@ -90,16 +91,20 @@ def load_subject(subject: Subject, scratch: Path, context: Context) -> LoadTest:
 
 
 def _gaps(
-    libraries: Sequence[Path], program: Command, environment: Mapping[str, str], context: Context
+    libraries: Sequence[Path], program: Path, tools: Toolchain, context: Context
 ) -> Iterator[Finding]:
     """Make the first call into cuDNN and NVRTC, each in a process of its own. No GPU is needed."""
-    names = [path.name for path in libraries]
+    launcher, by_name = tools.launcher, {path.name: path for path in libraries}
     for whole in dict.fromkeys(libraries):
-        if not is_nvidias(whole.name) or whole_of(whole.name, names):
+        if not is_nvidias(whole.name) or whole_of(whole.name, by_name):
             continue
-        parts = [path for path in libraries if whole_of(path.name, [whole.name])]
+        parts = [name for name in by_name if whole_of(name, [whole.name])]
         for function in _FIRST_CALLS.keys() & read_symbols(whole).exported:
-            outcome = run([*program, _FIRST_CALLS[function], *parts, whole], context, environment)
+            # The parts of cuDNN 8 link cuBLAS, which is in another folder.
+            linked = walk_files([*parts, whole.name], lambda name, _user: by_name.get(name))
+            opened = [*tools.runtime, *linked.libraries.values(), whole]
+            command: Command = [*launcher.emulator, program, _FIRST_CALLS[function], *opened]
+            outcome = run(command, context, launcher.environment)
             if outcome.status != 0:
                 cause = f"it loads, but {function} fails: {outcome.tail(3)}"
                 fix = "Add its parts, of the very same version; `torchart build` does that."
