@@ -40,5 +40,8 @@ def findings(path, *options):
 
 
 def is_running(pid):
-    status = Path(f"/proc/{pid}/stat")
-    return status.exists() and status.read_text().rpartition(")")[2].split()[0] != "Z"
+    try:
+        status = Path(f"/proc/{pid}/stat").read_text()
+    except (FileNotFoundError, ProcessLookupError):  # The second, if it ends while being read.
+        return False
+    return status.rpartition(")")[2].split()[0] not in ("Z", "X")
