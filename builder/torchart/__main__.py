@@ -4,16 +4,32 @@ import atexit
 import gc
 import signal
 import sys
+from types import FrameType
 
 _INTERRUPTED = 130
+_SECONDS_TO_RETRY = 0.001
+
+
+def _is_importing(frame: FrameType | None) -> bool:
+    while frame and not frame.f_code.co_filename.startswith("<frozen importlib."):
+        frame = frame.f_back
+    return frame is not None
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """Raise KeyboardInterrupt, but not within an import, where Python may wrap it or drop it."""
+    if sys.platform == "win32" or not _is_importing(frame):
+        raise KeyboardInterrupt
+    signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(number))
+    signal.setitimer(signal.ITIMER_REAL, _SECONDS_TO_RETRY)
 
 
 def main() -> None:
     try:
         # So that `kill` and a closed terminal clean up as Ctrl-C does.
-        for name in ("SIGTERM", "SIGHUP"):
-            if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-                signal.signal(getattr(signal, name), signal.default_int_handler)
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+                signal.signal(getattr(signal, name), _interrupt)
         # A run is short and makes few cycles, so looking for them often, or at exit, is wasted.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)

@@ -104,6 +104,37 @@ def test_an_interrupt_while_it_starts():
     assert 0 not in codes
 
 
+INTERRUPTED_IMPORT = """
+import signal, sys
+
+def interrupt(*_):
+    signal.raise_signal(signal.SIGTERM)
+
+class Interrupts:
+    def find_spec(self, name, *_):
+        if name == "torchart.checks.rules":
+            {}
+
+sys.meta_path.insert(0, Interrupts())
+"""
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        'type("Made", (), {"field": type("Field", (), {"__set_name__": interrupt})()})',
+        'exec("interrupt()")',
+        'type("Dropped", (), {"__del__": interrupt})()',
+    ],
+    ids=["wrapped in another error", "remembered until the exit", "ignored"],
+)
+def test_an_interrupt_that_python_would_mishandle_during_an_import(tmp_path, statement):
+    Path("sitecustomize.py").write_text(INTERRUPTED_IMPORT.format(statement))
+    library = compile_library(Path("liba.so"))
+    done = torchart("audit", "--load", library, "--json", expect=130, PYTHONPATH=tmp_path)
+    assert done.json["error"]["message"] == "Interrupted."
+
+
 def test_stray_files_in_the_cache():
     library = compile_library(Path("liba.so"))
     for part in ("work", "builds", "blobs", "unpacked", "leases"):
