@@ -21,7 +21,11 @@ def lib(tmp_path):
 @pytest.fixture
 def load(tmp_path, context):
     tools = Toolchain.find(Triple.host(), None, context)
-    return lambda wrapper: load_test([wrapper], True, (), tools, tmp_path, context).findings
+
+    def findings(*libraries, computes=True):
+        return load_test(libraries, computes, (), tools, tmp_path, context).findings
+
+    return findings
 
 
 IMPOSTOR = """extern "C" {
@@ -47,19 +51,14 @@ def test_load_test(lib, load, source, code, cause):
     assert cause in finding.cause
 
 
-def test_cudnn_is_started_with_what_its_parts_link_from_other_folders(tmp_path, context):
+def test_cudnn_is_started_with_what_its_parts_link_from_other_folders(tmp_path, load):
     cublas = compile_library(tmp_path / "cublas/libcublas.so.11")
     part = compile_library(tmp_path / "cudnn/libcudnn_ops_infer.so.8", "", cublas)
     start = f'if (!dlopen("{part.name}", RTLD_NOW)) __builtin_trap(); return 0;'
     source = f'#include <dlfcn.h>\nextern "C" int cudnnCreate() {{ {start} }}'
     cudnn = compile_library(tmp_path / "cudnn/libcudnn.so.8", source)
-    tools = Toolchain.find(Triple.host(), None, context)
-
-    def codes(*libraries):
-        return [f.code for f in load_test(libraries, False, (), tools, tmp_path, context).findings]
-
-    assert codes(cudnn, cublas, part) == []
-    assert codes(cudnn, cublas) == ["nvidia-incomplete"]
+    assert load(cudnn, cublas, part, computes=False) == []
+    assert [f.code for f in load(cudnn, cublas, computes=False)] == ["nvidia-incomplete"]
 
 
 def test_load_test_does_not_see_the_callers_library_path(lib, tmp_path, load, monkeypatch):
