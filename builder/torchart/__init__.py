@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from torchart.core.finding import Finding
     from torchart.host.context import Context
     from torchart.host.progress import Progress
+    from torchart.installing.install import Installation
+    from torchart.julia_packages.jll import Jll
     from torchart.pipeline.result import Build
-    from torchart.release.install import Installation
-    from torchart.release.jll import Jll
-    from torchart.release.publish import Publication
+    from torchart.publishing.publish import Publication
 
 __version__ = "0.2.0"
 __all__ = [
@@ -68,9 +68,9 @@ _HOMES = {
     "host.context": "Context",
     "host.progress": "Progress",
     "pipeline.result": "Build",
-    "release.install": "Installation",
-    "release.jll": "Jll",
-    "release.publish": "Publication",
+    "installing.install": "Installation",
+    "julia_packages.jll": "Jll",
+    "publishing.publish": "Publication",
 }
 
 

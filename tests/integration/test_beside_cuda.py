@@ -15,9 +15,9 @@ from support.miniature import ORIGIN, compile_library
 from torchart.config.file import Config
 from torchart.config.settings import Settings
 from torchart.core.errors import InputError
-from torchart.release import install
-from torchart.release.jll import jll_uuid
-from torchart.release.julia_project import JuliaProject
+from torchart.installing import install
+from torchart.installing.julia_project import JuliaProject
+from torchart.julia_packages.jll import jll_uuid
 
 BOUNDS = {"CUDA_Runtime_jll": "0.24", "CUDA_Compiler_jll": "0.5", "CUDNN_jll": "9.24"}
 REPORT = """using Libdl

@@ -17,11 +17,11 @@ from support.miniature import compile_library
 from support.tools import REPOSITORY
 from torchart.core.errors import ToolchainError
 from torchart.core.files import files_below
+from torchart.installing.install import _plans, install_results
+from torchart.installing.julia_project import JuliaProject
+from torchart.installing.variant_choice import describe_download, variants_for_this_machine
+from torchart.julia_packages.jll import apply_plan, jll_uuid
 from torchart.libtorch.request import Request
-from torchart.release.install import _plans, install_results
-from torchart.release.jll import apply_plan, jll_uuid
-from torchart.release.julia_project import JuliaProject
-from torchart.release.variant_choice import describe_download, variants_for_this_machine
 
 USE = REPOSITORY / "tests/support/use_jll.jl"
 # Torch.jl calls the wrappers while it precompiles, and again when it is used: its main branch

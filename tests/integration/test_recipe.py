@@ -24,7 +24,7 @@ from torchart.core.triple import Triple
 from torchart.libtorch.catalogue import load_catalogue
 from torchart.platforms.cmake import cmake_program
 from torchart.platforms.toolchain import Toolchain
-from torchart.release.recipe import make_recipe
+from torchart.yggdrasil.recipe import make_recipe
 
 RECIPE = Path("Yggdrasil/T/Torch")
 ODD_URL = 'https://example.invalid/"$(run)\\/'

@@ -8,8 +8,8 @@ import tomlkit
 from support.artifacts import bind_artifact, loadable_pair
 from support.cli import torchart
 from support.julia import Julia, commit_all, on_each_julia
-from torchart.release.compat import registry_ranges
-from torchart.release.jll import jll_uuid
+from torchart.julia_packages.compat import registry_ranges
+from torchart.julia_packages.jll import jll_uuid
 
 BINDINGS = "which() = unsafe_string(ccall((:which, _library), Cstring, ()))"
 

@@ -9,9 +9,9 @@ from torchart.artifact.bind import Destination, bind
 from torchart.artifact.manifest import Manifest
 from torchart.core.triple import Triple
 from torchart.core.variant import Variant
+from torchart.julia_packages.bindings import package_name
 from torchart.libraries.nvidia import jll_of
 from torchart.pipeline.result import BuildResult
-from torchart.release.bindings import package_name
 
 _APIS = {"Torch": "doeye_caml", "TorchCAPI": "torch_c_api"}
 SPLIT = {"artifact": "Torch", "libraries": ["libtorch.so"]}

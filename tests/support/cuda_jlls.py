@@ -5,8 +5,8 @@ from pathlib import Path
 
 import tomlkit
 
+from torchart.julia_packages.jll import jll_uuid
 from torchart.libraries.nvidia import jll_of
-from torchart.release.jll import jll_uuid
 
 # The real one puts a newer driver in the place of the system's only if that is not open yet.
 DRIVER = """using Libdl

@@ -10,7 +10,7 @@ import tomlkit
 
 from support.tools import julia, run
 from torchart.artifact.artifacts_toml import ArtifactsToml
-from torchart.release.jll import jll_uuid
+from torchart.julia_packages.jll import jll_uuid
 
 SERIES = ("1.6", "1.10", "1.12")
 

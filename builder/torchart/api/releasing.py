@@ -15,18 +15,20 @@ from torchart.config.targets import all_targets, destination_for, one_target
 from torchart.core.errors import InputError
 from torchart.core.files import require_writable, write_new
 from torchart.host.context import Context
-from torchart.release import install as installing
-from torchart.release import jll, recipe, registry
-from torchart.release import merge as merging
-from torchart.release import publish as publishing
-from torchart.release.bindings import api_of_bindings, plan_bindings
-from torchart.release.builds import BoundBuilds, Builds
-from torchart.release.install import Installation
-from torchart.release.jll import Jll
-from torchart.release.jll_project import api_of_package
-from torchart.release.publish import Publication
-from torchart.release.registry import Registered
-from torchart.release.workflow import render_workflow
+from torchart.installing import install as installing
+from torchart.installing.install import Installation
+from torchart.julia_packages import jll
+from torchart.julia_packages.bindings import api_of_bindings, plan_bindings
+from torchart.julia_packages.builds import BoundBuilds, Builds
+from torchart.julia_packages.jll import Jll
+from torchart.julia_packages.jll_project import api_of_package
+from torchart.publishing import merge as merging
+from torchart.publishing import publish as publishing
+from torchart.publishing import registry
+from torchart.publishing.publish import Publication
+from torchart.publishing.registry import Registered
+from torchart.publishing.workflow import render_workflow
+from torchart.yggdrasil import recipe
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -8,7 +8,7 @@ import tomlkit
 
 from support.artifacts import bind_artifact, bind_pair
 from support.cli import torchart
-from torchart.release.jll_project import jll_uuid
+from torchart.julia_packages.jll_project import jll_uuid
 
 
 def project_of(folder):

@@ -6,7 +6,7 @@ import tomlkit
 from support.artifacts import SPLIT, bind_artifact, bind_pair
 from support.cli import torchart
 from torchart.artifact.artifacts_toml import ArtifactsToml
-from torchart.release.merge import merge
+from torchart.publishing.merge import merge
 
 
 class TestMerge:

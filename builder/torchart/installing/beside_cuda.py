@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from torchart.core.errors import InputError
 from torchart.core.variant import Variant
 from torchart.host.context import Context
+from torchart.installing.julia_project import JuliaProject
 from torchart.libraries.jlls import RUNTIME_JLL, admits
 from torchart.libraries.nvidia import jll_bounds
-from torchart.release.julia_project import JuliaProject
 
 
 @dataclass(frozen=True)

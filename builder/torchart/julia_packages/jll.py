@@ -22,12 +22,12 @@ from torchart.core.urls import local_path, redact
 from torchart.host.context import Context
 from torchart.host.download import is_dead
 from torchart.host.progress import Progress
+from torchart.julia_packages.builds import Builds, PlatformBuild
+from torchart.julia_packages.jll_project import MEND, jll_uuid, project_toml, read_project
+from torchart.julia_packages.jll_version import JllVersion, choose_version
+from torchart.julia_packages.takeover import is_binarybuilders_readme, leftovers_in
 from torchart.libraries.jlls import common_bounds
 from torchart.libraries.nvidia import is_nvidias, whole_of
-from torchart.release.builds import Builds, PlatformBuild
-from torchart.release.jll_project import MEND, jll_uuid, project_toml, read_project
-from torchart.release.jll_version import JllVersion, choose_version
-from torchart.release.takeover import is_binarybuilders_readme, leftovers_in
 
 BUILDS_FORMAT = 1
 

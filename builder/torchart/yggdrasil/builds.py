@@ -18,8 +18,8 @@ from torchart.libraries import nvidia
 from torchart.libraries.jlls import bounds_for, require_jlls_for
 from torchart.libtorch.fetch import Source
 from torchart.libtorch.probe import Libtorch
-from torchart.release.yggdrasil.facts import facts
-from torchart.release.yggdrasil.targets import PlannedTarget
+from torchart.yggdrasil.facts import facts
+from torchart.yggdrasil.targets import PlannedTarget
 
 _HASH_IN_NAME = re.compile(r"-[0-9a-f]{8}(?=\.)")
 # Every CUDA build needs these, whether it links them or opens them at run time.

@@ -11,7 +11,7 @@ from pathlib import Path
 from torchart.core.errors import InputError
 from torchart.core.files import files_below, write_atomically
 from torchart.core.sizes import megabytes
-from torchart.release.yggdrasil.facts import RECIPE
+from torchart.yggdrasil.facts import RECIPE
 
 ARCHIVE = "generated.tar.xz"
 MOST_BYTES = 10**6

@@ -10,9 +10,9 @@ from torchart.core.errors import InputError
 from torchart.core.resources import render
 from torchart.core.toml_file import TomlFile
 from torchart.core.urls import redact
+from torchart.julia_packages.jll_project import api_of_package
 from torchart.platforms import system_of
-from torchart.release.jll_project import api_of_package
-from torchart.release.publish import require_repository
+from torchart.publishing.publish import require_repository
 from torchart.wrapper.interface import artifact_names
 
 

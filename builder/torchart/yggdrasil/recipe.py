@@ -16,24 +16,24 @@ from torchart.core.errors import InputError, TorchartError
 from torchart.core.files import write_atomically
 from torchart.core.resources import render
 from torchart.host.context import Context
+from torchart.julia_packages.jll_version import JllVersion, usual_line
 from torchart.pipeline.compile import require_compiles
 from torchart.pipeline.plan import BuildPlan, plan_build
 from torchart.pipeline.symbols import symbol_table_for, version_or_location
 from torchart.platforms import system_of
-from torchart.release.jll_version import JllVersion, usual_line
-from torchart.release.yggdrasil import dependencies
-from torchart.release.yggdrasil.builds import RecipeBuild, recipe_build
-from torchart.release.yggdrasil.facts import RECIPE, facts
-from torchart.release.yggdrasil.folder import (
+from torchart.wrapper.symbols import compare
+from torchart.yggdrasil import dependencies
+from torchart.yggdrasil.builds import RecipeBuild, recipe_build
+from torchart.yggdrasil.facts import RECIPE, facts
+from torchart.yggdrasil.folder import (
     ARCHIVE,
     bundled,
     compare_folder,
     require_small,
     write_folder,
 )
-from torchart.release.yggdrasil.losses import EarlierRecipe, uncovered_hosts
-from torchart.release.yggdrasil.targets import PlannedTarget, plan_targets
-from torchart.wrapper.symbols import compare
+from torchart.yggdrasil.losses import EarlierRecipe, uncovered_hosts
+from torchart.yggdrasil.targets import PlannedTarget, plan_targets
 
 
 @dataclass(frozen=True)

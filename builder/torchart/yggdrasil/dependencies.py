@@ -6,8 +6,8 @@ from pathlib import Path
 
 from torchart.core.errors import InputError
 from torchart.libraries.jlls import RUNTIME_JLL, admits, common_bounds
-from torchart.release.yggdrasil.builds import RecipeBuild
-from torchart.release.yggdrasil.facts import registered_versions
+from torchart.yggdrasil.builds import RecipeBuild
+from torchart.yggdrasil.facts import registered_versions
 
 _SUPPORT = "CompilerSupportLibraries_jll"
 

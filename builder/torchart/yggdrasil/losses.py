@@ -14,8 +14,8 @@ from torchart.core.triple import Triple
 from torchart.core.variant import Variant
 from torchart.host.git import Git
 from torchart.libtorch.catalogue import load_catalogue
-from torchart.release.yggdrasil.facts import RECIPE, assigned_version, facts
-from torchart.release.yggdrasil.targets import machine_of
+from torchart.yggdrasil.facts import RECIPE, assigned_version, facts
+from torchart.yggdrasil.targets import machine_of
 
 # How torchart's own recipes write a platform.
 _PLATFORM = re.compile(r'(?m)^ +platform = Platform\("(\w+)", "(\w+)"(.*)')

@@ -14,8 +14,8 @@ from torchart.core.urls import local_path, redact
 from torchart.host.context import Context
 from torchart.host.download import is_dead
 from torchart.host.git import Git, public_address
-from torchart.release.compat import registry_ranges
-from torchart.release.jll_version import JllVersion
+from torchart.julia_packages.compat import registry_ranges
+from torchart.julia_packages.jll_version import JllVersion
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 

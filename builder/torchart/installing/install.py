@@ -20,20 +20,20 @@ from torchart.core.gpu import Architectures
 from torchart.core.triple import Triple
 from torchart.core.variant import CPU
 from torchart.host.context import Context
-from torchart.libraries.jlls import RUNTIME_JLL
-from torchart.libtorch.request import parse_version
-from torchart.pipeline.result import BuildResult
-from torchart.pipeline.run import results_of
-from torchart.release.beside_cuda import CudaInProject
-from torchart.release.bindings import module_of, package_name, plan_bindings
-from torchart.release.builds import PlatformBuild
-from torchart.release.jll import Jll, JllPlan, apply_plan, plan_jll, read_record
-from torchart.release.julia_project import JuliaProject
-from torchart.release.variant_choice import (
+from torchart.installing.beside_cuda import CudaInProject
+from torchart.installing.julia_project import JuliaProject
+from torchart.installing.variant_choice import (
     VariantChoice,
     describe_download,
     variants_for_this_machine,
 )
+from torchart.julia_packages.bindings import module_of, package_name, plan_bindings
+from torchart.julia_packages.builds import PlatformBuild
+from torchart.julia_packages.jll import Jll, JllPlan, apply_plan, plan_jll, read_record
+from torchart.libraries.jlls import RUNTIME_JLL
+from torchart.libtorch.request import parse_version
+from torchart.pipeline.result import BuildResult
+from torchart.pipeline.run import results_of
 
 # The folder of the packages, inside the project.
 PACKAGES = "torchart-packages"

@@ -18,11 +18,11 @@ from torchart.core.sizes import ASSET_LIMIT
 from torchart.core.urls import file_name
 from torchart.host.context import Context
 from torchart.host.git import Git
+from torchart.julia_packages.builds import Builds
+from torchart.julia_packages.jll import JllPlan, apply_plan, plan_jll
+from torchart.julia_packages.jll_version import usual_line
 from torchart.libraries.nvidia import is_nvidias
-from torchart.release.builds import Builds
-from torchart.release.github import Asset, GitHub, is_draft, is_own_draft, require_on_github
-from torchart.release.jll import JllPlan, apply_plan, plan_jll
-from torchart.release.jll_version import usual_line
+from torchart.publishing.github import Asset, GitHub, is_draft, is_own_draft, require_on_github
 
 # What torchart itself puts among the licences.
 _NO_LICENSE = re.compile(r"NOTICE|LICENSE\.torchart")

@@ -14,8 +14,8 @@ from torchart.core.files import require_writable, restored_on_failure, write_ato
 from torchart.core.toml_file import TomlFile
 from torchart.host.context import Context
 from torchart.host.git import Git
-from torchart.release.committed import CommittedPackage, read_package
-from torchart.release.compat import covers
+from torchart.julia_packages.compat import covers
+from torchart.publishing.committed import CommittedPackage, read_package
 
 _MEND = "Mend it. torchart has not changed the registry."
 

@@ -9,7 +9,7 @@ from torchart.artifact.entry import Entry
 from torchart.core.errors import InputError
 from torchart.core.triple import Triple
 from torchart.host.context import Context
-from torchart.release.builds import is_ours, refuse_mixed_releases
+from torchart.julia_packages.builds import is_ours, refuse_mixed_releases
 
 
 def merge(sources: Sequence[Path], target: Path, context: Context) -> list[Entry]:

@@ -10,9 +10,9 @@ from torchart.artifact.tarball import read_contents
 from torchart.core.errors import InputError
 from torchart.core.resources import TEMPLATES
 from torchart.core.toml_file import TomlFile
-from torchart.release.builds import Builds, PlatformBuild
-from torchart.release.jll import JllPlan, jlls_beside
-from torchart.release.jll_project import (
+from torchart.julia_packages.builds import Builds, PlatformBuild
+from torchart.julia_packages.jll import JllPlan, jlls_beside
+from torchart.julia_packages.jll_project import (
     MEND,
     STANDARD_BOUND,
     jll_uuid,
@@ -20,7 +20,7 @@ from torchart.release.jll_project import (
     read_project,
     set_values,
 )
-from torchart.release.jll_version import JllVersion, usual_line
+from torchart.julia_packages.jll_version import JllVersion, usual_line
 from torchart.wrapper.interface import artifact_names, load_interface
 from torchart.wrapper.julia.module import julia_module
 

@@ -1,0 +1,1 @@
+"""Putting the packages into one Julia project."""

@@ -1,1 +1,0 @@
-"""From bound artifacts to their users: packages, registries, recipes and releases."""
