@@ -18,7 +18,6 @@ if TYPE_CHECKING:
         write_recipe,
     )
     from torchart.artifact.manifest import Manifest
-    from torchart.checks.verify import EntryReport
     from torchart.core.errors import TorchartError
     from torchart.core.finding import Finding
     from torchart.host.context import Context
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
     from torchart.julia_packages.jll import Jll
     from torchart.pipeline.result import Build
     from torchart.publishing.publish import Publication
+    from torchart.verifying.verify import EntryReport
 
 __version__ = "0.2.0"
 __all__ = [
@@ -62,7 +62,7 @@ _HOMES = {
     "api.checking": "AuditReport audit verify",
     "api.releasing": "WrittenRecipe install publish write_bindings write_jll write_recipe",
     "artifact.manifest": "Manifest",
-    "checks.verify": "EntryReport",
+    "verifying.verify": "EntryReport",
     "core.errors": "TorchartError",
     "core.finding": "Finding",
     "host.context": "Context",

@@ -16,8 +16,8 @@ from support.cli import torchart
 from support.libtorch import official_zip, wheel
 from support.miniature import ORIGIN, compile_dll, compile_dylib, compile_library, zip_of
 from support.tools import require, run
-from torchart.checks.opening import open_subject
-from torchart.checks.rules import audit
+from torchart.auditing.opening import open_subject
+from torchart.auditing.rules import audit
 from torchart.core.triple import Triple
 from torchart.platforms import system_of
 from torchart.wrapper.interface import load_interface

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from support.miniature import compile_library, misalign
-from torchart.checks.opening import open_subject
-from torchart.checks.rules import audit
+from torchart.auditing.opening import open_subject
+from torchart.auditing.rules import audit
 
 ROOT = Path("art/lib/libtorch.so")
 

@@ -6,8 +6,8 @@ import pytest
 
 from support.miniature import compile_library
 from support.tools import require, run
+from torchart.auditing.load_test import load_test
 from torchart.binary.elf_edit import strip
-from torchart.checks.load_test import load_test
 from torchart.core.triple import Triple
 from torchart.platforms import system_of
 from torchart.platforms.toolchain import Toolchain

@@ -16,11 +16,11 @@ from support.libtorch import SHARED_CACHE, TRIPLE, wheel
 from support.tools import julia, require, run
 from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.artifact.manifest import Manifest
-from torchart.checks.entries import CheckedEntry
-from torchart.checks.on_gpu import compute_on
 from torchart.core.files import chunks
 from torchart.host.cache import Cache
 from torchart.host.context import Context
+from torchart.verifying.entries import CheckedEntry
+from torchart.verifying.on_gpu import compute_on
 
 pytestmark = pytest.mark.large
 # Runs torchart, then prints the most memory that its own process ever held, in kB.

@@ -112,7 +112,7 @@ def interrupt(*_):
 
 class Interrupts:
     def find_spec(self, name, *_):
-        if name == "torchart.checks.rules":
+        if name == "torchart.auditing.rules":
             {}
 
 sys.meta_path.insert(0, Interrupts())

@@ -13,9 +13,9 @@ from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, official_zip, wheel
 from support.miniature import compile_library, tiny_project, zip_of
 from support.recipes import PUBLIC, evaluate, recipe, run_script, small_zip
 from support.tools import REPOSITORY, conda_environment, require, run
+from torchart.auditing.load_test import LoadTest, load_test
 from torchart.binary.library import read_linkage
 from torchart.binary.min_versions import version_floors
-from torchart.checks.load_test import LoadTest, load_test
 from torchart.config.file import Config
 from torchart.config.settings import Settings
 from torchart.config.targets import one_target

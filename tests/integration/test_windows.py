@@ -13,9 +13,9 @@ from support.miniature import compile_dll
 from support.tools import require, run
 from support.wheels import download
 from support.wine import MINGW
+from torchart.auditing.opening import open_folder
+from torchart.auditing.rules.symbols import interface
 from torchart.binary.library import read_symbols
-from torchart.checks.opening import open_folder
-from torchart.checks.rules.symbols import interface
 from torchart.core.errors import TorchartError
 from torchart.core.resources import TEMPLATES
 from torchart.host.cache import Cache

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from torchart.api.common import Location, load_config, raises_torchart_errors
-from torchart.checks import rules
-from torchart.checks import verify as verification
-from torchart.checks.doctor import Ability, abilities, check_machine
-from torchart.checks.load_test import LoadTest, load_subject
-from torchart.checks.opening import open_subject
-from torchart.checks.verify import EntryReport
+from torchart.auditing import rules
+from torchart.auditing.load_test import LoadTest, load_subject
+from torchart.auditing.opening import open_subject
 from torchart.config.targets import destination_for
 from torchart.core.finding import Finding, errors_among
 from torchart.core.sizes import parse_size
 from torchart.core.triple import Triple
+from torchart.doctor.machine import Ability, abilities, check_machine
 from torchart.host.context import Context
 from torchart.host.diagnosis import Diagnosis, diagnose
+from torchart.verifying import verify as verification
+from torchart.verifying.verify import EntryReport
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from torchart.cli import options
 if TYPE_CHECKING:
     from torchart.api.checking import AuditReport
 
-_SCHEMA = Path(__file__).parents[1] / "checks/schema.json"
+_SCHEMA = Path(__file__).parents[1] / "auditing/schema.json"
 
 
 def _show_schema(wanted: bool) -> None:

@@ -9,7 +9,6 @@ from packaging.version import Version
 
 from torchart.artifact.entry import Entry
 from torchart.artifact.manifest import Manifest
-from torchart.checks.entries import CheckedEntry
 from torchart.config.file import Config
 from torchart.config.job import Job
 from torchart.config.settings import OPTIONAL_LIBRARIES, Settings
@@ -34,6 +33,7 @@ from torchart.libraries.jlls import RUNTIME_JLL
 from torchart.libtorch.request import parse_version
 from torchart.pipeline.result import BuildResult
 from torchart.pipeline.run import results_of
+from torchart.verifying.entries import CheckedEntry
 
 # The folder of the packages, inside the project.
 PACKAGES = "torchart-packages"

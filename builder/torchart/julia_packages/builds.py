@@ -8,11 +8,11 @@ from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.artifact.bind import Destination
 from torchart.artifact.entry import Entry
 from torchart.artifact.manifest import BASE_ARTIFACT, Manifest
-from torchart.checks.entries import CheckedEntry, check_entry
-from torchart.checks.verify import companions_of, missing_base
 from torchart.core.errors import CheckError, InputError
 from torchart.host.context import Context
 from torchart.libtorch.request import parse_version
+from torchart.verifying.entries import CheckedEntry, check_entry
+from torchart.verifying.verify import companions_of, missing_base
 from torchart.wrapper.interface import artifact_names
 
 

@@ -13,7 +13,6 @@ from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.artifact.entry import Entry
 from torchart.artifact.manifest import Manifest
 from torchart.binary.min_versions import highest_floors
-from torchart.checks.entries import CheckedEntry
 from torchart.core.errors import InputError
 from torchart.core.files import read_text, write_atomically
 from torchart.core.resources import TEMPLATES, render
@@ -28,6 +27,7 @@ from torchart.julia_packages.jll_version import JllVersion, choose_version
 from torchart.julia_packages.takeover import is_binarybuilders_readme, leftovers_in
 from torchart.libraries.jlls import common_bounds
 from torchart.libraries.nvidia import is_nvidias, whole_of
+from torchart.verifying.entries import CheckedEntry
 
 BUILDS_FORMAT = 1
 

@@ -8,10 +8,10 @@ from torchart.artifact.entry import tarball_stem
 from torchart.artifact.gzip import HIGHEST_LEVEL, USUAL_LEVEL
 from torchart.artifact.manifest import BASE_ARTIFACT
 from torchart.artifact.tarball import Compression
+from torchart.auditing.load_test import LoadTest, load_test
+from torchart.auditing.opening import open_folder
+from torchart.auditing.rules import audit
 from torchart.binary.library import read_linkage
-from torchart.checks.load_test import LoadTest, load_test
-from torchart.checks.opening import open_folder
-from torchart.checks.rules import audit
 from torchart.core.errors import InputError
 from torchart.core.files import require_space
 from torchart.core.finding import refuse_faults

@@ -11,7 +11,6 @@ from typing import Any
 
 from torchart.artifact.bind import rebind
 from torchart.artifact.entry import Download, Entry
-from torchart.checks.entries import CheckedEntry
 from torchart.core.errors import InputError
 from torchart.core.files import nearest_existing
 from torchart.core.sizes import ASSET_LIMIT
@@ -23,6 +22,7 @@ from torchart.julia_packages.jll import JllPlan, apply_plan, plan_jll
 from torchart.julia_packages.jll_version import usual_line
 from torchart.libraries.nvidia import is_nvidias
 from torchart.publishing.github import Asset, GitHub, is_draft, is_own_draft, require_on_github
+from torchart.verifying.entries import CheckedEntry
 
 # What torchart itself puts among the licences.
 _NO_LICENSE = re.compile(r"NOTICE|LICENSE\.torchart")

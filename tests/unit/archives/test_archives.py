@@ -13,7 +13,7 @@ import pytest
 from torchart.archives import limits
 from torchart.archives.filetree import ZipArchive
 from torchart.artifact.tarball import adopt, compress, join, read_contents
-from torchart.checks.opening import open_subject
+from torchart.auditing.opening import open_subject
 from torchart.core.errors import InputError
 from torchart.host.cache import Blob
 

@@ -75,7 +75,7 @@ def test_links_lead_somewhere(page):
 def test_the_manual_has_every_finding_and_what_is_shown_of_each_platform():
     sources = "".join(
         path.read_text()
-        for path in [*(PACKAGE / "checks/rules").glob("*.py"), PACKAGE / "checks/load_test.py"]
+        for path in [*(PACKAGE / "auditing/rules").glob("*.py"), PACKAGE / "auditing/load_test.py"]
     )
     codes = set(re.findall(r'(?:Finding\(\s*|code, cause = )"([a-z-]+)"', sources))
     assert len(codes) > 25

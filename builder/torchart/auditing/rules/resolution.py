@@ -7,9 +7,9 @@ from os.path import commonprefix
 
 from pydemumble import demangle
 
+from torchart.auditing.loader import Load, loads_of, unbound_imports
+from torchart.auditing.subject import Binary, Subject
 from torchart.binary.system import is_left_to_host, is_system_symbol
-from torchart.checks.loader import Load, loads_of, unbound_imports
-from torchart.checks.subject import Binary, Subject
 from torchart.core.finding import Finding, Severity, some_of
 from torchart.libraries.nvidia import is_driver, is_nvidias
 

@@ -7,15 +7,15 @@ from pathlib import Path
 from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.artifact.entry import Entry
 from torchart.artifact.manifest import BASE_ARTIFACT, Manifest
-from torchart.checks.entries import REBUILD, CheckedEntry, check_entry
-from torchart.checks.in_julia import install_and_call
-from torchart.checks.on_gpu import compute_on
 from torchart.core.errors import InputError
 from torchart.core.finding import Finding
 from torchart.core.triple import Triple
 from torchart.host.context import Context
 from torchart.host.julia import find_julia, julia_error
 from torchart.host.process import Outcome
+from torchart.verifying.entries import REBUILD, CheckedEntry, check_entry
+from torchart.verifying.in_julia import install_and_call
+from torchart.verifying.on_gpu import compute_on
 from torchart.wrapper.interface import artifact_names
 
 

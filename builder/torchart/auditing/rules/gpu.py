@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from torchart.checks.subject import Subject
+from torchart.auditing.subject import Subject
 from torchart.core.finding import Finding, Severity, some_of
 from torchart.libraries.nvidia import is_driver, is_nvidias, lacking_parts, whole_of
 

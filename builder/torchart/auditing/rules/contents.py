@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from torchart.archives.limits import follow_links
-from torchart.checks.subject import Subject
+from torchart.auditing.subject import Subject
 from torchart.core.finding import Finding, Severity
 from torchart.core.sizes import megabytes
 from torchart.libtorch.layout import LICENSE_NAME

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import cache
 
+from torchart.auditing.loader import loads_of
+from torchart.auditing.subject import Subject
 from torchart.binary.elf import is_elf, static_tls_size
-from torchart.checks.loader import loads_of
-from torchart.checks.subject import Subject
 from torchart.core.finding import Finding, Severity
 
 # What glibc keeps by default for the libraries that are opened later, all of them together.

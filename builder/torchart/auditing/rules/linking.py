@@ -3,10 +3,10 @@
 import posixpath
 from collections.abc import Iterator
 
+from torchart.auditing.loader import loads_of
+from torchart.auditing.subject import Binary, Subject
+from torchart.auditing.wheels import is_expected_outside
 from torchart.binary.system import is_left_to_host
-from torchart.checks.loader import loads_of
-from torchart.checks.subject import Binary, Subject
-from torchart.checks.wheels import is_expected_outside
 from torchart.core.finding import Finding, Severity
 from torchart.libraries.nvidia import is_driver, is_nvidias
 

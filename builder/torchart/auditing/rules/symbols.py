@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from pydemumble import demangle
 
-from torchart.checks.rules.binding import TORCH_SYMBOL
-from torchart.checks.subject import Binary, Subject
+from torchart.auditing.rules.resolution import TORCH_SYMBOL
+from torchart.auditing.subject import Binary, Subject
 from torchart.core.finding import Finding, Severity, some_of
 from torchart.wrapper.interface import load_interface
 

@@ -11,13 +11,13 @@ from torchart.archives.limits import follow_links
 from torchart.archives.listing import list_files
 from torchart.artifact.entry import ENDINGS, tarball_stem
 from torchart.artifact.manifest import BASE_ARTIFACT, MANIFEST, Manifest
+from torchart.auditing.loader import shortest_step
+from torchart.auditing.subject import Binary, Kind, Subject
+from torchart.auditing.wheels import METADATA, requirements_in
 from torchart.binary.graph import walk
 from torchart.binary.library import LIBRARY_NAME, read_linkage
 from torchart.binary.linkage import Linkage
 from torchart.binary.universal import Slicer
-from torchart.checks.loader import shortest_step
-from torchart.checks.subject import Binary, Kind, Subject
-from torchart.checks.wheels import METADATA, requirements_in
 from torchart.core.errors import InputError
 from torchart.core.magic import format_of
 from torchart.core.triple import Triple

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from torchart.auditing.subject import Subject
 from torchart.binary.graph import walk_files
 from torchart.binary.library import read_symbols
 from torchart.binary.system import is_left_to_host, is_system_library
-from torchart.checks.subject import Subject
 from torchart.core.errors import ToolchainError
 from torchart.core.finding import Finding
 from torchart.core.resources import TEMPLATES

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from torchart.auditing.subject import Binary, Subject
 from torchart.binary.system import is_system_library
-from torchart.checks.subject import Binary, Subject
 from torchart.libraries.nvidia import is_nvidias
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from torchart.artifact.manifest import BASE_ARTIFACT, Manifest
-from torchart.checks.entries import CheckedEntry
 from torchart.core.errors import DownloadError
 from torchart.host.context import Context
 from torchart.libraries.nvidia_wheels import RequiredWheels
 from torchart.libtorch.request import parse_version
+from torchart.verifying.entries import CheckedEntry
 
 # A library's artifact and its name there or, with no artifact, what to give the loader.
 Opened = tuple[str | None, str]

@@ -1,7 +1,15 @@
 """The checks that read a subject and run none of it. docs/reference/checks.md has their codes."""
 
-from torchart.checks.rules import binding, contents, gpu, linking, mapping, portability, symbols
-from torchart.checks.subject import Subject
+from torchart.auditing.rules import (
+    contents,
+    gpu,
+    linking,
+    mapping,
+    portability,
+    resolution,
+    symbols,
+)
+from torchart.auditing.subject import Subject
 from torchart.core.finding import Finding
 
 _CHECKS = (
@@ -17,8 +25,8 @@ _CHECKS = (
     linking.foreign_run_paths,
     linking.unreachable_libraries,
     symbols.string_abis,
-    binding.undefined_versions,
-    binding.undefined_symbols,
+    resolution.undefined_versions,
+    resolution.undefined_symbols,
     symbols.interface,
     gpu.cuda_in_cpu_build,
     gpu.driver_linked,

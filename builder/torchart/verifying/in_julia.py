@@ -6,11 +6,11 @@ from pathlib import Path
 
 import tomlkit
 
-from torchart.checks.entries import CheckedEntry
-from torchart.checks.load_order import libraries_to_open
 from torchart.core.resources import TEMPLATES
 from torchart.host.context import Context
 from torchart.host.process import Outcome, run
+from torchart.verifying.entries import CheckedEntry
+from torchart.verifying.load_order import libraries_to_open
 
 
 def install_and_call(

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 
 from torchart.archives.listing import list_files
-from torchart.checks.entries import CheckedEntry
-from torchart.checks.load_order import libraries_to_open
 from torchart.core.resources import TEMPLATES
 from torchart.host.context import Context
 from torchart.host.process import Outcome, run
+from torchart.verifying.entries import CheckedEntry
+from torchart.verifying.load_order import libraries_to_open
 
 _LIBRARY = re.compile(r"lib/lib[^/\\]+")
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from pydemumble import demangle
 
+from torchart.auditing.subject import Subject
 from torchart.binary.min_versions import FAMILIES, describe_floors, floor_of, floors_of, name_floor
 from torchart.binary.system import c_library_of
-from torchart.checks.subject import Subject
 from torchart.core.finding import Finding, some_of
 from torchart.libraries.nvidia import is_nvidias
 

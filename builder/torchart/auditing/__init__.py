@@ -1,0 +1,1 @@
+"""Finding what would keep a build from loading, whoever made it."""

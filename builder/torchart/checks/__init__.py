@@ -1,1 +1,0 @@
-"""Checks of libraries, of bound artifacts and of this machine."""

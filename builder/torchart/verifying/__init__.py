@@ -1,0 +1,1 @@
+"""Checking the entries of Artifacts.toml against their tarballs, and computing with them."""
