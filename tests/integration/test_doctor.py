@@ -13,7 +13,7 @@ from support.gpu_libraries import STAND_IN_DRIVER
 from support.miniature import ORIGIN, compile_library, misalign
 from support.tools import REPOSITORY, julia, require
 from torchart.core.resources import PACKAGE, TEMPLATES, load_yaml
-from torchart.host.diagnosis import diagnose
+from torchart.diagnosis.causes import diagnose
 from torchart.platforms.cmake import cmake_program
 
 DECLARATION = "#include <string>\nnamespace c10 { %s; }\n"
@@ -173,8 +173,8 @@ def test_every_cause_is_tested():
         *re.findall(r'"([a-z0-9-]+)"', Path(__file__).read_text()),
         *" ".join(REPORTED).split(),
     }
-    causes = set(load_yaml(PACKAGE / "host/causes.yaml")["causes"])
-    rules = load_yaml(PACKAGE / "host/diagnoses.yaml")["rules"]
+    causes = set(load_yaml(PACKAGE / "diagnosis/causes.yaml")["causes"])
+    rules = load_yaml(PACKAGE / "diagnosis/diagnoses.yaml")["rules"]
     assert {code for rule in rules for code in rule["causes"]} == causes
     assert causes - tested == set()
 

@@ -12,9 +12,9 @@ from torchart.config.targets import destination_for
 from torchart.core.finding import Finding, errors_among
 from torchart.core.sizes import parse_size
 from torchart.core.triple import Triple
+from torchart.diagnosis.causes import Diagnosis, diagnose
 from torchart.doctor.machine import Ability, abilities, check_machine
 from torchart.host.context import Context
-from torchart.host.diagnosis import Diagnosis, diagnose
 from torchart.verifying import verify as verification
 from torchart.verifying.verify import EntryReport
 

@@ -11,8 +11,9 @@ from torchart.binary.system import is_left_to_host, is_system_library
 from torchart.core.errors import ToolchainError
 from torchart.core.finding import Finding
 from torchart.core.resources import TEMPLATES
+from torchart.diagnosis.tools import advise, run_tool
 from torchart.host.context import Context
-from torchart.host.process import Command, advise, run, run_tool
+from torchart.host.process import Command, run
 from torchart.libraries.nvidia import is_nvidias, whole_of
 from torchart.platforms import system_of
 from torchart.platforms.toolchain import Toolchain

@@ -1,11 +1,9 @@
 """Running other programs, and leaving none behind."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -15,14 +13,12 @@ from threading import Thread
 
 from torchart.core.errors import ToolchainError
 from torchart.core.shell import command_line
-from torchart.core.urls import redact
 from torchart.host.context import Context
 from torchart.host.watchdog import watched
 
 Command = Sequence[str | Path]
 
 _SECONDS_TO_STOP = 5
-_ERROR_LINE = re.compile(r"error:|undefined reference|error (C|LNK)\d+")
 
 
 @dataclass(frozen=True)
@@ -81,38 +77,6 @@ def run(
     with started(command, context, environment, quiet) as outcome:
         pass
     return outcome.result()
-
-
-def run_tool(
-    command: Command, context: Context, task: str, environment: Mapping[str, str] | None = None
-) -> str:
-    """Run a build tool, and return its output."""
-    return require_success(command, run(command, context, environment), task, context)
-
-
-def require_success(command: Command, outcome: Outcome, task: str, context: Context) -> str:
-    """Return a tool's output or, if it failed, show its errors and keep the whole in a log."""
-    if outcome.status == 0:
-        return outcome.output
-    errors = [line for line in outcome.output.splitlines() if _ERROR_LINE.search(line)]
-    shown = "\n".join(errors[:5]) or outcome.tail()
-    raise ToolchainError(
-        redact(f"{task} failed:\n{shown}"), advise(command, outcome, context), outcome.output
-    )
-
-
-def advise(command: Command, outcome: Outcome, context: Context) -> str:
-    """Return what `doctor` makes of a failure, and where its log is."""
-    from torchart.host.diagnosis import diagnose  # Slow to import.
-
-    lines = [" ".join(found.explanation) for found in diagnose(outcome.output)]
-    # A full disk may be the very cause.
-    with suppress(OSError):
-        descriptor, log = tempfile.mkstemp(suffix=".log", dir=context.cache.folder("logs"))
-        with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
-            stream.write(redact(f"$ {command_line(command)}\n{outcome.output}"))
-        lines.append(f"The whole output is in {log}")
-    return "\n".join(lines)
 
 
 def _start(words: list[str], environment: Mapping[str, str] | None) -> subprocess.Popen[str]:

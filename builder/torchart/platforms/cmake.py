@@ -10,8 +10,9 @@ from pathlib import Path
 
 from torchart.core.errors import ToolchainError
 from torchart.core.resources import TEMPLATES
+from torchart.diagnosis.tools import require_success, run_tool
 from torchart.host.context import Context
-from torchart.host.process import Command, require_success, run, run_tool, started
+from torchart.host.process import Command, run, started
 from torchart.platforms.compiler import Compiler
 
 CMakeSettings = Mapping[str, str | Path]

@@ -10,7 +10,7 @@ from typing import Any
 from torchart.core.finding import Finding
 from torchart.core.resources import load_yaml
 from torchart.core.urls import redact
-from torchart.host.log_lines import LogLine, read_log
+from torchart.diagnosis.log_lines import LogLine, read_log
 
 _LONGEST_EVIDENCE = 300
 _LONGEST_SYMBOL = 120

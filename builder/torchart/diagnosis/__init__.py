@@ -1,0 +1,1 @@
+"""Reading logs: the cause of a failure, from a tool's output."""
