@@ -14,7 +14,7 @@ from support.julia import Julia
 from support.libtorch import SHARED_CACHE, nvidia_wheels, wheel
 from support.miniature import compile_library
 from support.tools import julia, require, run
-from torchart.libraries.nvidia import jll_of, package_of
+from torchart.libraries.nvidia.rules import jll_of, package_of
 
 pytestmark = pytest.mark.large
 # Those of CUDA 13.3. Its cuBLAS needs 12 symbols that the cuBLASLt of torch's pin lacks.

@@ -119,7 +119,7 @@ def test_every_place_is_searched(torch, nvidia, context, tmp_path, monkeypatch, 
     if place == "sys.path":
         monkeypatch.syspath_prepend(prefix)
     elif place == "the system":
-        monkeypatch.setattr("torchart.libraries.search.SYSTEM_ROOTS", [prefix])
+        monkeypatch.setattr("torchart.libraries.nvidia.search.SYSTEM_ROOTS", [prefix])
     elif place.isupper():
         monkeypatch.setenv(place, str(prefix))
     cublas = by_name(resolve(torch, context))["libcublas.so.99"]

@@ -10,7 +10,7 @@ from torchart.artifact.manifest import Manifest
 from torchart.core.triple import Triple
 from torchart.core.variant import Variant
 from torchart.julia_packages.bindings import package_name
-from torchart.libraries.nvidia import jll_of
+from torchart.libraries.nvidia.rules import jll_of
 from torchart.pipeline.result import BuildResult
 
 _APIS = {"Torch": "doeye_caml", "TorchCAPI": "torch_c_api"}

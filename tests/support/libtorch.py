@@ -13,7 +13,7 @@ from torchart.core.errors import DownloadError
 from torchart.host.cache import Cache
 from torchart.host.context import Context
 from torchart.host.pip import WheelQuery, fetch_wheel
-from torchart.libraries.nvidia_wheels import RequiredWheels
+from torchart.libraries.nvidia.wheels import RequiredWheels
 from torchart.libtorch.catalogue import load_catalogue
 from torchart.libtorch.fetch import fetch, fetch_step
 from torchart.libtorch.probe import probe_step

@@ -7,8 +7,8 @@ from torchart.binary.fatbin.prune import Pruned
 from torchart.core.gpu import Architectures
 from torchart.core.variant import Variant
 from torchart.host.context import Context
-from torchart.libraries.gpu_code import Survey, prune_file, survey
-from torchart.libraries.nvidia import nvcc_warning
+from torchart.libraries.nvidia.gpu_code import Survey, prune_file, survey
+from torchart.libraries.nvidia.rules import nvcc_warning
 from torchart.pipeline.symbols import symbol_table_for, version_or_location
 from torchart.wrapper.symbols import Comparison, SymbolTable, compare
 

@@ -14,7 +14,7 @@ from torchart.core.resources import TEMPLATES
 from torchart.diagnosis.tools import advise, run_tool
 from torchart.host.context import Context
 from torchart.host.process import Command, run
-from torchart.libraries.nvidia import is_nvidias, whole_of
+from torchart.libraries.nvidia.rules import is_nvidias, whole_of
 from torchart.platforms import system_of
 from torchart.platforms.toolchain import Toolchain
 

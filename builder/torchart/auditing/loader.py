@@ -8,7 +8,7 @@ from pathlib import Path
 
 from torchart.auditing.subject import Binary, Subject
 from torchart.binary.system import is_system_library
-from torchart.libraries.nvidia import is_nvidias
+from torchart.libraries.nvidia.rules import is_nvidias
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from torchart.binary.universal import Slicer
 from torchart.core.errors import InputError
 from torchart.core.magic import format_of
 from torchart.core.triple import Triple
-from torchart.libraries.nvidia import whole_of
+from torchart.libraries.nvidia.rules import whole_of
 
 _LINKER_SCRIPT = re.compile(rb"\b(INPUT|GROUP) ?\(")
 _TRIPLE_IN_NAME = re.compile(r"\w+\.v\d+\.\d+\.\d+\.(.+)\.tar\.\w+")

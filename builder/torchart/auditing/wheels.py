@@ -6,7 +6,7 @@ from email.parser import HeaderParser
 from pathlib import Path
 
 from torchart.core.files import read_text
-from torchart.libraries.nvidia import is_nvidias
+from torchart.libraries.nvidia.rules import is_nvidias
 
 METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
 

@@ -11,7 +11,7 @@ from torchart.core.gpu import capability
 from torchart.core.sizes import megabytes
 
 if TYPE_CHECKING:
-    from torchart.libraries.gpu_code import Survey
+    from torchart.libraries.nvidia.gpu_code import Survey
 
 Report = tuple[dict[str, object], list[str]]
 

@@ -13,7 +13,7 @@ from torchart.host.cache_usage import usage
 from torchart.host.context import Context
 from torchart.host.julia import find_julia
 from torchart.host.process import run
-from torchart.libraries.driver import find_driver
+from torchart.libraries.nvidia.driver import find_driver
 from torchart.libtorch.catalogue import Platform, load_catalogue
 from torchart.platforms.cmake import cmake_program, ninja_program
 from torchart.platforms.toolchain import Toolchain

@@ -6,8 +6,8 @@ from torchart.core.errors import InputError
 from torchart.core.variant import Variant
 from torchart.host.context import Context
 from torchart.installing.julia_project import JuliaProject
-from torchart.libraries.jlls import RUNTIME_JLL, admits
-from torchart.libraries.nvidia import jll_bounds
+from torchart.libraries.nvidia.jlls import RUNTIME_JLL, admits
+from torchart.libraries.nvidia.rules import jll_bounds
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ from torchart.installing.variant_choice import (
 from torchart.julia_packages.bindings import module_of, package_name, plan_bindings
 from torchart.julia_packages.builds import PlatformBuild
 from torchart.julia_packages.jll import Jll, JllPlan, apply_plan, plan_jll, read_record
-from torchart.libraries.jlls import RUNTIME_JLL
+from torchart.libraries.nvidia.jlls import RUNTIME_JLL
 from torchart.libtorch.request import parse_version
 from torchart.pipeline.result import BuildResult
 from torchart.pipeline.run import results_of

@@ -7,8 +7,8 @@ from torchart.core.sizes import megabytes
 from torchart.core.urls import local_path
 from torchart.core.variant import CPU, Variant
 from torchart.host.context import Context
-from torchart.libraries.driver import Driver, find_driver
-from torchart.libraries.nvidia import usual_code
+from torchart.libraries.nvidia.driver import Driver, find_driver
+from torchart.libraries.nvidia.rules import usual_code
 from torchart.libtorch.catalogue import load_catalogue
 from torchart.libtorch.fetch import is_cached
 from torchart.libtorch.request import Request, SourceKind

@@ -25,8 +25,8 @@ from torchart.julia_packages.builds import Builds, PlatformBuild
 from torchart.julia_packages.jll_project import MEND, jll_uuid, project_toml, read_project
 from torchart.julia_packages.jll_version import JllVersion, choose_version
 from torchart.julia_packages.takeover import is_binarybuilders_readme, leftovers_in
-from torchart.libraries.jlls import common_bounds
-from torchart.libraries.nvidia import is_nvidias, whole_of
+from torchart.libraries.nvidia.jlls import common_bounds
+from torchart.libraries.nvidia.rules import is_nvidias, whole_of
 from torchart.verifying.entries import CheckedEntry
 
 BUILDS_FORMAT = 1

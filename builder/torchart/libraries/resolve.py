@@ -12,10 +12,10 @@ from torchart.binary.library import read_linkage, read_symbols
 from torchart.binary.system import is_left_to_host, is_system_library
 from torchart.core.errors import DownloadError, InputError
 from torchart.host.context import Context
-from torchart.libraries import nvidia
-from torchart.libraries.omission import Omission
-from torchart.libraries.packages import PackageSearch
-from torchart.libraries.search import Package, Place
+from torchart.libraries.nvidia import rules as nvidia
+from torchart.libraries.nvidia.omission import Omission
+from torchart.libraries.nvidia.search import Package, Place
+from torchart.libraries.nvidia.sets import PackageSearch
 from torchart.libtorch.catalogue import load_catalogue
 from torchart.libtorch.probe import Libtorch
 from torchart.platforms import system_of

@@ -12,8 +12,8 @@ from torchart.core.errors import ToolchainError
 from torchart.core.gpu import Architectures
 from torchart.core.triple import Triple
 from torchart.host.context import Context
-from torchart.libraries.cuda_headers import cuda_locations
-from torchart.libraries.gpu_code import Survey
+from torchart.libraries.nvidia.gpu_code import Survey
+from torchart.libraries.nvidia.headers import cuda_locations
 from torchart.libraries.resolve import Library, Resolution
 from torchart.pipeline.inputs import BuildInputs, digest
 from torchart.pipeline.parts import keep_part, restore_part

@@ -6,7 +6,7 @@ from torchart import __version__
 from torchart.artifact.manifest import Manifest, Provenance
 from torchart.binary.system import is_system_library
 from torchart.core.urls import redact
-from torchart.libraries.jlls import bounds_for
+from torchart.libraries.nvidia.jlls import bounds_for
 from torchart.libraries.resolve import Library
 from torchart.pipeline.plan import BuildPlan
 from torchart.platforms.compiler import Compiler

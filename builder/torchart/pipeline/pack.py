@@ -20,7 +20,7 @@ from torchart.binary.min_versions import version_floors
 from torchart.core.errors import InputError
 from torchart.core.files import files_below
 from torchart.core.sizes import megabytes
-from torchart.libraries.gpu_code import Survey
+from torchart.libraries.nvidia.gpu_code import Survey
 from torchart.pipeline.inputs import digest, own_digest
 from torchart.pipeline.parts import keep_part, restore_part
 from torchart.pipeline.result import BuildResult, LibraryUsage

@@ -6,7 +6,7 @@ from torchart.config.job import Job
 from torchart.core.errors import InputError
 from torchart.core.triple import Triple
 from torchart.host.context import Context
-from torchart.libraries.jlls import require_jlls_for
+from torchart.libraries.nvidia.jlls import require_jlls_for
 from torchart.libraries.resolve import LibraryFinder
 from torchart.libtorch.licenses import Licenses, collect_licenses
 from torchart.libtorch.probe import Libtorch, probe_step

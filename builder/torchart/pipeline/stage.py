@@ -12,7 +12,7 @@ from torchart.core.files import files_below
 from torchart.core.resources import render
 from torchart.core.variant import CPU, Variant
 from torchart.host.context import Context
-from torchart.libraries.gpu_code import Survey
+from torchart.libraries.nvidia.gpu_code import Survey
 from torchart.libraries.resolve import Library
 from torchart.libtorch.layout import Tree
 from torchart.platforms import system_of

@@ -64,7 +64,7 @@ def stamps_of(paths: Iterable[str | Path]) -> Stamps:
 def observe_host(site: str, triple: Triple, inputs: BuildInputs) -> Stamps:
     """Return NVIDIA's libraries on this machine, in the order in which a search meets them."""
     # Imported here, as a CPU build that comes from the cache has no use for it.
-    from torchart.libraries.search import nvidia_files_on_host
+    from torchart.libraries.nvidia.search import nvidia_files_on_host
 
     return stamps_of(nvidia_files_on_host(Path(site), inputs.job.cuda_paths, triple.arch))
 

@@ -20,7 +20,7 @@ from torchart.host.git import Git
 from torchart.julia_packages.builds import Builds
 from torchart.julia_packages.jll import JllPlan, apply_plan, plan_jll
 from torchart.julia_packages.jll_version import usual_line
-from torchart.libraries.nvidia import is_nvidias
+from torchart.libraries.nvidia.rules import is_nvidias
 from torchart.publishing.github import Asset, GitHub, is_draft, is_own_draft, require_on_github
 from torchart.verifying.entries import CheckedEntry
 

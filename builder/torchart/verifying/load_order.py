@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from torchart.artifact.manifest import BASE_ARTIFACT, Manifest
 from torchart.core.errors import DownloadError
 from torchart.host.context import Context
-from torchart.libraries.nvidia_wheels import RequiredWheels
+from torchart.libraries.nvidia.wheels import RequiredWheels
 from torchart.libtorch.request import parse_version
 from torchart.verifying.entries import CheckedEntry
 

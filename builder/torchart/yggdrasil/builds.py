@@ -14,8 +14,8 @@ from torchart.binary.system import is_system_library
 from torchart.core.errors import InputError
 from torchart.core.triple import Triple
 from torchart.core.urls import redact
-from torchart.libraries import nvidia
-from torchart.libraries.jlls import bounds_for, require_jlls_for
+from torchart.libraries.nvidia import rules as nvidia
+from torchart.libraries.nvidia.jlls import bounds_for, require_jlls_for
 from torchart.libtorch.fetch import Source
 from torchart.libtorch.probe import Libtorch
 from torchart.yggdrasil.facts import facts

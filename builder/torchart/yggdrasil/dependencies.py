@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from torchart.core.errors import InputError
-from torchart.libraries.jlls import RUNTIME_JLL, admits, common_bounds
+from torchart.libraries.nvidia.jlls import RUNTIME_JLL, admits, common_bounds
 from torchart.yggdrasil.builds import RecipeBuild
 from torchart.yggdrasil.facts import registered_versions
 

@@ -13,7 +13,7 @@ from torchart.binary.fatbin.read import FatbinError, find_containers, read_conta
 from torchart.core.errors import InputError
 from torchart.core.gpu import Architectures, Code, best_for
 from torchart.core.variant import Variant
-from torchart.libraries.nvidia import nvcc_warning
+from torchart.libraries.nvidia.rules import nvcc_warning
 
 KINDS, FLAGS = {"ptx": 1, "cubin": 2, "lto": 8}, {"": 0x11, "a": 0x100011, "f": 0x200011}
 

@@ -9,7 +9,7 @@ from torchart.config.file import Config
 from torchart.config.settings import OPTIONAL_LIBRARIES, Settings
 from torchart.config.targets import all_targets, one_target
 from torchart.core.errors import InputError
-from torchart.libraries.nvidia import optional_packages
+from torchart.libraries.nvidia.rules import optional_packages
 
 MATRIX = """targets:
   - {triple: x86_64-linux-gnu-cxx11, variant: cpu}

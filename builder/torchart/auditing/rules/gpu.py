@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from torchart.auditing.subject import Subject
 from torchart.core.finding import Finding, Severity, some_of
-from torchart.libraries.nvidia import is_driver, is_nvidias, lacking_parts, whole_of
+from torchart.libraries.nvidia.rules import is_driver, is_nvidias, lacking_parts, whole_of
 
 _TORCH_CUDA = r"(lib)?torch_cuda\.(so|dll)"
 _OWN_CUDA = r"(lib)?(torch|c10)_cuda\w*\.(so|dll)"

@@ -8,7 +8,7 @@ from torchart.auditing.subject import Binary, Subject
 from torchart.auditing.wheels import is_expected_outside
 from torchart.binary.system import is_left_to_host
 from torchart.core.finding import Finding, Severity
-from torchart.libraries.nvidia import is_driver, is_nvidias
+from torchart.libraries.nvidia.rules import is_driver, is_nvidias
 
 
 def wrapper_name(subject: Subject) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ from torchart.auditing.subject import Subject
 from torchart.binary.min_versions import FAMILIES, describe_floors, floor_of, floors_of, name_floor
 from torchart.binary.system import c_library_of
 from torchart.core.finding import Finding, some_of
-from torchart.libraries.nvidia import is_nvidias
+from torchart.libraries.nvidia.rules import is_nvidias
 
 _OPENMP = re.compile(
     r"(lib(gomp|omp|iomp5(md)?)|vcomp\d+)(-[0-9a-f]{8})?[.\d]*\.(so[.\d]*|dylib|dll)"

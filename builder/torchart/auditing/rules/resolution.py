@@ -11,7 +11,7 @@ from torchart.auditing.loader import Load, loads_of, unbound_imports
 from torchart.auditing.subject import Binary, Subject
 from torchart.binary.system import is_left_to_host, is_system_symbol
 from torchart.core.finding import Finding, Severity, some_of
-from torchart.libraries.nvidia import is_driver, is_nvidias
+from torchart.libraries.nvidia.rules import is_driver, is_nvidias
 
 TORCH_SYMBOL = re.compile(r"_Z(?:T[VIS])?NK?(?:3c10|2at|5torch|6caffe2)")
 _PYTHONS = re.compile(r"_?Py")

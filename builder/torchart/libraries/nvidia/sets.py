@@ -12,9 +12,9 @@ from torchart.binary.fatbin.inventory import cuda_major_of
 from torchart.binary.graph import DependencyGraph
 from torchart.binary.library import platform_of, read_linkage, read_symbols
 from torchart.host.context import Context
-from torchart.libraries import nvidia
-from torchart.libraries.nvidia_wheels import RequiredWheels
-from torchart.libraries.search import ArchivePlace, FolderPlace, Package, Place, local_places
+from torchart.libraries.nvidia import rules as nvidia
+from torchart.libraries.nvidia.search import ArchivePlace, FolderPlace, Package, Place, local_places
+from torchart.libraries.nvidia.wheels import RequiredWheels
 from torchart.libtorch.probe import Libtorch
 
 # Before it, the version of PTX did not rise with that of CUDA.

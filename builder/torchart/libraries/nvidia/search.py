@@ -13,7 +13,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from torchart.archives.zip import Deflated
-from torchart.libraries.nvidia import is_nvidias
+from torchart.libraries.nvidia.rules import is_nvidias
 from torchart.libtorch.layout import LICENSE_NAME, Tree
 
 SYSTEM_ROOTS = ("/usr/local/cuda", "/opt/cuda", "/usr/local", "/usr")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from packaging.version import Version
 
 from torchart.core.errors import InputError
-from torchart.libraries import nvidia
+from torchart.libraries.nvidia import rules as nvidia
 from torchart.libtorch.probe import Libtorch
 
 # It chooses the toolkit, which the others follow.

@@ -18,7 +18,7 @@ from torchart.core.gpu import Architectures, Code, capability
 from torchart.core.magic import format_of
 from torchart.core.variant import Variant
 from torchart.host.context import Context
-from torchart.libraries.nvidia import is_nvidias
+from torchart.libraries.nvidia.rules import is_nvidias
 from torchart.libtorch.probe import VARIANT_FILES, stated_variant
 
 

@@ -34,7 +34,7 @@ class OptionalPackage:
 
 @cache
 def _rules() -> Any:
-    return load_yaml(Path(__file__).with_name("nvidia.yaml"))
+    return load_yaml(Path(__file__).with_name("rules.yaml"))
 
 
 def is_nvidias(name: str) -> bool:

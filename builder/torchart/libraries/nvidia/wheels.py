@@ -21,8 +21,8 @@ from torchart.host.cache import Blob
 from torchart.host.context import Context
 from torchart.host.lockfile import Pin
 from torchart.host.pip import WheelQuery, fetch_wheel
-from torchart.libraries.nvidia import package_of
-from torchart.libraries.search import Package, Place
+from torchart.libraries.nvidia.rules import package_of
+from torchart.libraries.nvidia.search import Package, Place
 from torchart.libtorch.catalogue import load_catalogue
 from torchart.libtorch.fetch import fetch_release_wheel
 from torchart.libtorch.layout import LICENSE_NAME, open_tree

@@ -7,7 +7,7 @@ from packaging.requirements import Requirement
 
 from torchart.core.errors import DownloadError
 from torchart.core.files import read_text
-from torchart.libraries import nvidia
+from torchart.libraries.nvidia import rules as nvidia
 from torchart.libraries.resolve import LibraryFinder, Resolution
 
 _RUNTIME_HEADER = "cuda_runtime_api.h"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from torchart.binary.library import read_linkage, read_symbols
 from torchart.core.resources import TEMPLATES, render
-from torchart.libraries import nvidia
+from torchart.libraries.nvidia import rules as nvidia
 
 # It is written over the old name in the library's own bytes, and libnccl.so.2 has only 12.
 PLACEHOLDER = "libtaomit.so"
