@@ -16,7 +16,7 @@ macos_sdks: ["11.3", "12.3", "14.0", "14.5", "15.0"]
 # Before it, libc++ lacks what std::optional and std::variant throw.
 oldest_macos: "10.14"
 
-# The registered versions to build against. libraries/nvidia.yaml says what CUDA.jl's JLLs hold.
+# The registered versions to build against. libraries/nvidia/rules.yaml says what CUDA.jl's JLLs hold.
 versions:
   CUDA_Runtime_jll: ["0.24.1"]
   CUDA_Compiler_jll: ["0.5.1"]

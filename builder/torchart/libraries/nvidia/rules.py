@@ -1,4 +1,4 @@
-"""The facts of nvidia.yaml."""
+"""The facts of rules.yaml."""
 
 import re
 from collections.abc import Collection, Iterator
