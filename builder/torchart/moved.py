@@ -50,7 +50,10 @@ MOVED = {
     "cache": "host.cache",
     "cache.contents": "host.cache_usage",
     "cache.leases": "host.leases",
+    "cli.api": "cli.symbols",
+    "cli.app": "",
     "cli.invocation": "cli.output",
+    "cli.options": "",
     "context": "host.context",
     "cuda": "",
     "cuda.architectures": "core.gpu",
@@ -134,6 +137,22 @@ MOVED = {
     "wrapper.writing": "wrapper.project",
 }
 
+# The names that cli.options had for options, where they are not the option's own.
+_OPTION_NAMES = {
+    **dict.fromkeys(("ApiChoice", "ApiOrDefault", "BoundApi"), "api"),
+    **{"SourceChoice": "source", "BoundVersion": "torch_version", "Tarballs": "out"},
+}
+
+
+def _made_on_demand(old_module: str, name: str) -> Any:
+    """Make what the command line once kept in variables, and now derives from config.settings."""
+    if name == "app":
+        return import_module("torchart.cli.app").make_app()
+    for key, option in import_module("torchart.config.settings").OPTIONS.items():
+        if key == _OPTION_NAMES.get(name) or name == key.title().replace("_", ""):
+            return import_module("torchart.cli.command").annotation_of("build", key, option)
+    raise AttributeError(f"module {old_module!r} has no attribute {name!r}")
+
 
 def _look_up(old_module: str, name: str) -> Any:
     words = MOVED[old_module.removeprefix("torchart.")].split()
@@ -143,6 +162,8 @@ def _look_up(old_module: str, name: str) -> Any:
         names = vars(import_module(f"torchart.{home}"))
         if renamed.get(name, name) in names:
             return names[renamed.get(name, name)]
+    if old_module.startswith("torchart.cli.") and not name.startswith("__"):
+        return _made_on_demand(old_module, name)
     raise AttributeError(f"module {old_module!r} has no attribute {name!r}")
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from torchart.api.common import Location, configured, load_config, raises_torchart_errors
-from torchart.config.settings import Options, Settings
+from torchart.api.common import Location, configured, function_of, load_config
+from torchart.config.settings import Settings
 from torchart.config.targets import all_targets, one_target
 from torchart.core.errors import InputError, TorchartError, only_torchart_errors
 from torchart.core.urls import redact
@@ -16,9 +16,6 @@ from torchart.libtorch.fetch import fetch_step, zip_url
 from torchart.libtorch.probe import probe_step
 from torchart.pipeline import run
 from torchart.pipeline.result import Build
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 @dataclass(frozen=True)
@@ -55,13 +52,13 @@ class Attempt:
     outcome: Build | TorchartError
 
 
-@raises_torchart_errors
+@function_of("fetch")
 def fetch(
     *,
     config: Location | None = None,
     update_lock: bool = False,
     context: Context | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> FetchedLibtorch:
     """Download and check a libtorch, or take it from the cache."""
     settings, context = configured(config, update_lock, context)
@@ -79,7 +76,9 @@ def fetch(
     )
 
 
-def official_url(*, config: Location | None = None, **options: Unpack[Options]) -> str:
+def official_url(
+    *, config: Location | None = None, update_lock: bool = False, **options: Any
+) -> str:
     """Return the URL of a release's zip, using no network."""
     flags = Settings.parse(options)
     request = one_target(load_config(config), flags).job.request
@@ -91,7 +90,7 @@ def official_url(*, config: Location | None = None, **options: Unpack[Options]) 
     return redact(zip_url(request.release()))
 
 
-@raises_torchart_errors
+@function_of("generate")
 def generate(
     out: Location,
     *,
@@ -99,7 +98,7 @@ def generate(
     config: Location | None = None,
     update_lock: bool = False,
     context: Context | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> GeneratedProject:
     """Write the wrapper's sources and build files into `out`. Only `force` replaces edited ones."""
     from torchart.pipeline.plan import plan_only
@@ -122,33 +121,31 @@ def generate(
     )
 
 
-@raises_torchart_errors
+@function_of("build")
 def build(
     *,
-    out: Location | None = None,
     config: Location | None = None,
     update_lock: bool = False,
     context: Context | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Build:
     """Build an artifact, put its tarballs into `out`, and bind it in Artifacts.toml."""
     settings, context = configured(config, update_lock, context)
-    target = one_target(settings, Settings.parse({**options, "out": out}))
+    target = one_target(settings, Settings.parse(options))
     return run.build(target.job, target.destination, context)
 
 
 def build_all(
     *,
-    out: Location | None = None,
     config: Location | None = None,
     update_lock: bool = False,
     context: Context | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> list[Attempt]:
     """Build each target of torchart.yaml, going on past those that fail."""
     settings, context = configured(config, update_lock, context)
     attempts = []
-    for target in all_targets(settings, Settings.parse({**options, "out": out})):
+    for target in all_targets(settings, Settings.parse(options)):
         context.progress.notice(f"Building {target}.")
         try:
             with only_torchart_errors():

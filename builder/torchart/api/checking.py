@@ -3,14 +3,14 @@
 import codecs
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from torchart.api.common import Location, load_config, raises_torchart_errors
+from torchart.api.common import Location, function_of, load_config, settings_for
 from torchart.auditing import rules
 from torchart.auditing.load_test import LoadTest, load_subject
 from torchart.auditing.opening import open_subject
 from torchart.config.targets import destination_for
 from torchart.core.finding import Finding, errors_among
-from torchart.core.sizes import parse_size
 from torchart.core.triple import Triple
 from torchart.diagnosis.causes import Diagnosis, diagnose
 from torchart.doctor.machine import Ability, abilities, check_machine
@@ -40,20 +40,20 @@ class MachineReport:
     triples: list[Ability]
 
 
-@raises_torchart_errors
+@function_of("audit")
 def audit(
     path: Location,
     *,
     triple: str | None = None,
     load: bool = False,
-    max_asset_size: str | None = None,
     context: Context | None = None,
+    **options: Any,
 ) -> AuditReport:
     """Find what would keep a build from loading. Only with `load` does any of its code run."""
     context, meant_for = context or Context(), None if triple is None else Triple.parse(triple)
     with context.cache.workspace() as scratch, context.progress.step(f"Audit {path}"):
         subject = open_subject(Path(path), scratch / "unpacked", meant_for)
-        limit = subject.size_limit if max_asset_size is None else parse_size(max_asset_size)
+        limit = settings_for("audit", options).max_asset_size or subject.size_limit
         subject = replace(subject, size_limit=limit)
         findings = rules.audit(subject)
         loaded = load_subject(subject, scratch, context) if load else LoadTest("not run", [])
@@ -68,18 +68,18 @@ def audit(
     )
 
 
-@raises_torchart_errors
+@function_of("verify")
 def verify(
     *,
-    artifacts_toml: Location | None = None,
-    out: Location | None = None,
     julia: bool = False,
     gpu: bool = False,
     config: Location | None = None,
     context: Context | None = None,
+    **options: Any,
 ) -> list[EntryReport]:
     """Check each entry against its tarballs and, if asked, compute with it in Julia or on a GPU."""
-    where = destination_for(load_config(config), out, artifacts_toml)
+    given = settings_for("verify", options)
+    where = destination_for(load_config(config), given.out, given.artifacts_toml)
     return verification.verify(where.artifacts_toml, where.out, julia, gpu, context or Context())
 
 

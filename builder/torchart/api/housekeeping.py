@@ -30,9 +30,11 @@ def known_releases() -> Catalogue:
 
 
 def write_config(
-    path: Path | None, variants: Sequence[str], force: bool, **options: str | bool | None
+    variants: Sequence[str], config: Path | None, force: bool, **options: str | bool | None
 ) -> Path:
     """Write a torchart.yaml with one target per variant, and return its path."""
+    # Left empty, as by a script whose variable is not set, they say nothing.
+    options |= {key: options.get(key) or None for key in ("cuda_arch", "url_base")}
     each = [Settings.parse({**options, "variant": variant}) for variant in variants]
     requests = [Request.of(own.triple, own.torch_version, own.variant) for own in each]
     given, releases = each[0], [request.release() for request in requests]
@@ -51,7 +53,7 @@ def write_config(
         compression=given.compression,
         cuda_arch=given.cuda_arch and given.cuda_arch.torch_list(),
     )
-    path = path or default_config()
+    path = config or default_config()
     write_new(path, text, force)
     return path
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from torchart.binary.fatbin.prune import Pruned
+from torchart.config.settings import SETTINGS
 from torchart.core.gpu import Architectures
 from torchart.core.variant import Variant
 from torchart.host.context import Context
@@ -14,18 +15,18 @@ from torchart.wrapper.symbols import Comparison, SymbolTable, compare
 
 
 def symbols(
-    api: str, version: str | None, location: str | None, context: Context
+    context: Context, torch_version: str | None, libtorch: str | None, api: str | None
 ) -> tuple[str, SymbolTable]:
     """Return a libtorch's release, and every symbol that the wrapper for it exports."""
-    return symbol_table_for(api, version, location, context)
+    return symbol_table_for(api or SETTINGS["api"].default, torch_version, libtorch, context)
 
 
 def compare_symbols(
-    api: str, before: str, after: str, context: Context
+    before: str, after: str, context: Context, api: str | None
 ) -> tuple[str, str, Comparison]:
     """Return the releases of two libtorchs, each a release or a path, and how they differ."""
     (old_version, old), (new_version, new) = (
-        symbols(api, *version_or_location(side), context) for side in (before, after)
+        symbols(context, *version_or_location(side), api) for side in (before, after)
     )
     return old_version, new_version, compare(old, new)
 

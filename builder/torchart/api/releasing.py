@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from torchart.api.common import Location, configured, load_config, raises_torchart_errors
+from torchart.api.common import Location, configured, function_of, load_config, settings_for
 from torchart.artifact.entry import Entry
-from torchart.config.settings import OPTIONAL_LIBRARIES, Options, Settings, parse_choice
+from torchart.config.settings import OPTIONAL_LIBRARIES, Settings
 from torchart.config.targets import all_targets, destination_for, one_target
 from torchart.core.errors import InputError
 from torchart.core.files import require_writable, write_new
@@ -30,9 +30,6 @@ from torchart.publishing.registry import Registered
 from torchart.publishing.workflow import render_workflow
 from torchart.yggdrasil import recipe
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
 
 @dataclass(frozen=True)
 class WrittenRecipe:
@@ -48,14 +45,14 @@ class WrittenRecipe:
     base: WrittenRecipe | None = None
 
 
-@raises_torchart_errors
+@function_of("install")
 def install(
     project: Location,
     *,
     config: Location | None = None,
     update_lock: bool = False,
     context: Context | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Installation:
     """Build Torch_jll, TorchCAPI_jll and LibTorchCApi, and add them to a Julia project."""
     settings, context = configured(config, update_lock, context)
@@ -64,51 +61,43 @@ def install(
     return installing.install(Path(project), settings, flags, is_auto, context)
 
 
-@raises_torchart_errors
+@function_of("jll")
 def write_jll(
     out: Location,
     *,
-    api: str | None = None,
-    torch_version: str | None = None,
     jll_version: str | None = None,
-    artifacts_toml: Location | None = None,
-    tarballs: Location | None = None,
     config: Location | None = None,
     context: Context | None = None,
+    **options: Any,
 ) -> Jll:
     """Write or update the JLL package in `out`, for the builds that Artifacts.toml binds."""
     context, folder = context or Context(), Path(out)
-    where = destination_for(load_config(config), tarballs, artifacts_toml)
-    bound = BoundBuilds(where, torch_version, context)
-    builds = bound.of(api and parse_choice("api", api), if_both=api_of_package(folder))
+    bound, chosen = _bound_builds("jll", config, options, context)
+    builds = bound.of(chosen, if_both=api_of_package(folder))
     with context.cache.lock(f"package {folder.resolve()}"):
         package = jll.write_jll(builds, folder, context.progress, jll_version)
     jll.warn_of_dead_urls(builds, context)
     return package
 
 
-@raises_torchart_errors
+@function_of("bindings")
 def write_bindings(
     out: Location,
     *,
-    api: str | None = None,
-    torch_version: str | None = None,
-    artifacts_toml: Location | None = None,
-    tarballs: Location | None = None,
     config: Location | None = None,
     context: Context | None = None,
+    **options: Any,
 ) -> Jll:
     """Write or update the package of the Julia bindings in `out`, for the bound builds."""
     context, folder = context or Context(), Path(out)
     require_writable(folder, "--out", is_folder=True)
-    where = destination_for(load_config(config), tarballs, artifacts_toml)
-    bound = BoundBuilds(where, torch_version, context)
-    builds = bound.of(api and parse_choice("api", api), if_both=api_of_bindings(folder))
+    bound, chosen = _bound_builds("bindings", config, options, context)
+    builds = bound.of(chosen, if_both=api_of_bindings(folder))
     with context.cache.lock(f"package {folder.resolve()}"):
         return jll.apply_plan(plan_bindings(builds, folder))
 
 
-@raises_torchart_errors
+@function_of("recipe")
 def write_recipe(
     out: Location,
     *,
@@ -118,7 +107,7 @@ def write_recipe(
     config: Location | None = None,
     update_lock: bool = False,
     context: Context | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> WrittenRecipe:
     """Write a Yggdrasil recipe and its pull request below `out`. Only `force` replaces another."""
     settings, context = configured(config, update_lock, context)
@@ -151,7 +140,7 @@ def write_recipe(
     return written
 
 
-@raises_torchart_errors
+@function_of("publish")
 def publish(
     repo: str,
     *,
@@ -160,12 +149,9 @@ def publish(
     draft: bool = False,
     allow_nvidia: bool = False,
     dry_run: bool = False,
-    api: str | None = None,
-    torch_version: str | None = None,
-    out: Location | None = None,
-    artifacts_toml: Location | None = None,
     config: Location | None = None,
     context: Context | None = None,
+    **options: Any,
 ) -> list[Publication]:
     """Publish the tarballs on GitHub, one release per artifact. `packages` is what --jll gives."""
     repository, context = publishing.require_repository(repo), context or Context()
@@ -173,8 +159,7 @@ def publish(
         raise InputError(
             "With --jll, the tag has the package's version.", "Leave out --build-number."
         )
-    where = destination_for(load_config(config), out, artifacts_toml)
-    bound, chosen = BoundBuilds(where, torch_version, context), api and parse_choice("api", api)
+    bound, chosen = _bound_builds("publish", config, options, context)
     work: list[tuple[Builds, Path | None]] = [
         (bound.of(chosen, api_of_package(folder)), folder) for folder in map(Path, packages)
     ]
@@ -182,11 +167,20 @@ def publish(
     work.sort(key=lambda each: each[0][0].manifest.is_split)
     for builds, _ in work:
         publishing.require_publishable(builds, allow_nvidia)
-    toml = None if dry_run else where.artifacts_toml
+    toml = None if dry_run else bound.path
     return [
         publishing.publish(builds, repository, build_number or 0, toml, context, folder, draft)
         for builds, folder in work
     ]
+
+
+def _bound_builds(
+    command: str, config: Location | None, options: Mapping[str, Any], context: Context
+) -> tuple[BoundBuilds, str | None]:
+    """Return the builds that the options leave to choose from, and the interface that they name."""
+    given = settings_for(command, options)
+    where = destination_for(load_config(config), given.out, given.artifacts_toml)
+    return BoundBuilds(where, options.get("torch_version"), context), given.api
 
 
 def register(
@@ -196,7 +190,7 @@ def register(
 
 
 def merge(
-    files: Sequence[Path], artifacts_toml: Path | None, config: Path | None, context: Context
+    files: Sequence[Path], context: Context, artifacts_toml: Path | None, config: Path | None
 ) -> tuple[Path, list[Entry]]:
     """Bind the entries of several files in one, and return that file with them."""
     target = destination_for(load_config(config), None, artifacts_toml).artifacts_toml

@@ -3,67 +3,43 @@
 import io
 import os
 import sys
-from copy import copy
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from torchart import __version__
-from torchart.cli import (
-    api,
-    archs,
-    audit,
-    bindings,
-    build,
-    cache,
-    doctor,
-    fetch,
-    generate,
-    init,
-    install,
-    jll,
-    listing,
-    merge,
-    prune,
-    publish,
-    recipe,
-    register,
-    verify,
-    workflow,
-)
-from torchart.cli.help import Command, Group
+from torchart.cli.command import as_command
+from torchart.cli.help import COMMANDS, Command, Group
 from torchart.core.errors import InputError
 
-app = typer.Typer(
-    cls=Group,
-    help="Turn a libtorch release into Julia artifacts.\n\n"
-    "Example: torchart build --variant cpu --triple x86_64-linux-gnu-cxx11",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-app.command("install", cls=Command)(install.command)
-app.command("build", cls=Command)(build.command)
-app.command("fetch", cls=Command)(fetch.command)
-app.command("generate", cls=Command)(generate.command)
-app.command("list", cls=Command)(listing.command)
-app.command("init", cls=Command)(init.command)
-app.command("cache", cls=Command)(cache.command)
-app.command("verify", cls=Command)(verify.command)
-app.command("audit", cls=Command)(audit.command)
-app.command("doctor", cls=Command)(doctor.command)
-app.command("archs", cls=Command)(archs.command)
-app.command("prune", cls=Command)(prune.command)
-app.command("jll", cls=Command)(jll.command)
-app.command("bindings", cls=Command)(bindings.command)
-app.command("recipe", cls=Command)(recipe.command)
-app.command("workflow", cls=Command)(workflow.command)
-app.command("merge", cls=Command)(merge.command)
-app.command("publish", cls=Command)(publish.command)
-app.command("register", cls=Command)(register.command)
-app.add_typer(api.app, name="api")
+_MODULES = {"list": "listing", "api": "symbols"}
+_NAMES = " ".join(COMMANDS.values()).split()
+
+
+def make_app(names: list[str] = _NAMES) -> typer.Typer:
+    """Return the command line with these commands. Each is the `command` of its own module."""
+    made = typer.Typer(
+        cls=Group,
+        help="Turn a libtorch release into Julia artifacts.\n\n"
+        "Example: torchart build --variant cpu --triple x86_64-linux-gnu-cxx11",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    made.callback()(_options)
+    for name in names:
+        module = import_module(f"torchart.cli.{_MODULES.get(name, name)}")
+        if name != "api":
+            made.command(name, cls=Command)(as_command(name, module.command))
+            continue
+        group = typer.Typer(help=module.__doc__, no_args_is_help=True)
+        for part in ("report", "diff"):
+            group.command(part, cls=Command)(as_command(part, getattr(module, part)))
+        made.add_typer(group, name=name)
+    return made
 
 
 def _show_version(wanted: bool) -> None:
@@ -72,7 +48,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool,
@@ -87,11 +62,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # Typer would read the options of every command, which takes a twentieth of a short run.
-    chosen = [each for each in app.registered_commands if [each.name] == sys.argv[1:2]]
-    narrowed = copy(app)
-    narrowed.registered_commands = chosen or app.registered_commands
+    app = make_app([name for name in sys.argv[1:2] if name in _NAMES] or _NAMES)
     try:
-        narrowed(prog_name="torchart")
+        app(prog_name="torchart")
     except OSError as error:
         # Commands report their own, so this is from printing the help or the version.
         sys.stderr.write(f"error: Standard output: {error.strerror}.\n")

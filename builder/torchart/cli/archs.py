@@ -2,9 +2,9 @@ from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
-from torchart.cli import options
+from torchart.cli.output import Invocation
 
 
 class Format(str, Enum):
@@ -15,6 +15,7 @@ class Format(str, Enum):
 
 
 def command(
+    invocation: Invocation,
     path: Annotated[Path, Argument(metavar="PATH", show_default=False)],
     other: Annotated[Path | None, Argument(metavar="[OTHER]", show_default=False)] = None,
     form: Annotated[
@@ -28,8 +29,7 @@ def command(
         str | None,
         Option("--variant", metavar="VARIANT", help="The CUDA that made it.  [default: PATH's]"),
     ] = None,
-    as_json: options.Json = False,
-) -> None:
+) -> int:
     """Show the GPU architectures in a libtorch.
 
     PATH is a library, a folder, a tarball, a zip or a wheel. With two, it shows how they differ.
@@ -38,26 +38,23 @@ def command(
     """
     from torchart.api.inspecting import gpu_code
     from torchart.cli import archs_report
-    from torchart.cli.output import invoke
     from torchart.core.errors import CheckError, InputError
     from torchart.core.gpu import Architectures
 
-    with invoke(as_json) as invocation:
-        if (other is not None) + (gpu is not None) + (form is not Format.table) > 1:
-            raise InputError("A second path, --gpu and --format exclude each other.", "Give one.")
-        gpus = [] if gpu is None else Architectures.parse(gpu, "--gpu").gpus
-        found = gpu_code(path, variant, gpus, invocation.context)
-        if other is not None:
-            # The CPU variant has no nvcc, so that only the first path is warned of.
-            second = gpu_code(other, "cpu", (), invocation.context)
-            invocation.result(*archs_report.difference(found, second))
-        elif gpus:
-            invocation.result(*archs_report.support(found, gpus))
-        elif form is Format.table:
-            invocation.result(archs_report.document(found), archs_report.overview(found, path))
-        elif found.libraries:
-            invocation.result(archs_report.document(found), [archs_report.lists(found)[form.value]])
-        else:
-            raise InputError(f"{path} holds no GPU code.", "Give a CUDA build of libtorch.")
-    if not all(map(found.runs_on, gpus)):
-        raise Exit(CheckError.exit_code)
+    if (other is not None) + (gpu is not None) + (form != "table") > 1:
+        raise InputError("A second path, --gpu and --format exclude each other.", "Give one.")
+    gpus = [] if gpu is None else Architectures.parse(gpu, "--gpu").gpus
+    found = gpu_code(path, variant, gpus, invocation.context)
+    if other is not None:
+        # The CPU variant has no nvcc, so that only the first path is warned of.
+        second = gpu_code(other, "cpu", (), invocation.context)
+        invocation.result(*archs_report.difference(found, second))
+    elif gpus:
+        invocation.result(*archs_report.support(found, gpus))
+    elif form == "table":
+        invocation.result(archs_report.document(found), archs_report.overview(found, path))
+    elif found.libraries:
+        invocation.result(archs_report.document(found), [archs_report.lists(found)[form]])
+    else:
+        raise InputError(f"{path} holds no GPU code.", "Give a CUDA build of libtorch.")
+    return 0 if all(map(found.runs_on, gpus)) else CheckError.exit_code

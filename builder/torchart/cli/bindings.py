@@ -1,37 +1,22 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from torchart.cli import options
+from torchart.cli.output import Invocation
 
 
 def command(
+    invocation: Invocation,
     out: Annotated[Path, Option(metavar="DIR", help="The package's folder.")],
-    api: options.BoundApi = None,
-    torch_version: options.BoundVersion = None,
-    artifacts_toml: options.ArtifactsToml = None,
-    tarballs: options.BoundTarballs = None,
-    config: options.Config = None,
-    as_json: options.Json = False,
-    offline: options.Offline = False,
+    **options: Any,
 ) -> None:
     """Write or update the package of the Julia bindings.
 
     Example: torchart bindings --out LibTorchCApi
     """
     from torchart.api.releasing import write_bindings
-    from torchart.cli.output import invoke
     from torchart.cli.package_report import report_package
 
-    with invoke(as_json, offline=offline) as invocation:
-        package = write_bindings(
-            out,
-            api=api,
-            torch_version=torch_version,
-            artifacts_toml=artifacts_toml,
-            tarballs=tarballs,
-            config=config,
-            context=invocation.context,
-        )
-        report_package(invocation, package, out)
+    package = write_bindings(out, context=invocation.context, **options)
+    report_package(invocation, package, out)

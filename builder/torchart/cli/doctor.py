@@ -1,42 +1,34 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Exit
+from typer import Argument
 
-from torchart.cli import options
-
-if TYPE_CHECKING:
-    from torchart.cli.output import Invocation
+from torchart.cli.output import Invocation, table
 
 _STATES = {"note": "ok", "warning": "absent", "error": "fault"}
 
 
 def command(
+    invocation: Invocation,
     log: Annotated[Path | None, Argument(metavar="[LOG]", show_default=False)] = None,
-    toolchain: options.Toolchain = None,
-    as_json: options.Json = False,
-    verbose: options.Verbose = False,
-) -> None:
+    **options: Any,
+) -> int:
     """Check this machine, or explain a failure's output.
 
     LOG is a file with the output of a failed build or load, or - for standard input.
 
     Example: julia -e 'using Torch' 2>&1 | torchart doctor -
     """
-    from torchart.cli.output import invoke
     from torchart.core.errors import CheckError
 
-    with invoke(as_json, verbose) as invocation:
-        succeeded = _explain(log, invocation) if log else _examine(toolchain, invocation)
-    if not succeeded:
-        raise Exit(CheckError.exit_code)
+    succeeded = _explain(log, invocation) if log else _examine(invocation, **options)
+    return 0 if succeeded else CheckError.exit_code
 
 
-def _examine(toolchain: str | None, invocation: "Invocation") -> bool:
+def _examine(invocation: Invocation, toolchain: str | None) -> bool:
     from torchart.api.checking import examine_machine
-    from torchart.cli.output import table
 
     report = examine_machine(toolchain, invocation.context)
     checks = [
@@ -55,7 +47,7 @@ def _examine(toolchain: str | None, invocation: "Invocation") -> bool:
     return report.ok
 
 
-def _explain(log: Path, invocation: "Invocation") -> bool:
+def _explain(log: Path, invocation: Invocation) -> bool:
     from torchart.api.checking import explain_log
     from torchart.core.errors import InputError
 

@@ -4,21 +4,16 @@ from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
+from torchart.cli.command import flags_of
+from torchart.cli.output import error_document, print_json
+from torchart.config.settings import OPTIONS
 from torchart.core.errors import InputError
 
-_COMMANDS = {
+COMMANDS = {
     "Building": "install build fetch generate list init cache",
     "Checking": "verify audit doctor api",
     "CUDA": "archs prune",
     "Releasing": "jll bindings recipe workflow merge publish register",
-}
-_OPTIONS = {
-    "Which libtorch": "--variant --triple --torch-version --source --libtorch --sha256",
-    "The wrapper": "--api --split --wrapper --license --toolchain --strip --with-headers",
-    "CUDA": "--cuda-libs --cuda-omit --cuda-path --cuda-arch",
-    "Where it goes": "--out --tarballs --artifacts-toml --url-base --compression --max-asset-size",
-    "Settings": "--config --update-lock",
-    "Running": "--json --verbose --offline --jobs --help -h",
 }
 # Fewer are easier to read as one list.
 _FEWEST_TO_GROUP = 9
@@ -27,7 +22,7 @@ _FEWEST_TO_GROUP = 9
 class Group(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         rows = {name: (name, each.get_short_help_str(80)) for name, each in self.commands.items()}
-        _write_groups(formatter, rows, _COMMANDS, "Commands")
+        _write_groups(formatter, rows, COMMANDS, "Commands")
 
 
 class Command(TyperCommand):
@@ -39,8 +34,6 @@ class Command(TyperCommand):
         except Exception as error:
             # Typer does not export the class of these errors.
             if wants_json and hasattr(error, "format_message"):
-                from torchart.cli.output import error_document, print_json
-
                 remedy = f"See `{ctx.command_path} --help`."
                 print_json(error_document(error.format_message(), remedy, InputError.exit_code))
             raise
@@ -48,7 +41,17 @@ class Command(TyperCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
         options = (param for param in self.get_params(ctx) if param.param_type_name == "option")
         rows = {option.opts[0]: row for option in options if (row := option.get_help_record(ctx))}
-        _write_groups(formatter, rows, _OPTIONS if len(rows) >= _FEWEST_TO_GROUP else {}, "Options")
+        _write_groups(
+            formatter, rows, _option_groups() if len(rows) >= _FEWEST_TO_GROUP else {}, "Options"
+        )
+
+
+def _option_groups() -> dict[str, str]:
+    groups = {option.group: "" for option in OPTIONS.values() if option.group}
+    for key, option in OPTIONS.items():
+        for name in (key, *option.name_in.values()) if option.group else ():
+            groups[option.group] += f" {flags_of(name, option)[0].partition('/')[0]}"
+    return groups | {"Running": f"{groups['Running']} --help -h"}
 
 
 def _write_groups(

@@ -1,25 +1,25 @@
 """What every command shares: its context, its result, and how a failure ends it."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import typer
 
-from torchart import Context
-from torchart.cli.terminal import TerminalProgress
 from torchart.core.errors import TorchartError, only_torchart_errors, writing_to
+
+if TYPE_CHECKING:
+    from torchart import Context
 
 JSON_FORMAT = 1
 _INTERRUPTED = 130
 
 
-@dataclass(frozen=True)
-class Invocation:
-    context: Context
+class Invocation(NamedTuple):
+    context: "Context"
     as_json: bool
 
     def result(self, document: Mapping[str, object], lines: Sequence[str]) -> None:
@@ -33,6 +33,10 @@ class Invocation:
 def invoke(
     as_json: bool, verbose: bool = False, offline: bool = False, jobs: int | None = None
 ) -> Iterator[Invocation]:
+    # Imported here, as in every command, so that --help need not wait for them.
+    from torchart import Context
+    from torchart.cli.terminal import TerminalProgress
+
     progress = TerminalProgress(verbose)
     try:
         with only_torchart_errors():
@@ -56,6 +60,8 @@ def error_document(message: str, remedy: str, exit_code: int) -> dict[str, objec
 
 
 def print_json(document: Mapping[str, object]) -> None:
+    import json
+
     _print(json.dumps({"format": JSON_FORMAT, **document}, indent=2, default=os.fspath))
 
 

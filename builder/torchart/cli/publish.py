@@ -1,13 +1,14 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from torchart.cli import options
+from torchart.cli.output import Invocation, table
 
 
 def command(
+    invocation: Invocation,
     repo: Annotated[str, Option(metavar="OWNER/NAME", help="The GitHub repository.")],
     packages: Annotated[
         list[Path] | None,
@@ -28,12 +29,7 @@ def command(
         bool, Option("--allow-nvidia", help="Publish NVIDIA's libraries too.")
     ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Check and show; change nothing.")] = False,
-    api: options.BoundApi = None,
-    torch_version: options.BoundVersion = None,
-    out: options.Tarballs = None,
-    artifacts_toml: options.ArtifactsToml = None,
-    config: options.Config = None,
-    as_json: options.Json = False,
+    **options: Any,
 ) -> None:
     """Upload the tarballs to a GitHub release.
 
@@ -42,34 +38,28 @@ def command(
     Example: GITHUB_TOKEN=... torchart publish --repo OWNER/Torch_jll.jl
     """
     from torchart.api.releasing import publish
-    from torchart.cli.output import invoke, table
 
-    with invoke(as_json) as invocation:
-        releases = publish(
-            repo,
-            packages=packages or (),
-            build_number=build_number,
-            draft=draft,
-            allow_nvidia=allow_nvidia,
-            dry_run=dry_run,
-            api=api,
-            torch_version=torch_version,
-            out=out,
-            artifacts_toml=artifacts_toml,
-            config=config,
-            context=invocation.context,
-        )
-        rows = []
-        for done in releases:
-            rows += [("Would upload" if dry_run else "Uploaded", name) for name in done.new]
-            rows += [("Already there", name) for name in done.present]
-            rows += [("Pushed", done.commit)] if done.commit else []
-            rows.append(("Draft" if done.draft else "Release", f"{done.tag} of {done.repository}"))
-        document = {
-            "dry_run": dry_run,
-            "tag": releases[0].tag,
-            "new": [name for done in releases for name in done.new],
-            "present": [name for done in releases for name in done.present],
-            "releases": [*map(asdict, releases)],
-        }
-        invocation.result(document, table(rows))
+    releases = publish(
+        repo,
+        packages=packages or (),
+        build_number=build_number,
+        draft=draft,
+        allow_nvidia=allow_nvidia,
+        dry_run=dry_run,
+        context=invocation.context,
+        **options,
+    )
+    rows = []
+    for done in releases:
+        rows += [("Would upload" if dry_run else "Uploaded", name) for name in done.new]
+        rows += [("Already there", name) for name in done.present]
+        rows += [("Pushed", done.commit)] if done.commit else []
+        rows.append(("Draft" if done.draft else "Release", f"{done.tag} of {done.repository}"))
+    document = {
+        "dry_run": dry_run,
+        "tag": releases[0].tag,
+        "new": [name for done in releases for name in done.new],
+        "present": [name for done in releases for name in done.present],
+        "releases": [*map(asdict, releases)],
+    }
+    invocation.result(document, table(rows))

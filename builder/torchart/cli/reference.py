@@ -7,7 +7,8 @@ from typing import Any
 
 from typer.main import get_command
 
-from torchart.cli.app import app
+from torchart.cli.app import make_app
+from torchart.config.settings import SETTINGS
 
 _INTRODUCTION = """\
 # Commands
@@ -21,7 +22,7 @@ _TABLE_HEAD = "| Option | Meaning |\n|---|---|"
 
 def command_reference() -> str:
     """Return a section for each command, and one for the options that several of them share."""
-    root = get_command(app)
+    root = get_command(make_app())
     commands = dict(_commands(root, "torchart"))
     uses = Counter(row for command in commands.values() for row in _option_rows(command))
     # A name that means several things is shared in the meaning that most commands give it.
@@ -30,6 +31,11 @@ def command_reference() -> str:
     for name, command in commands.items():
         parts += _section(name, command, set(shared.values()))
     parts += ["## Shared options", _table(sorted(shared.values()))]
+    keys = ", ".join(f"`{key}`" for key in SETTINGS)
+    parts += [
+        "## Keys of torchart.yaml",
+        f"[The file](configuration.md) can set these options: {keys}.",
+    ]
     return "\n\n".join(parts) + "\n"
 
 

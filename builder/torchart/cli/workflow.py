@@ -1,12 +1,13 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from torchart.cli import options
+from torchart.cli.output import Invocation
 
 
 def command(
+    invocation: Invocation,
     out: Annotated[Path, Option(metavar="FILE", help="Where the workflow goes.")] = Path(
         ".github/workflows/torchart.yml"
     ),
@@ -18,18 +19,14 @@ def command(
         str | None,
         Option(metavar="OWNER/NAME", help="The Julia registry that it registers in by default."),
     ] = None,
-    config: options.Config = None,
-    force: options.Force = False,
-    as_json: options.Json = False,
+    **options: Any,
 ) -> None:
     """Write a GitHub Actions workflow for torchart.yaml.
 
     Example: torchart workflow --install ./torchart
     """
     from torchart.api.releasing import write_workflow
-    from torchart.cli.output import invoke
 
-    with invoke(as_json) as invocation:
-        targets = write_workflow(out, install, registry, config, force)
-        document = {"out": out.absolute(), "targets": targets}
-        invocation.result(document, [f"Wrote {out}. Commit it, and run it from the Actions tab."])
+    targets = write_workflow(out, install, registry, **options)
+    document = {"out": out.absolute(), "targets": targets}
+    invocation.result(document, [f"Wrote {out}. Commit it, and run it from the Actions tab."])

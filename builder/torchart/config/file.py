@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from torchart.config.settings import CHOICES, Settings
+from torchart.config.settings import SETTINGS
 from torchart.core.errors import InputError
 from torchart.core.files import expand_home
 from torchart.core.urls import is_url
@@ -16,9 +16,7 @@ from torchart.core.urls import is_url
 CONFIG_FORMAT = "1"
 DEFAULT_CONFIG = Path("torchart.yaml")
 
-_SWITCHES = ("strip", "with_headers", "split")
-_PATHS = ("libtorch", "license", "wrapper", "out", "artifacts_toml", "cuda_path")
-_KEYS = tuple(vars(Settings()))
+_KEYS = tuple(SETTINGS)
 _MOST_MERGES = 50
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -118,22 +116,21 @@ class _Reader:
         return str(node.value).strip()
 
     def _value(self, key: str, node: yaml.Node) -> Any:
-        if key in ("cuda_arch", "cuda_omit"):
+        kind = SETTINGS[key].kind
+        if kind == "list":
             return ";".join(map(self.text, self.items(node)))
-        if key == "cuda_path":
+        if kind == "paths":
             return [self._location(self.text(item)) for item in self.items(node)]
-        text = self.text(node)
-        allowed = CHOICES.get(key, tuple(_TRUTHS) if key in _SWITCHES else None)
+        text, allowed = self.text(node), _TRUTHS if kind == "switch" else SETTINGS[key].choices
         if allowed and text.lower() not in allowed:
             raise self._fault(
                 node, f"{key} cannot be {text!r}", f"Use one of {', '.join(allowed)}."
             )
+        if allowed:
+            return _TRUTHS[text.lower()] if kind == "switch" else text.lower()
         # A bare prefix is looked for on PATH.
-        if key == "toolchain" and ("/" in text or text.endswith(".cmake")):
-            return self._location(text)
-        if key in _SWITCHES:
-            return _TRUTHS[text.lower()]
-        return self._location(text) if key in _PATHS else text.lower() if allowed else text
+        is_file = kind == "program" and ("/" in text or text.endswith(".cmake"))
+        return self._location(text) if is_file or kind in ("path", "location") else text
 
     def _location(self, text: str) -> str:
         """Return a URL as it is, and a path as it counts from the file's own folder."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from torchart.config.settings import SETTINGS
 from torchart.core.errors import InputError
 from torchart.core.gpu import Architectures
 from torchart.core.sizes import ASSET_LIMIT
@@ -12,11 +13,11 @@ from torchart.libtorch.request import Request
 @dataclass(frozen=True)
 class Job:
     request: Request
-    api: str = "doeye_caml"
+    api: str = SETTINGS["api"].default
     wrapper: Path | None = None
     license: str | None = None
-    strip: bool = True
-    with_headers: bool = False
+    strip: bool = SETTINGS["strip"].default
+    with_headers: bool = SETTINGS["with_headers"].default
     bundle_cuda: bool = True
     cuda_paths: tuple[Path, ...] = ()
     cuda_arch: Architectures | None = None
@@ -27,7 +28,7 @@ class Job:
     # NVIDIA's libraries that CUDA.jl's JLLs have are left to those.
     cuda_jlls: bool = False
     cuda_omit: tuple[str, ...] = ()
-    compression: str = "gzip"
+    compression: str = SETTINGS["compression"].default
 
     @property
     def cuda_libs(self) -> str:

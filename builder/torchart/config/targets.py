@@ -1,15 +1,15 @@
 """What to build: the flags, over a target's settings, over those of the whole file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 from torchart.artifact.artifacts_toml import default_path
 from torchart.artifact.bind import Destination
 from torchart.config.file import Config
 from torchart.config.job import Job
-from torchart.config.settings import OPTIONAL_LIBRARIES, Settings
+from torchart.config.settings import OPTIONAL_LIBRARIES, SETTINGS, Settings
 from torchart.core.errors import InputError
-from torchart.core.sizes import ASSET_LIMIT
 from torchart.core.triple import Triple
 from torchart.core.variant import CPU, Variant
 from torchart.libtorch.request import Request
@@ -105,7 +105,7 @@ def _request(given: Settings) -> Request:
 
 def _destination(settings: Settings) -> Destination:
     toml = settings.artifacts_toml or default_path()
-    return Destination(settings.out or Path("artifacts"), toml, settings.url_base)
+    return Destination(settings.out or Path(SETTINGS["out"].default), toml, settings.url_base)
 
 
 def _target(
@@ -120,21 +120,14 @@ def _target(
     request = _request(settings)
     # What the file, or the flags of a whole matrix, say of CUDA is for the CUDA targets.
     of_cuda = settings if request.variant != CPU else Settings() if is_matrix else flags
-    job = Job(
-        request=request,
-        api=settings.api_or_default,
-        wrapper=settings.wrapper,
-        license=settings.license,
-        strip=settings.strip is not False,
-        with_headers=bool(settings.with_headers),
-        bundle_cuda=settings.cuda_libs != "system",
-        cuda_paths=of_cuda.cuda_path or (),
-        cuda_arch=of_cuda.cuda_arch,
-        max_asset_size=settings.max_asset_size or ASSET_LIMIT,
-        toolchain=settings.toolchain,
-        split=bool(settings.split),
-        cuda_jlls=settings.cuda_libs == "jll",
-        cuda_omit=settings.cuda_omit or (),
-        compression=settings.compression or "gzip",
-    )
+    worked_out: dict[str, Any] = {
+        "api": settings.api_or_default,
+        "bundle_cuda": settings.cuda_libs != "system",
+        "cuda_jlls": settings.cuda_libs == "jll",
+        "cuda_paths": of_cuda.cuda_path or (),
+        "cuda_arch": of_cuda.cuda_arch,
+    }
+    # Every other field of a job is the setting of its name.
+    given = {each.name: getattr(settings, each.name, None) for each in fields(Job)} | worked_out
+    job = Job(request, **{key: value for key, value in given.items() if value is not None})
     return Target(job, _destination(settings), settings.source_url)

@@ -35,6 +35,7 @@ class BoundBuilds:
         self._toml, self._out = ArtifactsToml.read_existing(where.artifacts_toml), where.out
         self._version, self._context = version and str(parse_version(version)), context
         self._read: dict[str, Builds] = {}
+        self.path = where.artifacts_toml
 
     def of(self, api: str | None, if_both: str | None = None) -> Builds:
         """Return the builds of an interface or, given none, of the only one that is bound."""

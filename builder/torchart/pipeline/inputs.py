@@ -32,6 +32,8 @@ _VARIABLES = re.compile(
     r"|SDKROOT|DEVELOPER_DIR|MACOSX_DEPLOYMENT_TARGET|INCLUDE|LIB|_?CL_?|_?LINK_?"
 )
 _CUDA_VARIABLES = re.compile(r"CUDA(ARCHS|CXX|FLAGS|_HOME|_PATH)|CUDNN_\w+|NVCC_\w+|CONDA_PREFIX")
+# The fields of a job that count by the content of what they name, or only for a CUDA build.
+_COUNTED_ELSEWHERE = re.compile(r"request|wrapper|license|toolchain|bundle_cuda|cuda_(?!arch)\w+")
 _DISTRIBUTIONS = ("cmake", "zlib-ng")
 
 
@@ -72,9 +74,9 @@ class BuildInputs:
         return digest(
             {
                 "request": [platform, request.version, request.variant],
-                "options": [job.api, job.split, job.strip, job.with_headers, job.max_asset_size],
-                "cuda_arch": job.cuda_arch,
-                "compression": job.compression,
+                "options": {
+                    k: v for k, v in vars(job).items() if not _COUNTED_ELSEWHERE.fullmatch(k)
+                },
                 "wrapper": {name: _hash([content]) for name, content in own_sources},
                 "license": self.license and _hash([self.license]),
                 "archive": [source.path.name, source.official_url],

@@ -13,11 +13,12 @@ from typer.testing import CliRunner
 
 from support.cli import COMMAND
 from support.tools import REPOSITORY
-from torchart.cli.app import app
+from torchart.cli.app import make_app
 from torchart.cli.reference import command_reference
 from torchart.core.resources import PACKAGE
 from torchart.libtorch.catalogue import load_catalogue
 
+app = make_app()
 PAGES = [*sorted(REPOSITORY.glob("*.md")), *sorted(REPOSITORY.glob("docs/**/*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 

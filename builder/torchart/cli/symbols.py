@@ -1,0 +1,111 @@
+"""Show what the wrapper offers on a libtorch.
+
+Example: torchart api report
+"""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from torchart.cli.output import Invocation, table
+from torchart.config.settings import SETTINGS
+
+if TYPE_CHECKING:
+    from torchart.wrapper.function import WrapperFunction
+
+
+_STATUSES = ("direct", "adapted", "unavailable")
+_Side = Annotated[str, Argument(metavar="RELEASE|PATH", show_default=False)]
+
+
+def report(
+    invocation: Invocation,
+    *,
+    everything: Annotated[
+        bool, Option("--all", help="Put the aten_* symbols in the table too.")
+    ] = False,
+    **options: Any,
+) -> None:
+    """List each symbol as direct, adapted or unavailable.
+
+    Example: torchart api report --api torch_c_api
+    """
+    from torchart.api.inspecting import symbols
+
+    version, plan = symbols(invocation.context, **options)
+    counts = Counter(binding.status for binding in plan.interface_bindings)
+    shown = plan.bindings if everything else plan.interface_bindings
+    rows = [(binding.symbol, binding.status, binding.detail) for binding in shown]
+    rows += [(f"aten::{name}", "unavailable", why) for name, why in plan.unexported.items()]
+    document = {
+        "api": plan.interface.name,
+        "torch_version": version,
+        "counts": {status: counts[status] for status in _STATUSES},
+        "schemas": len(plan.schemas),
+        "symbols": [_described(binding) for binding in plan.bindings],
+        "unexported": dict(plan.unexported),
+    }
+    totals = ", ".join(f"{counts[status]} {status}" for status in _STATUSES)
+    summary = (
+        f"{plan.interface.name} on libtorch {version}: {totals}; "
+        f"aten_* symbols for {len(plan.aten_bindings)} of {len(plan.schemas)} schemas."
+    )
+    invocation.result(document, [*table([("Symbol", "Status", "Detail"), *rows]), "", summary])
+
+
+def diff(
+    invocation: Invocation,
+    before: _Side,
+    after: _Side,
+    **options: Any,
+) -> None:
+    """Show what changes between two releases or paths.
+
+    Example: torchart api diff 2.7.1 2.13.0
+    """
+    from torchart.api.inspecting import compare_symbols
+
+    old_version, new_version, found = compare_symbols(before, after, invocation.context, **options)
+    api = options["api"] or SETTINGS["api"].default
+    document = {
+        "api": api,
+        "before": old_version,
+        "after": new_version,
+        "added": [schema.text for schema in found.added],
+        "removed": [schema.text for schema in found.removed],
+        "changed": [{"before": a.text, "after": b.text} for a, b in found.changed],
+        "symbols": [
+            {
+                "symbol": change.after.symbol,
+                "called_by_torch_jl": change.called_by_torch_jl,
+                "before": _described(change.before),
+                "after": _described(change.after),
+            }
+            for change in found.symbols
+        ],
+    }
+    operators = [("added", schema.text) for schema in found.added]
+    operators += [("removed", schema.text) for schema in found.removed]
+    for first, second in found.changed:
+        operators += [("changed", first.text), ("     to", second.text)]
+    symbols = [
+        (c.after.symbol, c.before.status, c.after.status, "yes" if c.called_by_torch_jl else "")
+        for c in found.symbols
+    ]
+    lines = [*table([("Change", "Operator"), *operators]), ""] if operators else []
+    if symbols:
+        lines += [
+            *table([("Symbol", old_version, new_version, "Torch.jl calls it"), *symbols]),
+            "",
+        ]
+    lines.append(
+        f"From {old_version} to {new_version}: {len(found.added)} operators added, "
+        f"{len(found.removed)} removed, {len(found.changed)} changed; "
+        f"{len(found.symbols)} symbols of {api} touched."
+    )
+    invocation.result(document, lines)
+
+
+def _described(binding: "WrapperFunction") -> dict[str, str]:
+    return {"symbol": binding.symbol, "status": binding.status, "detail": binding.detail}
