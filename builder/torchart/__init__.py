@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from torchart.host.context import Context
     from torchart.host.progress import Progress
     from torchart.installing.install import Installation
-    from torchart.julia_packages.jll import Jll
+    from torchart.julia_packages.package import Jll, WrittenPackage
     from torchart.pipeline.result import Build
     from torchart.publishing.publish import Publication
     from torchart.verifying.verify import EntryReport
@@ -43,6 +43,7 @@ __all__ = [
     "Progress",
     "Publication",
     "TorchartError",
+    "WrittenPackage",
     "WrittenRecipe",
     "audit",
     "build",
@@ -69,7 +70,7 @@ _HOMES = {
     "host.progress": "Progress",
     "pipeline.result": "Build",
     "installing.install": "Installation",
-    "julia_packages.jll": "Jll",
+    "julia_packages.package": "Jll WrittenPackage",
     "publishing.publish": "Publication",
 }
 

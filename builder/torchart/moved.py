@@ -1,4 +1,4 @@
-"""The import paths of torchart 0.1.0, kept for the scripts that use them."""
+"""The import paths of earlier releases, kept for the scripts that use them."""
 
 import sys
 from collections.abc import Sequence
@@ -50,6 +50,9 @@ MOVED = {
     "cache": "host.cache",
     "cache.contents": "host.cache_usage",
     "cache.leases": "host.leases",
+    "checks": "",
+    "checks.doctor": "doctor.machine",
+    "checks.rules.binding": "auditing.rules.resolution",
     "cli.api": "cli.symbols",
     "cli.app": "",
     "cli.invocation": "cli.output",
@@ -69,6 +72,9 @@ MOVED = {
     "download": "host.download",
     "errors": "core.errors",
     "files": "core.files core.sizes",
+    "host.diagnosis": "diagnosis.causes",
+    "host.log_lines": "diagnosis.log_lines",
+    "host.process": "diagnosis.tools",
     "inspection": "pipeline.symbols plan_for=symbol_table_for",
     "job": "core.sizes config.job",
     "julia": "",
@@ -80,6 +86,10 @@ MOVED = {
     "julia.tarball": "artifact.tarball",
     "julia.toml_sections": "artifact.toml_sections",
     "julia.tree_hash": "artifact.tree_hash",
+    "libraries.cuda_headers": "libraries.nvidia.headers",
+    "libraries.nvidia": "libraries.nvidia.rules",
+    "libraries.nvidia_wheels": "libraries.nvidia.wheels",
+    "libraries.packages": "libraries.nvidia.sets",
     "libtorch.archives": "archives.filetree",
     "libtorch.obtaining": "libtorch.fetch libtorch.probe",
     "libtorch.sources": "libtorch.fetch",
@@ -92,10 +102,13 @@ MOVED = {
     "processes": "diagnosis.tools host.process",
     "progress": "host.progress",
     "release": "",
+    "release.bindings": "julia_packages.bindings api_of_bindings=interface_of_bindings",
     "release.builds": "julia_packages.builds",
     "release.config": "config.file",
     "release.github": "publishing.github",
-    "release.jll": "julia_packages.jll julia_packages.jll_project",
+    "release.jll": "julia_packages.jll julia_packages.jll_project julia_packages.package "
+    "JllPlan=PackagePlan api_of_package=interface_of_jll",
+    "release.jll_project": "julia_packages.jll_project api_of_package=interface_of_jll",
     "release.matrix": "",
     "release.merge": "publishing.merge",
     "release.publish": "publishing.publish",
@@ -103,6 +116,7 @@ MOVED = {
     "release.recipe_builds": "yggdrasil.builds yggdrasil.facts yggdrasil=facts",
     "release.targets": "config.targets",
     "release.workflow": "publishing.workflow",
+    "release.yggdrasil": "",
     "systems": "platforms",
     "systems.base": "platforms.base",
     "systems.linux": "platforms.linux",
@@ -136,7 +150,23 @@ MOVED = {
     "wrapper.plan": "wrapper.symbols Plan=SymbolTable plan_wrapper=symbol_table",
     "wrapper.writing": "wrapper.project",
 }
-
+# Those of 0.2.0 that have moved whole and kept their names, by their old and their new package.
+_REPACKAGED = {
+    "checks auditing": "load_test loader opening rules subject wheels",
+    "checks verifying": "entries in_julia load_order on_gpu verify",
+    "checks.rules auditing.rules": "contents gpu linking mapping portability symbols",
+    "libraries libraries.nvidia": "driver gpu_code jlls omission search",
+    "release installing": "beside_cuda install julia_project variant_choice",
+    "release julia_packages": "compat jll_version takeover",
+    "release publishing": "committed registry",
+    "release.yggdrasil yggdrasil": "builds dependencies facts folder losses targets",
+}
+MOVED |= {
+    f"{old}.{module}": f"{new}.{module}"
+    for packages, modules in _REPACKAGED.items()
+    for old, new in [packages.split()]
+    for module in modules.split()
+}
 # The names that cli.options had for options, where they are not the option's own.
 _OPTION_NAMES = {
     **dict.fromkeys(("ApiChoice", "ApiOrDefault", "BoundApi"), "api"),

@@ -39,10 +39,10 @@ def symbols_to_compare():
             "parameters": [(parameter.name, parameter.kind) for parameter in symbol.parameters],
         }
         for plan in plans
-        for symbol, binding in zip(plan.interface.operators, plan.interface_bindings, strict=True)
-        if binding.status == "direct"
+        for symbol, function in zip(plan.interface.operators, plan.interface_operators, strict=True)
+        if function.status == "direct"
     ]
-    return {"aten": [binding.symbol for binding in plans[0].aten_bindings], "atg": atg}
+    return {"aten": [function.symbol for function in plans[0].aten_operators], "atg": atg}
 
 
 @pytest.mark.parametrize("samples", [3, pytest.param(0, marks=pytest.mark.sweep, id="all")])

@@ -18,10 +18,10 @@ from torchart.host.context import Context
 from torchart.installing import install as installing
 from torchart.installing.install import Installation
 from torchart.julia_packages import jll
-from torchart.julia_packages.bindings import api_of_bindings, plan_bindings
+from torchart.julia_packages.bindings import interface_of_bindings, plan_bindings
 from torchart.julia_packages.builds import BoundBuilds, Builds
-from torchart.julia_packages.jll import Jll
-from torchart.julia_packages.jll_project import api_of_package
+from torchart.julia_packages.jll_project import interface_of_jll
+from torchart.julia_packages.package import WrittenPackage, apply_plan
 from torchart.publishing import merge as merging
 from torchart.publishing import publish as publishing
 from torchart.publishing import registry
@@ -69,11 +69,11 @@ def write_jll(
     config: Location | None = None,
     context: Context | None = None,
     **options: Any,
-) -> Jll:
+) -> WrittenPackage:
     """Write or update the JLL package in `out`, for the builds that Artifacts.toml binds."""
     context, folder = context or Context(), Path(out)
     bound, chosen = _bound_builds("jll", config, options, context)
-    builds = bound.of(chosen, if_both=api_of_package(folder))
+    builds = bound.of(chosen, if_both=interface_of_jll(folder))
     with context.cache.lock(f"package {folder.resolve()}"):
         package = jll.write_jll(builds, folder, context.progress, jll_version)
     jll.warn_of_dead_urls(builds, context)
@@ -87,14 +87,14 @@ def write_bindings(
     config: Location | None = None,
     context: Context | None = None,
     **options: Any,
-) -> Jll:
+) -> WrittenPackage:
     """Write or update the package of the Julia bindings in `out`, for the bound builds."""
     context, folder = context or Context(), Path(out)
     require_writable(folder, "--out", is_folder=True)
     bound, chosen = _bound_builds("bindings", config, options, context)
-    builds = bound.of(chosen, if_both=api_of_bindings(folder))
+    builds = bound.of(chosen, if_both=interface_of_bindings(folder))
     with context.cache.lock(f"package {folder.resolve()}"):
-        return jll.apply_plan(plan_bindings(builds, folder))
+        return apply_plan(plan_bindings(builds, folder))
 
 
 @function_of("recipe")
@@ -161,7 +161,7 @@ def publish(
         )
     bound, chosen = _bound_builds("publish", config, options, context)
     work: list[tuple[Builds, Path | None]] = [
-        (bound.of(chosen, api_of_package(folder)), folder) for folder in map(Path, packages)
+        (bound.of(chosen, interface_of_jll(folder)), folder) for folder in map(Path, packages)
     ]
     work = work or [(builds, None) for builds in bound.of_each(chosen)]
     work.sort(key=lambda each: each[0][0].manifest.is_split)

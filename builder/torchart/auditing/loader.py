@@ -1,4 +1,4 @@
-"""What a loader does when one library is opened: where it looks, and what it binds."""
+"""What a loader does when one library is opened: where it looks, and what it resolves."""
 
 import os
 import posixpath

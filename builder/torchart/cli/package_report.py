@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from torchart.cli.output import Invocation
 
 if TYPE_CHECKING:
-    from torchart import Jll
+    from torchart import WrittenPackage
 
 
-def report_package(invocation: Invocation, package: "Jll", out: Path) -> None:
+def report_package(invocation: Invocation, package: "WrittenPackage", out: Path) -> None:
     done = [f"wrote {', '.join(package.changed)}"] if package.changed else []
     if package.removed:
         done.append(f"removed {len(package.removed)} files that are no longer used")

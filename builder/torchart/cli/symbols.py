@@ -34,22 +34,22 @@ def report(
     from torchart.api.inspecting import symbols
 
     version, plan = symbols(invocation.context, **options)
-    counts = Counter(binding.status for binding in plan.interface_bindings)
-    shown = plan.bindings if everything else plan.interface_bindings
-    rows = [(binding.symbol, binding.status, binding.detail) for binding in shown]
+    counts = Counter(operator.status for operator in plan.interface_operators)
+    shown = plan.operators if everything else plan.interface_operators
+    rows = [(operator.symbol, operator.status, operator.detail) for operator in shown]
     rows += [(f"aten::{name}", "unavailable", why) for name, why in plan.unexported.items()]
     document = {
         "api": plan.interface.name,
         "torch_version": version,
         "counts": {status: counts[status] for status in _STATUSES},
         "schemas": len(plan.schemas),
-        "symbols": [_described(binding) for binding in plan.bindings],
+        "symbols": [_described(operator) for operator in plan.operators],
         "unexported": dict(plan.unexported),
     }
     totals = ", ".join(f"{counts[status]} {status}" for status in _STATUSES)
     summary = (
         f"{plan.interface.name} on libtorch {version}: {totals}; "
-        f"aten_* symbols for {len(plan.aten_bindings)} of {len(plan.schemas)} schemas."
+        f"aten_* symbols for {len(plan.aten_operators)} of {len(plan.schemas)} schemas."
     )
     invocation.result(document, [*table([("Symbol", "Status", "Detail"), *rows]), "", summary])
 
@@ -107,5 +107,5 @@ def diff(
     invocation.result(document, lines)
 
 
-def _described(binding: "WrapperFunction") -> dict[str, str]:
-    return {"symbol": binding.symbol, "status": binding.status, "detail": binding.detail}
+def _described(operator: "WrapperFunction") -> dict[str, str]:
+    return {"symbol": operator.symbol, "status": operator.status, "detail": operator.detail}

@@ -28,7 +28,8 @@ from torchart.installing.variant_choice import (
 )
 from torchart.julia_packages.bindings import module_of, package_name, plan_bindings
 from torchart.julia_packages.builds import PlatformBuild
-from torchart.julia_packages.jll import Jll, JllPlan, apply_plan, plan_jll, read_record
+from torchart.julia_packages.jll import plan_jll, read_record
+from torchart.julia_packages.package import PackagePlan, WrittenPackage, apply_plan
 from torchart.libraries.nvidia.jlls import RUNTIME_JLL
 from torchart.libtorch.request import parse_version
 from torchart.pipeline.result import BuildResult
@@ -50,7 +51,7 @@ class Installation:
     torch_version: str
     variant: str
     reason: str
-    packages: list[Jll]
+    packages: list[WrittenPackage]
     changed: bool
 
     @property
@@ -80,7 +81,7 @@ def install(
 
 def install_results(
     results: Sequence[BuildResult], project: JuliaProject, context: Context
-) -> tuple[list[Jll], bool]:
+) -> tuple[list[WrittenPackage], bool]:
     """Write a package for each result, Torch first. Also says whether the project changed."""
     step, plans = context.progress.step, _plans(results, project)
     paths = {plan.name: f"{PACKAGES}/{plan.name}" for plan in plans}
@@ -194,7 +195,7 @@ def _can_run(manifest: Manifest, choice: VariantChoice) -> bool:
     return choice.driver.gpus_served(manifest.variant.cuda, codes) > 0
 
 
-def _plans(results: Sequence[BuildResult], project: JuliaProject) -> list[JllPlan]:
+def _plans(results: Sequence[BuildResult], project: JuliaProject) -> list[PackagePlan]:
     """Plan packages with no URLs, as the cache's would hold only here and until it is cleaned."""
     plans = []
     for result in results:

@@ -11,7 +11,7 @@ from torchart.core.errors import InputError
 from torchart.core.resources import TEMPLATES
 from torchart.core.toml_file import TomlFile
 from torchart.julia_packages.builds import Builds, PlatformBuild
-from torchart.julia_packages.jll import JllPlan, jlls_beside
+from torchart.julia_packages.jll import jlls_beside
 from torchart.julia_packages.jll_project import (
     MEND,
     STANDARD_BOUND,
@@ -21,6 +21,7 @@ from torchart.julia_packages.jll_project import (
     set_values,
 )
 from torchart.julia_packages.jll_version import JllVersion, usual_line
+from torchart.julia_packages.package import PackagePlan
 from torchart.wrapper.interface import artifact_names, load_interface
 from torchart.wrapper.julia.module import julia_module
 
@@ -36,7 +37,7 @@ def package_name(api: str) -> str:
     return julia_module(load_interface(api))
 
 
-def api_of_bindings(folder: Path) -> str:
+def interface_of_bindings(folder: Path) -> str:
     """Tell the interface from the package in a folder or its name. It is torch_c_api otherwise."""
     name = name_of_package(folder)
     return next((api for api in artifact_names() if name == package_name(api)), "torch_c_api")
@@ -48,7 +49,7 @@ def module_of(build: PlatformBuild) -> bytes | None:
     return read_contents(tarball, keep=member).kept.get(member) if tarball else None
 
 
-def plan_bindings(builds: Builds, folder: Path) -> JllPlan:
+def plan_bindings(builds: Builds, folder: Path) -> PackagePlan:
     """Work out the package without writing it."""
     build = min(builds, key=lambda each: each.manifest.variant.cuda is not None)
     manifest, module = build.manifest, module_of(build)
@@ -80,7 +81,7 @@ def plan_bindings(builds: Builds, folder: Path) -> JllPlan:
     files = {"Project.toml": project.encode(tomlkit.dumps(document)), file: source}
     if not (folder / "LICENSE").exists():
         files["LICENSE"] = (TEMPLATES / "licenses/LICENSE.torchart").read_bytes()
-    return JllPlan(folder, name, version, files, [], [])
+    return PackagePlan(folder, name, version, files, [], [])
 
 
 def _lines(path: Path) -> list[bytes]:

@@ -39,7 +39,7 @@ class BoundBuilds:
 
     def of(self, api: str | None, if_both: str | None = None) -> Builds:
         """Return the builds of an interface or, given none, of the only one that is bound."""
-        bound = self._apis()
+        bound = self._interfaces()
         api = api or (if_both if len(bound) > 1 else None)
         if api is None and len(bound) > 1:
             raise InputError(f"{self._toml.path} binds both interfaces.", "Choose one with --api.")
@@ -63,11 +63,11 @@ class BoundBuilds:
 
     def of_each(self, api: str | None) -> list[Builds]:
         """Return the builds of an interface or, given none, both halves of a split pair."""
-        if api is None and len(self._apis()) > 1 and self.of("torch_c_api")[0].base:
-            return [self.of(each) for each in self._apis()]
+        if api is None and len(self._interfaces()) > 1 and self.of("torch_c_api")[0].base:
+            return [self.of(each) for each in self._interfaces()]
         return [self.of(api)]
 
-    def _apis(self) -> list[str]:
+    def _interfaces(self) -> list[str]:
         return [api for api, name in artifact_names().items() if self._toml.entries(name)]
 
     def _builds(self, name: str) -> Builds:

@@ -2,8 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from torchart.artifact.entry import Entry
 from torchart.artifact.manifest import Manifest
 from torchart.binary.min_versions import highest_floors
 from torchart.core.errors import InputError
-from torchart.core.files import read_text, write_atomically
+from torchart.core.files import read_text
 from torchart.core.resources import TEMPLATES, render
 from torchart.core.toml_file import TomlFile
 from torchart.core.urls import local_path, redact
@@ -24,6 +23,7 @@ from torchart.host.progress import Progress
 from torchart.julia_packages.builds import Builds, PlatformBuild
 from torchart.julia_packages.jll_project import MEND, jll_uuid, project_toml, read_project
 from torchart.julia_packages.jll_version import JllVersion, choose_version
+from torchart.julia_packages.package import PackagePlan, WrittenPackage, apply_plan
 from torchart.julia_packages.takeover import is_binarybuilders_readme, leftovers_in
 from torchart.libraries.nvidia.jlls import common_bounds
 from torchart.libraries.nvidia.rules import is_nvidias, whole_of
@@ -48,32 +48,9 @@ _UNRECORDED_READMES = (
 )
 
 
-@dataclass(frozen=True)
-class Jll:
-    """A package that has been written.
-
-    `changed` are the files that were written, and `removed` those that were deleted.
-    """
-
-    name: str
-    version: str
-    changed: list[str]
-    removed: list[str]
-
-
-@dataclass(frozen=True)
-class JllPlan:
-    """What a package's folder is to hold. Names count from `folder`."""
-
-    folder: Path
-    name: str
-    version: str
-    files: Mapping[str, bytes]
-    stale: Sequence[str]
-    warnings: Sequence[str]
-
-
-def write_jll(builds: Builds, folder: Path, progress: Progress, version: str | None = None) -> Jll:
+def write_jll(
+    builds: Builds, folder: Path, progress: Progress, version: str | None = None
+) -> WrittenPackage:
     """Write the package for these builds. `version` is what --jll-version gives."""
     plan = plan_jll(builds, folder, version)
     for warning in plan.warnings:
@@ -93,7 +70,7 @@ def warn_of_dead_urls(builds: Builds, context: Context) -> None:
             )
 
 
-def plan_jll(builds: Builds, folder: Path, version: str | None = None) -> JllPlan:
+def plan_jll(builds: Builds, folder: Path, version: str | None = None) -> PackagePlan:
     """Work out the package without writing it. Entries with no download make a local package."""
     main = builds[0].manifest
     artifact, release = main.name, main.torch_version
@@ -163,24 +140,7 @@ def plan_jll(builds: Builds, folder: Path, version: str | None = None) -> JllPla
             f"{name} stays at {choice.kept} although libtorch is now {release}. A registry needs "
             "another X.Y.Z for that: give one with --jll-version."
         )
-    return JllPlan(folder, name, str(choice.version), files, stale, warnings)
-
-
-def apply_plan(plan: JllPlan) -> Jll:
-    """Write the files that differ, and remove the stale ones."""
-    folder = plan.folder
-    changed = [
-        file
-        for file, content in plan.files.items()
-        if not (folder / file).exists() or (folder / file).read_bytes() != content
-    ]
-    for file in changed:
-        write_atomically((folder / file).resolve(), plan.files[file])
-    for file in plan.stale:
-        (folder / file).unlink()
-    with suppress(OSError):
-        (folder / "src/wrappers").rmdir()
-    return Jll(plan.name, plan.version, changed, list(plan.stale))
+    return PackagePlan(folder, name, str(choice.version), files, stale, warnings)
 
 
 def read_record(folder: Path) -> dict[str, Any]:

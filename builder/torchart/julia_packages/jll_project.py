@@ -39,7 +39,7 @@ def name_of_package(folder: Path) -> str:
     return str(project.get("name") or folder.resolve().name.removesuffix(".jl"))
 
 
-def api_of_package(folder: Path) -> str | None:
+def interface_of_jll(folder: Path) -> str | None:
     name = name_of_package(folder)
     return next((api for api, own in artifact_names().items() if name == f"{own}_jll"), None)
 

@@ -18,8 +18,9 @@ from torchart.core.urls import file_name
 from torchart.host.context import Context
 from torchart.host.git import Git
 from torchart.julia_packages.builds import Builds
-from torchart.julia_packages.jll import JllPlan, apply_plan, plan_jll
+from torchart.julia_packages.jll import plan_jll
 from torchart.julia_packages.jll_version import usual_line
+from torchart.julia_packages.package import PackagePlan, apply_plan
 from torchart.libraries.nvidia.rules import is_nvidias
 from torchart.publishing.github import Asset, GitHub, is_draft, is_own_draft, require_on_github
 from torchart.verifying.entries import CheckedEntry
@@ -187,7 +188,7 @@ def _urls(github: GitHub, release: Any, uploads: Sequence[Upload]) -> dict[str, 
 
 def _update_package(
     builds: Builds, urls: Mapping[str, str], package: Path, context: Context
-) -> JllPlan:
+) -> PackagePlan:
     plan = plan_jll(_moved(builds, urls), package)
     for warning in plan.warnings:
         context.progress.warn(warning)
@@ -208,7 +209,7 @@ def _remote_of(package: Path) -> str:
     return remote
 
 
-def _commit_and_push(plan: JllPlan, context: Context) -> str:
+def _commit_and_push(plan: PackagePlan, context: Context) -> str:
     git = Git(plan.folder)
     # An earlier `jll` may have left some of this uncommitted.
     deleted = git.do("ls-files", "-z", "--deleted", "--", "src", ".pkg").split("\0")

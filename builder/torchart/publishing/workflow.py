@@ -10,7 +10,7 @@ from torchart.core.errors import InputError
 from torchart.core.resources import render
 from torchart.core.toml_file import TomlFile
 from torchart.core.urls import redact
-from torchart.julia_packages.jll_project import api_of_package
+from torchart.julia_packages.jll_project import interface_of_jll
 from torchart.platforms import system_of
 from torchart.publishing.publish import require_repository
 from torchart.wrapper.interface import artifact_names
@@ -42,7 +42,7 @@ def _package_folders(targets: Sequence[Target]) -> list[str]:
     Each JLL has a folder of its name, unless this repository is that JLL itself.
     """
     apis = {job.api for target in targets for job in (target.job, target.job.base) if job}
-    own = api_of_package(Path()) if Path("Project.toml").exists() else None
+    own = interface_of_jll(Path()) if Path("Project.toml").exists() else None
     return [
         "." if api == own else f"{name}_jll"
         for api, name in artifact_names().items()

@@ -1,1 +1,1 @@
-"""The C wrapper: its interfaces, how they bind to schemas, and its generated sources."""
+"""The C wrapper: its interfaces, how they match schemas, and its generated sources."""

@@ -18,7 +18,7 @@ def functions_for_schemas(
     schemas: Iterable[Schema],
 ) -> tuple[tuple[WrapperFunction, ...], dict[str, str]]:
     """Return the aten_* functions, and why each remaining schema has none."""
-    bindings: dict[str, WrapperFunction] = {}
+    functions: dict[str, WrapperFunction] = {}
     unexported = {}
     for schema in schemas:
         symbol = aten_symbol(schema)
@@ -26,12 +26,12 @@ def functions_for_schemas(
         unknown += [value.type for value in schema.results if value.type not in _RESULT_KIND]
         if unknown:
             unexported[schema.full_name] = f"the type {unknown[0]} has no C form"
-        elif symbol in bindings:
+        elif symbol in functions:
             unexported[schema.full_name] = f"another schema has the name {symbol}"
         else:
             parameters = (Parameter(a.name, _PARAMETER_KIND[a.type]) for a in schema.arguments)
-            bindings[symbol] = WrapperFunction(symbol, _results(schema), tuple(parameters), schema)
-    return tuple(bindings.values()), unexported
+            functions[symbol] = WrapperFunction(symbol, _results(schema), tuple(parameters), schema)
+    return tuple(functions.values()), unexported
 
 
 def _results(schema: Schema) -> tuple[Result, ...]:

@@ -103,7 +103,7 @@ def _generated_sources(plan: SymbolTable, shared: Mapping[str, object]) -> dict[
     values = {
         **shared,
         "interface": interface,
-        "bindings": plan.bindings,
+        "operators": plan.operators,
         "symbols": plan.symbols,
         "handles": HANDLES,
         "common_functions": [each for each in interface.runtime if each.is_common],
@@ -120,10 +120,10 @@ def _generated_sources(plan: SymbolTable, shared: Mapping[str, object]) -> dict[
     }
     files = {name: render(template, **values) for name, template in templates.items()}
     # Two files, so that two cores share them when the runtime comes from the cache.
-    half = len(plan.bindings) // 2
+    half = len(plan.operators) // 2
     shares: dict[str, dict[str, object]] = {
-        "entry_points": {"bindings": plan.bindings[:half]},
-        "more_entry_points": {"bindings": plan.bindings[half:], "own_functions": []},
+        "entry_points": {"operators": plan.operators[:half]},
+        "more_entry_points": {"operators": plan.operators[half:], "own_functions": []},
     }
     for name, share in shares.items():
         files[f"generated/{name}.cpp"] = render("cpp/entry_points.cpp.j2", **{**values, **share})

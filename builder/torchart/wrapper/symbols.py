@@ -21,18 +21,18 @@ class SymbolTable:
 
     interface: Interface
     schemas: tuple[Schema, ...]
-    interface_bindings: tuple[WrapperFunction, ...]
-    aten_bindings: tuple[WrapperFunction, ...]
+    interface_operators: tuple[WrapperFunction, ...]
+    aten_operators: tuple[WrapperFunction, ...]
     unexported: Mapping[str, str]
 
     @property
-    def bindings(self) -> tuple[WrapperFunction, ...]:
-        return self.interface_bindings + self.aten_bindings
+    def operators(self) -> tuple[WrapperFunction, ...]:
+        return self.interface_operators + self.aten_operators
 
     @property
     def symbols(self) -> list[str]:
         runtime = [function.symbol for function in self.interface.runtime]
-        return ["myerr", *runtime, *(binding.symbol for binding in self.bindings)]
+        return ["myerr", *runtime, *(operator.symbol for operator in self.operators)]
 
 
 def symbol_table(interface: Interface, libtorch: Libtorch) -> SymbolTable:
@@ -66,7 +66,10 @@ class Comparison:
 def compare(before: SymbolTable, after: SymbolTable) -> Comparison:
     old, new = ({schema.full_name: schema for schema in plan.schemas} for plan in (before, after))
     triples = zip(
-        before.interface_bindings, after.interface_bindings, after.interface.operators, strict=True
+        before.interface_operators,
+        after.interface_operators,
+        after.interface.operators,
+        strict=True,
     )
     return Comparison(
         added=[new[name] for name in sorted(new.keys() - old)],

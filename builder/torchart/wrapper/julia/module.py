@@ -23,13 +23,13 @@ def julia_module(interface: Interface) -> str:
 
 def module_values(table: SymbolTable) -> dict[str, object]:
     """Return what bindings.jl.j2 needs."""
-    families = overload_families(table.aten_bindings)
+    families = overload_families(table.aten_operators)
     names = {family.name for family in families}
     functions = [
         *map(runtime_function, table.interface.runtime),
         *(
             replace(each, name=f"_{each.name}", symbol=each.name) if each.name in names else each
-            for each in map(operator_function, table.bindings)
+            for each in map(operator_function, table.operators)
         ),
         *(family.dispatcher for family in families),
     ]

@@ -16,24 +16,24 @@ _CONSTANTS = {
 }
 
 
-def operator_function(binding: WrapperFunction) -> JuliaFunction:
-    julia = JuliaFunction(binding.symbol, f"    {binding.summary}")
-    schema = binding.schema
-    if schema and binding.symbol == aten_symbol(schema):
-        for result in binding.results:
+def operator_function(operator: WrapperFunction) -> JuliaFunction:
+    julia = JuliaFunction(operator.symbol, f"    {operator.summary}")
+    schema = operator.schema
+    if schema and operator.symbol == aten_symbol(schema):
+        for result in operator.results:
             _typed_result(julia, result)
-        for parameter, argument in zip(binding.parameters, schema.arguments, strict=True):
+        for parameter, argument in zip(operator.parameters, schema.arguments, strict=True):
             _declare(julia, argument)
             _pass(julia, parameter, argument.length)
         return julia
-    julia.positional += [julia_name(parameter.name) for parameter in binding.parameters]
-    if schema and binding.tensor_count is None:
+    julia.positional += [julia_name(parameter.name) for parameter in operator.parameters]
+    if schema and operator.tensor_count is None:
         # No buffer is sure to be long enough for the list, so the aten_* twin allocates it.
-        julia.delegate = _call_of_twin(binding, schema)
+        julia.delegate = _call_of_twin(operator, schema)
         return julia
-    results = julia.receive_handles(str(binding.tensor_count or 1))
-    julia.results += [f"Tensor({results}[{i + 1}])" for i in range(binding.tensor_count or 0)]
-    for parameter in binding.parameters:
+    results = julia.receive_handles(str(operator.tensor_count or 1))
+    julia.results += [f"Tensor({results}[{i + 1}])" for i in range(operator.tensor_count or 0)]
+    for parameter in operator.parameters:
         _pass(julia, parameter)
     return julia
 
@@ -71,8 +71,8 @@ def _typed_result(julia: JuliaFunction, result: Result) -> None:
     julia.results.append(form.get(result.kind, "{}").format(value))
 
 
-def _call_of_twin(binding: WrapperFunction, schema: Schema) -> str:
-    given = {parameter.name for parameter in binding.parameters}
+def _call_of_twin(operator: WrapperFunction, schema: Schema) -> str:
+    given = {parameter.name for parameter in operator.parameters}
     arguments = []
     for argument in schema.arguments:
         name = julia_name(argument.name)
