@@ -11,8 +11,9 @@ import yaml
 from torchart.core.sizes import megabytes
 
 PACKAGE = Path(__file__).parents[1]
-# In a checkout, this is a link to the folder at its top.
-TEMPLATES = (PACKAGE / "templates").resolve()
+# A wheel has these folders inside the package, and a checkout at its top.
+_SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
+TEMPLATES = _SHIPPED / "templates"
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 

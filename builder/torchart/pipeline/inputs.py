@@ -149,7 +149,7 @@ def own_digest() -> list[str]:
     contents = []
     for root in (PACKAGE, TEMPLATES):
         for parent, folders, names in os.walk(root):
-            folders[:] = sorted(set(folders) - {"__pycache__", "templates"})
+            folders[:] = sorted(set(folders) - {"__pycache__", "shipped"})
             for name in sorted(names):
                 contents += [os.fsencode(name), Path(parent, name).read_bytes()]
     return [_hash(contents), *map(version, _DISTRIBUTIONS)]
