@@ -12,7 +12,7 @@ from support.cli import COMMAND, torchart
 from support.gpu_libraries import STAND_IN_DRIVER
 from support.miniature import ORIGIN, compile_library, misalign
 from support.tools import REPOSITORY, julia, require
-from torchart.core.resources import PACKAGE, TEMPLATES, load_yaml
+from torchart.core.resources import PACKAGE, RUNTIME, load_yaml
 from torchart.diagnosis.causes import diagnose
 from torchart.platforms.cmake import cmake_program
 
@@ -139,7 +139,7 @@ def test_cmake_nvcc_the_compiler_and_julia():
         "cmake_minimum_required(VERSION 3.18)\nproject(p NONE)\nfind_package(CUDNN REQUIRED)"
     )
     nowhere = ("-DCMAKE_FIND_ROOT_PATH=/none", "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY")
-    configure = (cmake_program(), ".", f"-DCMAKE_MODULE_PATH={TEMPLATES / 'cmake'}", *nowhere)
+    configure = (cmake_program(), ".", f"-DCMAKE_MODULE_PATH={RUNTIME / 'cmake'}", *nowhere)
     assert codes(failure_of(*configure)) == ["cudnn-not-found"]
     Path("CMakeLists.txt").write_text("project(p NONE)\nfind_package(Torch REQUIRED)")
     assert codes(failure_of(*configure, "-DCMAKE_POLICY_VERSION_MINIMUM=3.18")) == [

@@ -9,7 +9,7 @@ from support.cli import torchart
 from support.libtorch import wheel
 from support.miniature import tiny_project
 from support.tools import TOOLS, conda_environment, run
-from torchart.core.resources import TEMPLATES
+from torchart.core.resources import RUNTIME
 
 CONDA_GCC = "bin/x86_64-conda-linux-gnu-"
 
@@ -26,7 +26,7 @@ def newer_gcc():
 def on_glibc_2_28(mode, library):
     """Run the load test with that glibc's own loader, and none of this machine's libraries."""
     tools = old_tools()
-    run(f"{tools}/{CONDA_GCC}g++", TEMPLATES / "cpp/load_test.cpp", "-ldl", "-o", "load_test")
+    run(f"{tools}/{CONDA_GCC}g++", RUNTIME / "tools/load_test.cpp", "-ldl", "-o", "load_test")
     system = tools / "x86_64-conda-linux-gnu/sysroot/lib64"
     loader = (system / "ld-2.28.so", "--inhibit-cache", "--library-path", f"{system}:{tools}/lib")
     output = run(*loader, "./load_test", mode, library)

@@ -13,7 +13,7 @@ from support.miniature import ZIG, tiny_project
 from support.tools import conda_environment, missing, require, run
 from torchart.binary.library import read_linkage, read_symbols
 from torchart.binary.macho import LIBCXX
-from torchart.core.resources import TEMPLATES
+from torchart.core.resources import RUNTIME
 
 ARM, MAC, WINDOWS = "aarch64-linux-gnu-cxx11", "aarch64-apple-darwin", "x86_64-w64-mingw32"
 
@@ -94,7 +94,7 @@ def test_macos_from_linux(tmp_path_factory, triple, version, openmp, oldest):
 
 
 def test_the_load_test_compiles_for_macos():
-    source = TEMPLATES / "cpp/load_test.cpp"
+    source = RUNTIME / "tools/load_test.cpp"
     run(*ZIG, "cc", "--target=aarch64-macos", "-xc++", "-c", source, "-o", "a.o")
     assert b"at_tensor_of_data" in Path("a.o").read_bytes()
 

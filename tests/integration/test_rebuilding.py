@@ -21,9 +21,9 @@ def append(path, text):
 
 
 def checkout(folder):
-    for part in ("builder", "templates"):
+    for part in ("builder", "runtime", "templates"):
         ignored = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(REPOSITORY / part, Path(folder, part), symlinks=True, ignore=ignored)
+        shutil.copytree(REPOSITORY / part, Path(folder, part), ignore=ignored)
     return {"PYTHONPATH": Path(folder, "builder").absolute()}
 
 
@@ -68,6 +68,7 @@ def test_each_input_that_changes_makes_it_build_again(tiny, tmp_path):
         "a source": lambda: append("mine/a.cpp", "int more;\n"),
         "a system header": lambda: append("system/setting.h", "int more_settings;"),
         "a template": lambda: append("own/templates/cmake/CMakeLists.txt.j2", "# more\n"),
+        "the runtime": lambda: append("own/runtime/cmake/portable.h", "// more\n"),
         "torchart": lambda: append("own/builder/torchart/pipeline/run.py", "# more\n"),
         "the compiler": lambda: append("compiler", "# more\n"),
         "the linker": lambda: script("bin/ld", "ld"),

@@ -12,7 +12,7 @@ from support.libtorch import wheel
 from support.miniature import compile_dll
 from support.tools import require, run
 from support.wine import MINGW, USER, Wine, on_windows
-from torchart.core.resources import TEMPLATES
+from torchart.core.resources import RUNTIME
 
 pytestmark = pytest.mark.sweep
 WINDOWS = "x86_64-w64-mingw32"
@@ -75,6 +75,6 @@ def test_merge_verify_and_jll(wine, context):
 def test_the_load_test_opens_the_real_torch_cpu(wine, libtorch):
     with zipfile.ZipFile(libtorch) as archive:
         archive.extractall(USER, [name for name in archive.namelist() if name.endswith(".dll")])
-    run(require(MINGW), "-municode", "-static", TEMPLATES / "cpp/load_test.cpp", "-o", "test.exe")
+    run(require(MINGW), "-municode", "-static", RUNTIME / "tools/load_test.cpp", "-o", "test.exe")
     lib = on_windows(f"{USER}/torch/lib")
     assert f"loaded {lib}\\c10.dll" in wine.run("test.exe", "open", f"{lib}\\torch_cpu.dll")

@@ -17,7 +17,7 @@ from torchart.auditing.opening import open_folder
 from torchart.auditing.rules.symbols import interface
 from torchart.binary.library import read_symbols
 from torchart.core.errors import TorchartError
-from torchart.core.resources import TEMPLATES
+from torchart.core.resources import RUNTIME
 from torchart.host.cache import Cache
 from torchart.host.context import Context
 from torchart.libraries.resolve import LibraryFinder
@@ -97,7 +97,7 @@ def test_mingw_accepts_the_whole_project(given):
         "".join(f'#include "{path}"\n' for path in sorted(runtime) if path.name != "cuda.cpp")
     )
     units = ["runtime.cpp", *Path("gen").glob("generated/*entry_points.cpp")]
-    units.append(TEMPLATES / "cpp/load_test.cpp")
+    units.append(RUNTIME / "tools/load_test.cpp")
     flags = ["-std=c++20", "-DNOMINMAX", "-DTORCHART_BUILDING", "-DAT_PER_OPERATOR_HEADERS"]
     flags += [f"-isystem{include}", f"-isystem{include}/torch/csrc/api/include"]
     flags += [f"-Igen/{name}" for name in ("include", "generated", "runtime")]

@@ -10,7 +10,7 @@ from torchart.binary.library import read_symbols
 from torchart.binary.system import is_left_to_host, is_system_library
 from torchart.core.errors import ToolchainError
 from torchart.core.finding import Finding
-from torchart.core.resources import TEMPLATES
+from torchart.core.resources import RUNTIME
 from torchart.diagnosis.tools import advise, run_tool
 from torchart.host.context import Context
 from torchart.host.process import Command, run
@@ -49,7 +49,7 @@ def load_test(
         where = "install it for that machine, or name its folder in LIBRARY_PATH"
         return _not_run(wrapper, f"the emulator has no {min(lacking)}; {where}")
     program = scratch / "load_test.exe"
-    system, source = system_of(tools.compiler.target), TEMPLATES / "cpp/load_test.cpp"
+    system, source = system_of(tools.compiler.target), RUNTIME / "tools/load_test.cpp"
     run_tool(
         system.program_command(tools.compiler, source, program), context, "Compiling the load test"
     )

@@ -13,7 +13,8 @@ from torchart.core.sizes import megabytes
 PACKAGE = Path(__file__).parents[1]
 # A wheel has these folders inside the package, and a checkout at its top.
 _SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
-TEMPLATES = _SHIPPED / "templates"
+RUNTIME, TEMPLATES = _SHIPPED / "runtime", _SHIPPED / "templates"
+LICENSE = RUNTIME / "LICENSE"
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 

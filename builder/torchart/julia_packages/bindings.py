@@ -8,7 +8,7 @@ import tomlkit
 
 from torchart.artifact.tarball import read_contents
 from torchart.core.errors import InputError
-from torchart.core.resources import TEMPLATES
+from torchart.core.resources import LICENSE
 from torchart.core.toml_file import TomlFile
 from torchart.julia_packages.builds import Builds, PlatformBuild
 from torchart.julia_packages.jll import jlls_beside
@@ -80,7 +80,7 @@ def plan_bindings(builds: Builds, folder: Path) -> PackagePlan:
     set_values(document["compat"], bounds | dict(document["compat"]) | {jll: f"={line}"})
     files = {"Project.toml": project.encode(tomlkit.dumps(document)), file: source}
     if not (folder / "LICENSE").exists():
-        files["LICENSE"] = (TEMPLATES / "licenses/LICENSE.torchart").read_bytes()
+        files["LICENSE"] = LICENSE.read_bytes()
     return PackagePlan(folder, name, version, files, [], [])
 
 

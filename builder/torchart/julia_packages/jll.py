@@ -14,7 +14,7 @@ from torchart.artifact.manifest import Manifest
 from torchart.binary.min_versions import highest_floors
 from torchart.core.errors import InputError
 from torchart.core.files import read_text
-from torchart.core.resources import TEMPLATES, render
+from torchart.core.resources import LICENSE, TEMPLATES, render
 from torchart.core.toml_file import TomlFile
 from torchart.core.urls import local_path, redact
 from torchart.host.context import Context
@@ -164,7 +164,7 @@ def jlls_beside(folder: Path, name: str, release: str) -> Iterator[tuple[Path, d
 
 def _starters() -> dict[str, bytes]:
     return {
-        "LICENSE": (TEMPLATES / "licenses/LICENSE.torchart").read_bytes(),
+        "LICENSE": LICENSE.read_bytes(),
         ".gitignore": b"/Manifest.toml\n/override/\n",
     }
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from torchart.core.errors import DownloadError, InputError
-from torchart.core.resources import TEMPLATES, render
+from torchart.core.resources import LICENSE, render
 from torchart.core.urls import local_path
 from torchart.host.context import Context
 from torchart.host.download import download
@@ -42,7 +42,7 @@ def collect_licenses(libtorch: Libtorch, given: bytes | None, context: Context) 
         files["LICENSE.given" if "LICENSE" in files else "LICENSE"] = given
     if not files and (official := _official_license(libtorch, context)):
         files["LICENSE"] = official
-    own = {"LICENSE.torchart": (TEMPLATES / "licenses/LICENSE.torchart").read_bytes()}
+    own = {"LICENSE.torchart": LICENSE.read_bytes()}
     others = (_OF_OTHERS.format(libtorch.source.path),) if libtorch.tree.is_shared_prefix else ()
     if files:
         return Licenses(files | own, others)

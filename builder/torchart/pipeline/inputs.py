@@ -14,7 +14,7 @@ from pathlib import Path
 from torchart.config.job import Job
 from torchart.core.errors import InputError, ToolchainError
 from torchart.core.files import stamp_of
-from torchart.core.resources import PACKAGE, TEMPLATES
+from torchart.core.resources import PACKAGE, RUNTIME, TEMPLATES
 from torchart.core.urls import is_url
 from torchart.host.context import Context
 from torchart.libtorch.fetch import Source, fetch_step
@@ -147,7 +147,7 @@ def _folder_stamps(source: Source, context: Context) -> object:
 @cache
 def own_digest() -> list[str]:
     contents = []
-    for root in (PACKAGE, TEMPLATES):
+    for root in (PACKAGE, RUNTIME, TEMPLATES):
         for parent, folders, names in os.walk(root):
             folders[:] = sorted(set(folders) - {"__pycache__", "shipped"})
             for name in sorted(names):

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from torchart.core.errors import ToolchainError
-from torchart.core.resources import TEMPLATES
+from torchart.core.resources import RUNTIME
 from torchart.diagnosis.tools import require_success, run_tool
 from torchart.host.context import Context
 from torchart.host.process import Command, run, started
@@ -32,7 +32,7 @@ def ninja_program() -> str:
 def compiler_of(toolchain_file: Path, context: Context) -> tuple[str, ...]:
     with context.cache.workspace() as work:
         settings = {"CMAKE_TOOLCHAIN_FILE": toolchain_file}
-        command = _configuration(TEMPLATES / "cmake/identify", work / "build", settings)
+        command = _configuration(RUNTIME / "cmake/identify", work / "build", settings)
         run_tool(command, context, f"Reading {toolchain_file}")
         return tuple((work / "build/command.txt").read_text("utf-8").splitlines())
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from torchart.core.errors import ToolchainError
-from torchart.core.resources import TEMPLATES
+from torchart.core.resources import RUNTIME
 from torchart.core.shell import command_line
 from torchart.core.triple import Triple
 from torchart.host.context import Context
@@ -81,7 +81,7 @@ class Compiler:
 
 
 def identify(command: tuple[str, ...], context: Context) -> Compiler:
-    outcome = run([*command, "-E", TEMPLATES / "cpp/identify.cpp"], context, quiet=True)
+    outcome = run([*command, "-E", RUNTIME / "tools/identify.cpp"], context, quiet=True)
     said = re.findall(r'(?m)^torchart_(\w+) "(\w+)"(.*)', outcome.output)
     facts = {key: value for key, value, _ in said}
     if outcome.status != 0 or "family" not in facts:

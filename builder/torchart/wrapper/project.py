@@ -9,7 +9,7 @@ from pathlib import Path
 
 from torchart.core.errors import InputError
 from torchart.core.files import files_below, sha256_of, write_atomically
-from torchart.core.resources import TEMPLATES, render
+from torchart.core.resources import RUNTIME, render
 from torchart.libtorch.probe import Libtorch
 from torchart.wrapper.custom import FOLDER, RECORD, CustomSources
 from torchart.wrapper.interface import Interface
@@ -77,8 +77,8 @@ def generate(
         values["runtime"] = _runtime_in_order(files)
     files |= placeholder or {}
     files |= {f"licenses/{name}": text for name, text in licenses.items()}
-    files |= {path.name: path.read_bytes() for path in (TEMPLATES / "cmake").glob("*.cmake")}
-    files["portable.h"] = (TEMPLATES / "cmake/portable.h").read_bytes()
+    files |= {path.name: path.read_bytes() for path in (RUNTIME / "cmake").glob("*.cmake")}
+    files["portable.h"] = (RUNTIME / "cmake/portable.h").read_bytes()
     files["CMakeLists.txt"] = render("cmake/CMakeLists.txt.j2", **values)
     files["build.sh"] = render("shell/build.sh.j2", **values)
     return Wrapper(interface, plan, dict(sorted(files.items())))
@@ -92,9 +92,10 @@ def _linked_by_headers(libtorch: Libtorch) -> list[str]:
 
 def _runtime_sources() -> dict[str, bytes]:
     """Return the runtime. It serves both interfaces, so that it need be compiled only once."""
-    cpp = TEMPLATES / "cpp"
+    folder = RUNTIME / "src"
     return {
-        path.relative_to(cpp).as_posix(): path.read_bytes() for path in files_below(cpp / "runtime")
+        f"runtime/{path.relative_to(folder).as_posix()}": path.read_bytes()
+        for path in files_below(folder)
     }
 
 

@@ -86,5 +86,5 @@ def test_interface_agrees_with_the_reference(api):
 
 
 def test_artifacts_carry_the_projects_own_licence():
-    shipped = REPOSITORY / "templates/licenses/LICENSE.torchart"
+    shipped = REPOSITORY / "runtime/LICENSE"
     assert shipped.read_text() == (REPOSITORY / "LICENSE").read_text()

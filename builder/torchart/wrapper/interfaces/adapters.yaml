@@ -1,6 +1,6 @@
 # How to serve the operator symbols that no schema matches. A key lists symbols, less their atg_.
 #   operator, rename  today's name of the operator, and of its parameters
-#   function          an adapter in templates/cpp/runtime/adapters; for an out symbol, its results are copied in
+#   function          an adapter in runtime/src/adapters; for an out symbol, its results are copied in
 #   needs             operators that the adapter calls and that some releases lack
 #   always            use the adapter even where a schema matches, because the meaning has changed or only CUDA has it
 # tests/support/adapter_cases.py must have a case for each symbol.
