@@ -67,7 +67,7 @@ def test_release(cache, tmp_path, version, variant, abi, api):
     run("tar", "-xzf", built["tarball"])
     order = load_order(built, tmp_path)
     assert "these agree" in run(
-        sys.executable, REPOSITORY / "templates/python/device_check.py", "cpu", *order
+        sys.executable, REPOSITORY / "builder/torchart/verifying/device_check.py", "cpu", *order
     )
 
     # The runtime's own tests, less those whose wording or operators are the default release's.

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from torchart.archives.listing import list_files
-from torchart.core.resources import TEMPLATES
+from torchart.core.resources import PACKAGE
 from torchart.host.context import Context
 from torchart.host.process import Outcome, run
 from torchart.verifying.entries import CheckedEntry
@@ -23,5 +23,5 @@ def compute_on(device: str, parts: Sequence[CheckedEntry], api: str, context: Co
             scratch / artifact / "lib" / name if artifact else name
             for artifact, name in libraries_to_open(parts, api, ".so", context)
         ]
-        script = TEMPLATES / "python/device_check.py"
+        script = PACKAGE / "verifying/device_check.py"
         return run([sys.executable, "-I", script, device, *libraries], context)

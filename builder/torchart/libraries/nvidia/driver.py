@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from torchart.core.errors import ToolchainError
 from torchart.core.gpu import Code, capability
-from torchart.core.resources import TEMPLATES
+from torchart.core.resources import PACKAGE
 from torchart.host.context import Context
 from torchart.host.process import run
 
@@ -37,7 +37,8 @@ class Driver:
 
 
 def find_driver(context: Context) -> Driver:
-    outcome = run([sys.executable, "-I", TEMPLATES / "python/driver_check.py"], context)
+    script = PACKAGE / "libraries/nvidia/driver_check.py"
+    outcome = run([sys.executable, "-I", script], context)
     if outcome.status != 0:
         raise ToolchainError(f"{outcome.tail(1)}.", "Only computing on a GPU needs one.")
     found = json.loads(outcome.tail(1))
