@@ -21,7 +21,7 @@ def append(path, text):
 
 
 def checkout(folder):
-    for part in ("builder", "runtime", "templates"):
+    for part in ("builder", "julia", "runtime", "templates"):
         ignored = shutil.ignore_patterns("__pycache__")
         shutil.copytree(REPOSITORY / part, Path(folder, part), ignore=ignored)
     return {"PYTHONPATH": Path(folder, "builder").absolute()}

@@ -11,7 +11,7 @@ import tomlkit
 from torchart.artifact.tarball import Tarball
 from torchart.core.errors import InputError, ToolchainError
 from torchart.core.files import expand_home, require_writable, write_atomically
-from torchart.core.resources import TEMPLATES
+from torchart.core.resources import JULIA
 from torchart.core.toml_file import TomlFile
 from torchart.core.variant import Variant
 from torchart.host.context import Context
@@ -52,7 +52,7 @@ class JuliaProject:
         project_file = next(present, folder / "Project.toml")
         TomlFile.read(project_file, _MEND)
         julia = find_julia()
-        command: Command = [TEMPLATES / "julia/install/find_manifest.jl", project_file]
+        command: Command = [JULIA / "scripts/find_manifest.jl", project_file]
         manifest = _run_julia(julia, command, f"Reading {folder}", context).splitlines()[-1]
         for file in (project_file, Path(manifest)):
             require_writable(file, "--project", is_folder=False)
@@ -64,7 +64,7 @@ class JuliaProject:
         """Unpack tarballs into Julia's depot, and tell it which Artifacts.toml files use them."""
         rows = [(each.tree_hash, each.path.resolve().as_uri(), each.sha256) for each in tarballs]
         script, words = (
-            TEMPLATES / "julia/install/unpack.jl",
+            JULIA / "scripts/unpack.jl",
             (word for row in rows for word in row),
         )
         _run_julia(
@@ -75,7 +75,7 @@ class JuliaProject:
         """Add packages, given by name with their relative paths, and leave all else as it is."""
         before = TomlFile.read(self.project_file, _MEND)
         with context.cache.workspace() as scratch:
-            script = TEMPLATES / "julia/install/develop.jl"
+            script = JULIA / "scripts/develop.jl"
             command: Command = [script, self.project_file, scratch, *packages.values()]
             _run_julia(self.julia, command, "Adding the packages", context)
         # Pkg writes the file anew, without its comments.
@@ -108,7 +108,7 @@ class JuliaProject:
         """Ask CUDA_Runtime_jll for its choice, which is CPU for none. None if it cannot tell."""
         command: Command = [
             f"--project={self.project_file}",
-            TEMPLATES / "julia/install/find_toolkit.jl",
+            JULIA / "scripts/find_toolkit.jl",
         ]
         try:
             output = _run_julia(self.julia, command, "Asking CUDA_Runtime_jll", context, _OWN_PATH)

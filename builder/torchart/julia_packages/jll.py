@@ -14,7 +14,7 @@ from torchart.artifact.manifest import Manifest
 from torchart.binary.min_versions import highest_floors
 from torchart.core.errors import InputError
 from torchart.core.files import read_text
-from torchart.core.resources import LICENSE, TEMPLATES, render
+from torchart.core.resources import JULIA, LICENSE, render
 from torchart.core.toml_file import TomlFile
 from torchart.core.urls import local_path, redact
 from torchart.host.context import Context
@@ -110,15 +110,14 @@ def plan_jll(builds: Builds, folder: Path, version: str | None = None) -> Packag
     artifacts_toml, lost = _artifacts_toml(builds, folder / "Artifacts.toml", earlier)
     base_line = _base_line(folder, release) if main.is_split else None
     bounds = dict.fromkeys(earlier.get("jlls", ())) | cuda_jlls
-    templates = TEMPLATES / "julia/jll"
+    copied = [*(f"src/{n}" for n in (*_SHARED_SOURCES, *own_sources)), ".pkg/select_artifacts.jl"]
     # Project.toml goes first: if a run is cut short, the next errs towards a higher number.
     files = {
         "Project.toml": project_toml(project, name, str(choice.version), base_line, bounds),
         "Artifacts.toml": artifacts_toml,
         f"src/{name}.jl": render("julia/jll/package.jl.j2", **values),
         "src/names.jl": render("julia/jll/names.jl.j2", **values),
-        **{f"src/{n}": (templates / n).read_bytes() for n in (*_SHARED_SOURCES, *own_sources)},
-        ".pkg/select_artifacts.jl": (templates / "select_artifacts.jl").read_bytes(),
+        **{file: (JULIA / "TorchJLL" / file).read_bytes() for file in copied},
         **({"README.md": readme} if _may_replace_readme(folder, earlier) else {}),
         **{file: text for file, text in _starters().items() if not (folder / file).exists()},
         "src/builds.toml": (header + tomlkit.dumps(record | {"builds": described})).encode(),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tomlkit
 
-from torchart.core.resources import TEMPLATES
+from torchart.core.resources import JULIA
 from torchart.host.context import Context
 from torchart.host.process import Outcome, run
 from torchart.verifying.entries import CheckedEntry
@@ -34,7 +34,7 @@ def install_and_call(
             "JULIA_PKG_SERVER": "",
             "JULIA_PKG_OFFLINE": "true",
         }
-        script = TEMPLATES / "julia/verify.jl"
+        script = JULIA / "scripts/verify.jl"
         return run(
             [julia, "--startup-file=no", script, scratch / "task.toml"], context, environment
         )
