@@ -25,7 +25,10 @@ def test_tarball_holds_only_what_is_needed(build):
     assert [path.name for path in build.tarball.parent.iterdir()] == [NAME]
     with tarfile.open(build.tarball) as archive:
         members = archive.getmembers()
-    assert {member.name: member.mode for member in members} == {
+    bindings = "share/torchart/LibDoeyeCaml/"
+    modes = {member.name: member.mode for member in members}
+    assert {modes.pop(name) for name in list(modes) if name.startswith(bindings)} == {0o644}
+    assert modes == {
         "include/doeye_caml.h": 0o644,
         "lib/libc10.so": 0o755,
         "lib/libdoeye_caml.so": 0o755,

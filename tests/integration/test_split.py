@@ -19,8 +19,9 @@ def test_torch_is_as_without_it_and_torchcapi_has_only_its_wrapper(pair, build):
         True,
     )
     assert pair.done.json["size"] < 5e6
+    folders = ("share/licenses/TorchCAPI/", "share/torchart/LibTorchCApi/")
     names = [path.relative_to(pair.prefix).as_posix() for path in files_below(pair.prefix)]
-    assert [name for name in names if not name.startswith("share/licenses/TorchCAPI/")] == [
+    assert [name for name in names if not name.startswith(folders)] == [
         "include/torch_c_api.h",
         "lib/libtorch_c_api.so",
         "share/julia/LibTorchCApi.jl",

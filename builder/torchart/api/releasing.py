@@ -94,7 +94,10 @@ def write_bindings(
     bound, chosen = _bound_builds("bindings", config, options, context)
     builds = bound.of(chosen, if_both=interface_of_bindings(folder))
     with context.cache.lock(f"package {folder.resolve()}"):
-        return apply_plan(plan_bindings(builds, folder))
+        plan = plan_bindings(builds, folder)
+        for warning in plan.warnings:
+            context.progress.warn(warning)
+        return apply_plan(plan)
 
 
 @function_of("recipe")

@@ -6,6 +6,7 @@ import struct
 import tarfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from torchart.archives.tar import read_tar
@@ -138,7 +139,7 @@ def join(pieces: Iterable[Piece], path: Path, compression: Compression = GZIP) -
 
 
 def read_contents(path: Path, keep: str) -> Contents:
-    """Hash a tarball as Julia would once it is unpacked, keeping the file named `keep`."""
+    """Hash a tarball as Julia would once it is unpacked, keeping the files that match `keep`."""
     tree, kept, names = TreeHash(), {}, []
     with read_tar(path) as members:
         for member in members:
@@ -147,9 +148,9 @@ def read_contents(path: Path, keep: str) -> Contents:
                 tree.add_link(member.name, member.link)
                 continue
             content = chunks(member.open())
-            if member.name == keep and member.size <= _LARGEST_KEPT_FILE:
-                kept[keep] = b"".join(content)
-                content = iter([kept[keep]])
+            if fnmatchcase(member.name, keep) and member.size <= _LARGEST_KEPT_FILE:
+                kept[member.name] = b"".join(content)
+                content = iter([kept[member.name]])
             tree.add_file(member.name, Mode.of_file(member.mode), member.size, content)
     return Contents(tree.hexdigest(), kept, tuple(names))
 

@@ -14,7 +14,7 @@ PACKAGE = Path(__file__).parents[1]
 # A wheel has these folders inside the package, and a checkout at its top.
 _SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
 JULIA, RUNTIME, TEMPLATES = (_SHIPPED / name for name in ("julia", "runtime", "templates"))
-LICENSE = RUNTIME / "LICENSE"
+BINDINGS, LICENSE = JULIA / "TorchBindings", RUNTIME / "LICENSE"
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 

@@ -26,7 +26,7 @@ from torchart.installing.variant_choice import (
     describe_download,
     variants_for_this_machine,
 )
-from torchart.julia_packages.bindings import module_of, package_name, plan_bindings
+from torchart.julia_packages.bindings import package_name, plan_bindings, sources_of
 from torchart.julia_packages.builds import PlatformBuild
 from torchart.julia_packages.jll import plan_jll, read_record
 from torchart.julia_packages.package import PackagePlan, WrittenPackage, apply_plan
@@ -208,7 +208,7 @@ def _plans(results: Sequence[BuildResult], project: JuliaProject) -> list[Packag
         ]
         build = PlatformBuild(manifest, parts, results[0].manifest if manifest.is_split else None)
         plans.append(plan_jll([build], project.folder / PACKAGES / f"{manifest.name}_jll"))
-        if manifest.is_split and module_of(build):
+        if manifest.is_split and sources_of(build):
             folder = project.folder / PACKAGES / package_name(manifest.api)
             plans.append(plan_bindings([build], folder))
     return plans

@@ -1,6 +1,8 @@
 """The package of the Julia bindings, which depends on the JLL of its library."""
 
+import codecs
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +25,18 @@ from torchart.julia_packages.jll_project import (
 from torchart.julia_packages.jll_version import JllVersion, usual_line
 from torchart.julia_packages.package import PackagePlan
 from torchart.wrapper.interface import artifact_names, load_interface
-from torchart.wrapper.julia.module import julia_module
+from torchart.wrapper.julia.module import julia_module, module_file
 
-_STANDARD_LIBRARIES = {
-    "Libdl": "8f399da3-3557-5675-b5ff-fb832c97cbdb",
-    "Serialization": "9e88b42a-f829-5b0c-bbe9-9e923198166b",
+# Until torchart 0.2.0 the bindings were one file, with these dependencies and this line.
+_SINGLE_FILE_PROJECT = {
+    "deps": {
+        "Libdl": "8f399da3-3557-5675-b5ff-fb832c97cbdb",
+        "Serialization": "9e88b42a-f829-5b0c-bbe9-9e923198166b",
+    },
+    "compat": {"Libdl": STANDARD_BOUND, "Serialization": STANDARD_BOUND, "julia": "1.6"},
 }
-# Inside an artifact, the module finds the library beside itself.
-_OWN_LIBRARY = re.compile(rb"^const _library = .*$", re.MULTILINE)
+_SINGLE_FILE_LIBRARY = re.compile(rb"^const _library = .*$", re.MULTILINE)
+_TESTS = "test/runtests.jl"
 
 
 def package_name(api: str) -> str:
@@ -43,50 +49,80 @@ def interface_of_bindings(folder: Path) -> str:
     return next((api for api in artifact_names() if name == package_name(api)), "torch_c_api")
 
 
-def module_of(build: PlatformBuild) -> bytes | None:
-    """Return the Julia module in a build's tarball. A user's own wrapper has none."""
-    tarball, member = build.parts[0].tarball, f"share/julia/{package_name(build.manifest.api)}.jl"
-    return read_contents(tarball, keep=member).kept.get(member) if tarball else None
+def sources_of(build: PlatformBuild) -> dict[str, bytes]:
+    """Return the package's files from a build's tarball. A user's own wrapper has none."""
+    manifest, tarball = build.manifest, build.parts[0].tarball
+    name, jll = package_name(manifest.api), f"{manifest.name}_jll"
+    kept = dict(read_contents(tarball, keep=f"share/*/{name}[./]*").kept) if tarball else {}
+    module = kept.pop(f"share/julia/{name}.jl", None)
+    if module is None:
+        return {}
+    if kept:
+        module = module_file(load_interface(manifest.api), manifest.torch_version, jll)
+    else:
+        line = f"using {jll}: lib{manifest.api} as _library"
+        module = _SINGLE_FILE_LIBRARY.sub(line.encode(), module, 1)
+    files = {file.removeprefix(f"share/torchart/{name}/"): text for file, text in kept.items()}
+    return files | {f"src/{name}.jl": module}
 
 
 def plan_bindings(builds: Builds, folder: Path) -> PackagePlan:
     """Work out the package without writing it."""
     build = min(builds, key=lambda each: each.manifest.variant.cuda is not None)
-    manifest, module = build.manifest, module_of(build)
-    if module is None:
+    manifest, files = build.manifest, sources_of(build)
+    if not files:
         raise InputError(
             f"{manifest.name} for {manifest.triple} has no Julia bindings.",
             "They come with the generated wrapper, so build without --wrapper.",
         )
     name, jll = package_name(manifest.api), f"{manifest.name}_jll"
     uuid = load_interface(manifest.api).bindings_uuid
-    project, file = read_project(folder, name, uuid), f"src/{name}.jl"
-    source = _OWN_LIBRARY.sub(f"using {jll}: lib{manifest.api} as _library".encode(), module, 1)
+    project, warnings = read_project(folder, name, uuid), []
+    shipped = files.pop("Project.toml", None)
+    tables: Any = tomlkit.parse(shipped).unwrap() if shipped else _SINGLE_FILE_PROJECT
+    if _TESTS in files and _has_own_tests(folder / _TESTS, files[_TESTS]):
+        files = {file: text for file, text in files.items() if not file.startswith("test/")}
+        warnings.append(f"{folder / 'test'} has tests of your own, so it does not get torchart's.")
 
     line = _line_of_jll(folder, manifest.name, manifest.torch_version)
     current, number = JllVersion.read(project.data.get("version")), 0
     # A local package is never registered, so a rising +N would only churn the project's manifest.
     if current and current.line == line and build.parts[0].entry.downloads:
-        is_same = (folder / file).is_file() and _lines(folder / file) == source.splitlines()
+        is_same = all(_lines(folder / file) == text.splitlines() for file, text in files.items())
         number = (current.build or 0) + (not is_same)
     version = str(JllVersion(line, number))
 
     document: Any = tomlkit.parse(project.text)
     set_values(document, {"name": name, "uuid": uuid, "version": version})
-    for table in ("deps", "compat"):
-        document.setdefault(table, {})
-    set_values(document["deps"], _STANDARD_LIBRARIES | {jll: jll_uuid(jll)})
-    bounds = dict.fromkeys(_STANDARD_LIBRARIES, STANDARD_BOUND) | {"julia": "1.6"}
-    set_values(document["compat"], bounds | dict(document["compat"]) | {jll: f"={line}"})
-    files = {"Project.toml": project.encode(tomlkit.dumps(document)), file: source}
+    for table, values in tables.items():
+        if isinstance(values, dict):
+            _add_to(document.setdefault(table, {}), values, f"{table} in {folder / 'Project.toml'}")
+    set_values(document["deps"], {jll: jll_uuid(jll)})
+    set_values(document["compat"], {jll: f"={line}"})
+    files = {"Project.toml": project.encode(tomlkit.dumps(document))} | files
     if not (folder / "LICENSE").exists():
         files["LICENSE"] = LICENSE.read_bytes()
-    return PackagePlan(folder, name, version, files, [], [])
+    return PackagePlan(folder, name, version, files, [], warnings)
+
+
+def _add_to(table: Any, values: Mapping[str, Any], where: str) -> None:
+    """Add what a table lacks, and keep what a maintainer has put there."""
+    if not isinstance(table, dict):
+        raise InputError(f"{where} is not a table.", MEND)
+    for key, value in values.items():
+        if key not in table:
+            table[key] = value
+        elif isinstance(value, list):
+            table[key].extend(item for item in value if item not in table[key])
+
+
+def _has_own_tests(path: Path, ours: bytes) -> bool:
+    return path.exists() and _lines(path)[:1] != ours.splitlines()[:1]
 
 
 def _lines(path: Path) -> list[bytes]:
     """Whatever line ends git has given the file."""
-    return path.read_bytes().splitlines()
+    return path.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines() if path.is_file() else []
 
 
 def _line_of_jll(folder: Path, artifact: str, release: str) -> str:

@@ -14,7 +14,7 @@ from pathlib import Path
 from torchart.config.job import Job
 from torchart.core.errors import InputError, ToolchainError
 from torchart.core.files import stamp_of
-from torchart.core.resources import PACKAGE, RUNTIME, TEMPLATES
+from torchart.core.resources import BINDINGS, PACKAGE, RUNTIME, TEMPLATES
 from torchart.core.urls import is_url
 from torchart.host.context import Context
 from torchart.libtorch.fetch import Source, fetch_step
@@ -81,6 +81,7 @@ class BuildInputs:
                 "license": self.license and _hash([self.license]),
                 "archive": [source.path.name, source.official_url],
                 "compiling": self.compiling_key(context),
+                "bindings": _digest_of_folder(BINDINGS),
             }
         )
 
@@ -146,10 +147,15 @@ def _folder_stamps(source: Source, context: Context) -> object:
 
 @cache
 def own_digest() -> list[str]:
+    """It leaves out the Julia bindings, so that a change to them compiles no runtime."""
+    return [*map(_digest_of_folder, (PACKAGE, RUNTIME, TEMPLATES)), *map(version, _DISTRIBUTIONS)]
+
+
+@cache
+def _digest_of_folder(root: Path) -> str:
     contents = []
-    for root in (PACKAGE, RUNTIME, TEMPLATES):
-        for parent, folders, names in os.walk(root):
-            folders[:] = sorted(set(folders) - {"__pycache__", "shipped"})
-            for name in sorted(names):
-                contents += [os.fsencode(name), Path(parent, name).read_bytes()]
-    return [_hash(contents), *map(version, _DISTRIBUTIONS)]
+    for parent, folders, names in os.walk(root):
+        folders[:] = sorted(set(folders) - {"__pycache__", "shipped"})
+        for name in sorted(set(names) - {"Manifest.toml"}):
+            contents += [os.fsencode(name), Path(parent, name).read_bytes()]
+    return _hash(contents)

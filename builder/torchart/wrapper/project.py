@@ -13,7 +13,7 @@ from torchart.core.resources import RUNTIME, render
 from torchart.libtorch.probe import Libtorch
 from torchart.wrapper.custom import FOLDER, RECORD, CustomSources
 from torchart.wrapper.interface import Interface
-from torchart.wrapper.julia.module import julia_module, module_values
+from torchart.wrapper.julia.module import bindings_files, julia_module
 from torchart.wrapper.kinds import HANDLES
 from torchart.wrapper.schemas import Schema
 from torchart.wrapper.symbols import SymbolTable, symbol_table
@@ -74,6 +74,7 @@ def generate(
         files = {f"{FOLDER}/{name}": content for name, content in custom.files.items()}
     elif plan:
         files = _runtime_sources() | _generated_sources(plan, values)
+        files |= {f"julia/{n}": text for n, text in bindings_files(plan, libtorch.version).items()}
         values["runtime"] = _runtime_in_order(files)
     files |= placeholder or {}
     files |= {f"licenses/{name}": text for name, text in licenses.items()}
@@ -110,11 +111,9 @@ def _generated_sources(plan: SymbolTable, shared: Mapping[str, object]) -> dict[
         "common_functions": [each for each in interface.runtime if each.is_common],
         "own_functions": [each for each in interface.runtime if not each.is_common],
         "direct_operators": [schema for schema in plan.schemas if _may_be_direct(schema)],
-        **module_values(plan),
     }
     templates = {
         f"include/{interface.name}.h": "cpp/interface.h.j2",
-        f"julia/{julia_module(interface)}.jl": "julia/bindings.jl.j2",
         "generated/interface.h": "cpp/private_interface.h.j2",
         "generated/direct_operators.cpp": "cpp/direct_operators.cpp.j2",
         "generated/exports.map": "cpp/exports.map.j2",

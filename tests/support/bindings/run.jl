@@ -1,24 +1,20 @@
 # julia run.jl BINDINGS.jl HEADER.h MODELS_FOLDER PART...
+# A part is a file in this folder, or one of the tests that come with the bindings.
 using Test, Serialization
 
 const file, header, modules = ARGS
+const NAME = first(splitext(basename(file)))
+const OWN_TESTS = joinpath(dirname(file), "..", "torchart", NAME, "test")
 push!(LOAD_PATH, dirname(file))
-const T = Base.require(Main, Symbol(first(splitext(basename(file)))))
-using .T
-const M = [1.0 2 3; 4 5 6]
+const T = Base.require(Main, Symbol(NAME))
 
-"The message of the error that `f` throws."
-message(f) = try f(); "it did not fail" catch error sprint(showerror, error) end
+include(joinpath(OWN_TESTS, "helpers.jl"))
+
 model_file(name) = joinpath(modules, name)
-close_to(tensor, wanted) = size(tensor) == size(wanted) && all(abs.(Array(tensor) .- Array(wanted)) .< 1e-6)
-
-"The most that the process grows during a loop, in bytes. Earlier peaks would hide it from `Sys.maxrss`."
-function growth(step, count)
-    resident() = 1024 * parse(Int, match(r"VmRSS:\s*(\d+)", read("/proc/self/status", String))[1])
-    start = resident()
-    return maximum(_ -> (step(); resident() - start), 1:count)
+function close_to(tensor, wanted)
+    return size(tensor) == size(wanted) && all(abs.(Array(tensor) .- Array(wanted)) .< 1e-6)
 end
 
 @testset "$part" for part in ARGS[4:end]
-    include("$part.jl")
+    include(joinpath(part in PARTS ? OWN_TESTS : @__DIR__, "$part.jl"))
 end

@@ -1,4 +1,4 @@
-"""The parts of a generated Julia function. The helpers it calls are in julia/bindings/."""
+"""The parts of a generated Julia function. The helpers it calls are in julia/TorchBindings."""
 
 from dataclasses import dataclass, field
 

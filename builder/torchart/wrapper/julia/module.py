@@ -1,28 +1,41 @@
-"""The parts of the Julia module: hand-written files, and one function per symbol."""
+"""The files of the Julia bindings: the hand-written package, and one function per symbol."""
 
 from dataclasses import replace
 
-from torchart.core.files import read_text
-from torchart.core.resources import TEMPLATES
+from torchart.core.files import files_below
+from torchart.core.resources import BINDINGS, render
 from torchart.wrapper.interface import Interface
 from torchart.wrapper.julia.operators import operator_function
 from torchart.wrapper.julia.overloads import overload_families
 from torchart.wrapper.julia.runtime_functions import runtime_function
 from torchart.wrapper.symbols import SymbolTable
 
-# Each uses only the types of those before it.
-_PARTS = (
-    "handles memory calls buffers reversing arrays indexing arithmetic overloads models packages "
-    "copying"
-)
-
 
 def julia_module(interface: Interface) -> str:
     return "Lib" + interface.name.title().replace("_", "")
 
 
-def module_values(table: SymbolTable) -> dict[str, object]:
-    """Return what bindings.jl.j2 needs."""
+def module_file(interface: Interface, release: object, jll: str | None = None) -> bytes:
+    """Return the module, which takes its library from `jll` or else from its own artifact."""
+    names = {"library": interface.name, "julia_module": julia_module(interface)}
+    return render("julia/bindings/module.jl.j2", **names, version=release, jll=jll)
+
+
+def bindings_files(table: SymbolTable, release: object) -> dict[str, bytes]:
+    """Return the module, and a folder of the same name with all that it includes."""
+    module = julia_module(table.interface)
+    parts = {
+        path.relative_to(BINDINGS).as_posix(): path.read_bytes()
+        for path in files_below(BINDINGS)
+        if path.name not in (f"{BINDINGS.name}.jl", "Manifest.toml")
+    }
+    files = {
+        f"{module}/{name}": text for name, text in (parts | _generated(table, release)).items()
+    }
+    return files | {f"{module}.jl": module_file(table.interface, release)}
+
+
+def _generated(table: SymbolTable, release: object) -> dict[str, bytes]:
     families = overload_families(table.aten_operators)
     names = {family.name for family in families}
     functions = [
@@ -34,9 +47,10 @@ def module_values(table: SymbolTable) -> dict[str, object]:
         *(family.dispatcher for family in families),
     ]
     public = (function for function in functions if not function.name.startswith("_"))
+    values = {"julia_overloads": families, "julia_functions": functions, "version": release}
     return {
-        "julia_parts": [read_text(TEMPLATES / f"julia/bindings/{n}.jl") for n in _PARTS.split()],
-        "julia_overloads": families,
-        "julia_functions": functions,
-        "julia_docs": "\f".join(f"{function.name}\t{function.doc}" for function in public),
+        "src/generated/functions.jl": render(
+            "julia/bindings/functions.jl.j2", **values, library=table.interface.name
+        ),
+        "src/generated/docs.txt": "".join(f"# {f.name}\n{f.doc}\n" for f in public).encode(),
     }
