@@ -9,6 +9,8 @@ from torchart.host.cache import Cache
 from torchart.host.context import Context
 from torchart.host.progress import Progress
 
+pytest_plugins = ["support.fixtures"]
+
 
 def pytest_addoption(parser):
     parser.addoption("--prefix", type=Path, help="test the wrapper installed there; build none")

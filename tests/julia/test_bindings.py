@@ -1,4 +1,4 @@
-"""The Julia bindings, in real Julia and against PyTorch. tests/support/bindings has the checks."""
+"""The Julia bindings, in real Julia and against PyTorch. tests/julia/bindings has the checks."""
 
 import re
 import shutil
@@ -28,7 +28,7 @@ def models(modules):
 
 def check(client, series, depot, folder, *parts):
     (bindings,) = (client.prefix / "share/julia").iterdir()
-    header, script = client.prefix / f"include/{client.api}.h", "tests/support/bindings/run.jl"
+    header, script = client.prefix / f"include/{client.api}.h", "tests/julia/bindings/run.jl"
     arguments = (REPOSITORY / script, bindings, header, folder, *parts)
     output = run_julia(julia(series), depot, "-t2", *arguments)
     assert re.findall(r"(?m)^(\w+) +\| +\d", output) == list(parts)

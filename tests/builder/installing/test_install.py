@@ -23,7 +23,7 @@ from torchart.installing.variant_choice import describe_download, variants_for_t
 from torchart.julia_packages.jll import apply_plan, jll_uuid
 from torchart.libtorch.request import Request
 
-USE = REPOSITORY / "tests/support/use_jll.jl"
+USE = REPOSITORY / "tests/julia/use_jll.jl"
 # Torch.jl calls the wrappers while it precompiles, and again when it is used: its main branch
 # by the JLL's variable, and 0.1.2 by the bare name.
 CLIENT = """

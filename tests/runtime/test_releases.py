@@ -71,8 +71,8 @@ def test_release(cache, tmp_path, version, variant, abi, api):
     )
 
     # The runtime's own tests, less those whose wording or operators are the default release's.
-    names = ("runtime_tensors", "runtime_training", "operators")
-    tests = [REPOSITORY / f"tests/integration/test_{name}.py" for name in names]
+    names = ("tensors", "training", "operators")
+    tests = [REPOSITORY / f"tests/runtime/test_{name}.py" for name in names]
     selection = {"doeye_caml": "not c_api", "torch_c_api": "c_api"}[api]
     selection += " and not module and not callback and not no_operator"
     run(

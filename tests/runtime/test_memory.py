@@ -9,7 +9,7 @@ from torchart.platforms.cmake import cmake_program, ninja_program
 
 def test_a_million_calls_and_a_million_failures_leave_memory_flat(doeye, tmp_path):
     flags = [f"-I{doeye.prefix}/include", f"-Wl,-rpath,{doeye.path.parent}", "-pthread"]
-    run(require("cc"), REPOSITORY / "tests/support/endurance.c", doeye.path, *flags)
+    run(require("cc"), REPOSITORY / "tests/runtime/endurance.c", doeye.path, *flags)
     growths = [int(word) for word in run(tmp_path / "a.out").split()]
     assert len(growths) == 2
     # A leak of the smallest block in one call in a hundred would be 320,000 bytes.
@@ -37,12 +37,8 @@ def test_the_runtimes_tests_pass_under_address_sanitizer(tmp_path):
         # The tests keep their handles, and the test above looks for leaks.
         "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
     }
-    folder = REPOSITORY / "tests/integration"
-    tests = [
-        *folder.glob("test_runtime_*.py"),
-        folder / "test_adapters.py",
-        folder / "test_operators.py",
-    ]
+    names = ("aten", "c_api", "errors", "sharing", "tensors", "training", "adapters", "operators")
+    tests = [REPOSITORY / f"tests/runtime/test_{name}.py" for name in names]
     selection = (
         "-k",
         "c_api and not own_name",

@@ -1,3 +1,5 @@
+"""Fixtures that build something, each when a test first asks for it."""
+
 import ctypes
 import os
 
