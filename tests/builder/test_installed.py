@@ -15,17 +15,20 @@ from support.tools import REPOSITORY, julia, require, run
 from torchart.core.files import sha256_of
 
 JOB = ("build", "--variant", "cpu", "--triple", TRIPLE, "--json")
+SOURCES = ["builder", "julia", "runtime", "templates", "scripts", "tests", "docs"]
+SOURCES += [".gitignore", "LICENSE", "README.md", "pyproject.toml", "requirements.lock"]
 
 
 @pytest.fixture
 def checkout(tmp_path):
-    """A repository of the working tree as it is, committed or not."""
+    """A repository of the sources as they are, committed or not, without a user's builds."""
     git, copy = require("git"), tmp_path / "checkout"
-    listed = run(git, "-C", REPOSITORY, "ls-files", "-z", "-co", "--exclude-standard")
+    listed = run(git, "-C", REPOSITORY, "ls-files", "-z", "-co", "--exclude-standard", *SOURCES)
     for name in filter(None, listed.split("\0")):
+        assert not (REPOSITORY / name).is_symlink(), "git makes no links on Windows"
         if (REPOSITORY / name).exists():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(REPOSITORY / name, copy / name, follow_symlinks=False)
+            shutil.copy(REPOSITORY / name, copy / name)
     identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
     for command in (("init", "-q"), ("add", "-A"), (*identity, "commit", "-qm", "All")):
         run(git, "-C", copy, *command)

@@ -2,13 +2,14 @@
 
 import json
 import os
-import shutil
 from dataclasses import asdict
 from pathlib import Path
 
 from support.cli import Done, torchart
 from support.libtorch import SHARED_CACHE
-from support.tools import REPOSITORY, made_once, require, run
+from support.tools import made_once, require, run
+
+HEADER = "# What a user has written here.\n# It has to stay.\n"
 
 
 class Build:
@@ -17,7 +18,7 @@ class Build:
     def __init__(self, tmp_path_factory, name, *arguments, **environment):
         def make(folder):
             folder.mkdir()
-            shutil.copy(REPOSITORY / "Artifacts.toml", folder)
+            (folder / "Artifacts.toml").write_text(HEADER)
             environment.update(
                 TORCHART_CACHE_DIR=SHARED_CACHE, no_proxy="127.0.0.1", CCACHE_DISABLE=1
             )

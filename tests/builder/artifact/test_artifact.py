@@ -9,9 +9,10 @@ import tarfile
 import pytest
 import tomlkit
 
+from support.builds import HEADER
 from support.cli import torchart
 from support.libtorch import official_zip
-from support.tools import REPOSITORY, julia, reference_table, require, run, run_julia
+from support.tools import julia, reference_table, require, run, run_julia
 
 NAME = "Torch.v2.13.0.x86_64-linux-gnu-cxx11-cuda+none.tar.gz"
 
@@ -45,7 +46,7 @@ def test_tarball_holds_only_what_is_needed(build):
 
 def test_entry_is_bound_below_the_header(build):
     text = (build.folder / "Artifacts.toml").read_text()
-    assert text.startswith((REPOSITORY / "Artifacts.toml").read_text())
+    assert text.startswith(HEADER)
     (entry,) = tomlkit.parse(text).unwrap()["Torch"]
     (stanza,) = entry.pop("download")
     assert entry == {
