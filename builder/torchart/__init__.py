@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from torchart.publishing.publish import Publication
     from torchart.verifying.verify import EntryReport
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AuditReport",
     "Build",

@@ -19,7 +19,8 @@ from torchart.core.resources import PACKAGE
 from torchart.libtorch.catalogue import load_catalogue
 
 app = make_app()
-PAGES = [*sorted(REPOSITORY.glob("*.md")), *sorted(REPOSITORY.glob("docs/**/*.md"))]
+PAGES = [REPOSITORY / f"{name}.md" for name in ("CHANGELOG", "CONTRIBUTING", "README")]
+PAGES += sorted(REPOSITORY.glob("docs/**/*.md"))
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
