@@ -1,11 +1,15 @@
-"""The import paths of the first release."""
+"""The import paths of earlier releases."""
 
 import sys
 
-from support.tools import REPOSITORY, run
+import pytest
+
+from support.released import RELEASES
+from support.tools import run
 
 
-def test_each_name_resolves_under_its_old_path():
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_each_name_resolves_under_its_old_path(release):
     script = """
 import importlib, sys
 for module, *names in map(str.split, open(sys.argv[1])):
@@ -15,5 +19,5 @@ import torchart.errors, torchart.core.errors
 from torchart.julia import gzip_blocks
 print(torchart.errors.InputError is torchart.core.errors.InputError, hasattr(gzip_blocks, "other"))
 """
-    names = REPOSITORY / "tests/released/python-names.txt"
+    names = release / "python-names.txt"
     assert run(sys.executable, "-c", script, names) == "True False\n"

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from support.julia import on_each_julia
+from support.julia import Julia, on_each_julia
 from support.libtorch import run_pytorch
 from support.pretrained import pretrained_models
 from support.tools import REPOSITORY, julia, run, run_julia
 
-PARTS = ("functions", "arrays", "safety", "memory", "syntax", "models")
+PARTS = ("functions", "arrays", "safety", "memory", "syntax", "models", "released")
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +51,16 @@ def test_torch_c_api(c_api, series, depot, models, monkeypatch):
 @on_each_julia("1.12")
 def test_doeye_caml(doeye, series, depot, models, monkeypatch):
     check_all(doeye, series, depot, models, monkeypatch)
+
+
+def test_a_contributor_tests_edits_against_a_wrapper_that_is_built(doeye):
+    shutil.copytree(REPOSITORY / "julia/TorchBindings", "edited")
+    with Path("edited/src/bindings.jl").open("a") as source:
+        source.write('println("edited")\n')
+    done = Julia("1.6").pkg(
+        'Pkg.test(test_args=["arrays"])', project="edited", TORCHART_WRAPPER=doeye.prefix
+    )
+    assert re.search(r"(?s)edited\n.*\narrays +\| +\d", done.stdout)
 
 
 def test_the_documented_example(doeye, depot, modules):

@@ -11,6 +11,7 @@ from support.cli import torchart
 from support.gpu_libraries import JETSON_CASES, JETSON_CODE, STAND_IN_DRIVER
 from support.julia import Julia, on_each_julia
 from support.miniature import compile_library
+from torchart.core.resources import JULIA
 
 WHICH = "which(library) = unsafe_string(ccall(dlsym(dlopen(library), :which), Cstring, ()))"
 REPORT = f"""using TorchCAPI_jll, Torch_jll, Libdl; {WHICH}
@@ -238,3 +239,10 @@ def test_with_no_build_that_can_load_it_says_why_and_what_exists(bind, described
     assert done.stdout == "false"
     assert reason in done.stderr
     assert "linux-gnu-cxx11-cuda+none, glibc" in done.stderr
+
+
+@on_each_julia("1.6")
+def test_the_code_passes_its_own_tests(series):
+    shutil.copytree(JULIA / "TorchJLL", "project")
+    tested = Julia(series).pkg("Pkg.test()")
+    assert "TorchJLL tests passed" in tested.stdout + tested.stderr

@@ -30,7 +30,8 @@ def tiny_result(
 ):
     """`libraries` maps each file, in load order, to its artifact; None leaves it to the host.
 
-    With `jlls`, it is left to the JLL that has it instead. `bindings` is Julia code.
+    With `jlls`, it is left to the JLL that has it instead. `bindings` is Julia code, for the
+    single file of the first releases, or else the files of the package by name.
     """
     platform = Triple.parse(triple).with_tags(cuda=Variant.parse(variant).tag)
     libraries = libraries or {}
@@ -59,6 +60,8 @@ def tiny_result(
                 module = package_name(_APIS[name])
                 source = f'module {module}\nconst _library = "beside"\n{bindings}\nend\n'
                 files[f"share/julia/{module}.jl"] = source.encode()
+                if isinstance(bindings, dict):
+                    files |= {f"share/torchart/{module}/{n}": t for n, t in bindings.items()}
             files["share/torchart/manifest.json"] = json.dumps(manifest, indent=2).encode()
         for file, content in files.items():
             Path("trees", name, file).parent.mkdir(parents=True, exist_ok=True)
@@ -114,5 +117,7 @@ def loadable_pair(variant="cpu", version="2.13.0", nvidias=None, **described):
     common = {"variant": variant, "version": version}
     return (
         common | {"libraries": nvidias | dict.fromkeys([*libtorch, doeye], "Torch")} | described,
-        common | {"libraries": {c_api: "TorchCAPI"}, "artifact": "TorchCAPI", "base": SPLIT},
+        common
+        | {"libraries": {c_api: "TorchCAPI"}, "artifact": "TorchCAPI", "base": SPLIT}
+        | {"bindings": described.get("bindings")},
     )

@@ -9,6 +9,7 @@ import pytest
 
 import torchart
 from support.cli import torchart as command
+from support.released import FIRST, keys_of
 from support.tools import REPOSITORY, run
 
 VERBS = [
@@ -79,11 +80,5 @@ print(torchart.audit(built.tarballs[0]).ok, callable(torchart.audit.static.audit
 
 
 def test_the_json_of_a_build_has_every_key_of_the_first_release(tiny):
-    def keys(value, path=""):
-        if isinstance(value, list):
-            return {key for item in value for key in keys(item, path)}
-        items = value.items() if isinstance(value, dict) else ()
-        return {path} | {key for name, item in items for key in keys(item, f"{path}.{name}")}
-
-    released = json.loads((REPOSITORY / "tests/released/build-output.json").read_bytes())
-    assert keys(released) <= keys(command(*tiny).json)
+    released = json.loads((FIRST / "build-output.json").read_bytes())
+    assert keys_of(released) <= keys_of(command(*tiny).json)

@@ -14,6 +14,7 @@ from support.gpu_libraries import STAND_IN_DRIVER
 from support.julia import Julia, commit_all, on_each_julia, write_package
 from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, pytorch_site
 from support.miniature import compile_library
+from support.released import SECOND, lost_keys
 from support.tools import REPOSITORY
 from torchart.core.errors import ToolchainError
 from torchart.core.files import files_below
@@ -59,6 +60,7 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(pair, mirror, series
         ("TorchCAPI_jll", "0.2.21300+0"),
         ("LibTorchCApi", "0.2.21300+0"),
     ]
+    assert lost_keys("install", done.json) == set()
     # An empty one would keep Pkg from ever installing General.
     assert not (julia.depot / "registries").exists()
 
@@ -86,6 +88,8 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(pair, mirror, series
     assert used.stdout == "true\n" * 7
     product = "using LibTorchCApi; print(Array(Tensor([1.0 2]) * Tensor([3.0, 4])))"
     assert julia.run(product).stdout == "[11.0]"
+    tested = julia.pkg('Pkg.test("LibTorchCApi"; test_args=["arrays"])')
+    assert "LibTorchCApi tests passed" in tested.stdout + tested.stderr
 
     # PyTorch's own libtorch, as `import torch` leaves it in a process.
     theirs = pytorch_site() / "torch/lib/libtorch.so"
@@ -146,6 +150,16 @@ def test_it_keeps_all_else_changes_the_build_and_undoes_a_failure(install, serie
     assert command.replace("'", "") in julia.run("using Torch_jll", fails=True).stderr.replace(
         "'", ""
     )
+
+
+def test_a_project_of_the_second_release_is_upgraded(install):
+    shutil.copytree(SECOND / "project", "project")
+    julia = Julia("1.12")
+    packages, _ = install(julia, version="2.14.1", bindings="answer = 42")
+    assert [each.version for each in packages] == ["2.14.1+0", "0.2.21401+0", "0.2.21401+0"]
+    report = """using TorchCAPI_jll, LibTorchCApi
+        print(LibTorchCApi.answer, unsafe_string(ccall((:which, libtorch_c_api), Cstring, ())))"""
+    assert julia.run(report).stdout == "42cpu on 2.14.1+cpu"
 
 
 def test_a_bound_that_pkg_refuses_leaves_no_trace(install):

@@ -1,6 +1,7 @@
 """`bindings`, over tiny artifacts. Real Julia loads the package in the integration tests."""
 
 import codecs
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,12 @@ import tomlkit
 
 from support.artifacts import bind_artifact, bind_pair
 from support.cli import torchart
+from support.released import SECOND
+from torchart.core.resources import BINDINGS
 from torchart.julia_packages.jll_project import jll_uuid
+
+FILES = {name: (BINDINGS / name).read_bytes() for name in ("Project.toml", "test/runtests.jl")}
+FILES["src/bindings.jl"] = b"answer = 42\n"
 
 
 def project_of(folder):
@@ -75,3 +81,22 @@ def test_a_build_with_no_bindings_and_another_packages_folder_are_refused(contex
     bind_artifact(context, bindings="answer = 42")
     torchart("jll", "--out", "Torch_jll")
     assert "holds Torch_jll, not" in torchart("bindings", "--out", "Torch_jll", expect=2).err
+
+
+def test_a_package_of_the_second_release_gets_the_files_as_they_are(context):
+    shutil.copytree(SECOND / "LibTorchCApi", "LibTorchCApi")
+    bind_pair(context, bindings=FILES)
+    assert write()["version"] == write()["version"] == "0.2.21300+1"
+    for name in ("src/bindings.jl", "test/runtests.jl"):
+        assert Path("LibTorchCApi", name).read_bytes() == FILES[name]
+    assert "using TorchCAPI_jll:" in Path("LibTorchCApi/src/LibTorchCApi.jl").read_text()
+    project = project_of("LibTorchCApi")
+    assert (project["name"], "Test" in project["targets"]["test"]) == ("LibTorchCApi", True)
+
+
+def test_a_maintainers_own_tests_stay(context):
+    Path("LibTorchCApi/test").mkdir(parents=True)
+    Path("LibTorchCApi/test/runtests.jl").write_text("mine")
+    bind_pair(context, bindings=FILES)
+    assert "tests of your own" in torchart("bindings", "--out", "LibTorchCApi").err
+    assert Path("LibTorchCApi/test/runtests.jl").read_text() == "mine"

@@ -14,7 +14,7 @@ from torchart.core.files import files_below
 from torchart.julia_packages.jll import jll_uuid
 
 JLL = Path("Torch_jll")
-RELEASED = REPOSITORY / "tests/released"
+RELEASED = REPOSITORY / "tests/released/0.1.0"
 
 
 def jll(*arguments, out=JLL, **options):
@@ -174,6 +174,11 @@ class TestWrapperPackage:
         assert "warning" not in self.jll("--jll-version", "0.2.21300").err
         bind_pair(context, version="2.14.1")
         assert self.jll().json["version"] == "0.2.21401+0"
+
+    def test_a_package_of_the_second_release_goes_on_counting(self, context):
+        shutil.copytree(RELEASED.with_name("0.2.0") / "TorchCAPI_jll", "TorchCAPI_jll")
+        bind_pair(context)
+        assert self.jll().json["version"] == "0.2.21300+1"
 
     def test_half_a_pair_is_refused(self, context):
         bind_pair(context)

@@ -11,7 +11,7 @@ from torchart.core.triple import Triple
 
 TOML, TARBALL = Path("Artifacts.toml"), Path("out é/small.tar.gz")
 TRIPLE = "x86_64-linux-gnu-cxx11-cuda+none"
-RELEASED = json.loads((REPOSITORY / "tests/released/manifest.json").read_text())
+RELEASED = json.loads((REPOSITORY / "tests/released/0.1.0/manifest.json").read_text())
 
 
 def make(context, url_base=None, start=RELEASED, **described):
