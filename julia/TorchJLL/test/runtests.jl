@@ -2,16 +2,16 @@ using Test
 using Base.BinaryPlatforms: HostPlatform
 using TorchJLL: TorchJLL, Build, BuildList, Driver, can_run, ranked_builds, stem_of
 
-function build(variant, cuda, architectures...; glibc=v"2.28")
+function build(variant, cuda, architectures...; glibc = v"2.28")
     codes = String[architectures...]
     return Build("triple", HostPlatform(), variant, cuda, glibc, v"0", codes, [], [])
 end
 
-const CPU = build("cpu", nothing; glibc=v"2.17")
+const CPU = build("cpu", nothing; glibc = v"2.17")
 const CU126 = build("cu126", v"12.6", "sm_60", "sm_80")
 const CU130 = build("cu130", v"13.0", "sm_80", "compute_90")
 
-function ranking(; wanted=nothing, glibc=v"2.36", driver=nothing)
+function ranking(; wanted = nothing, glibc = v"2.36", driver = nothing)
     builds = BuildList([CU130, CU126, CPU])
     ranked, _ = ranked_builds(builds, wanted, () -> glibc, () -> driver)
     return [each.variant for each in ranked]
@@ -33,11 +33,11 @@ end
 
 @testset "ranking" begin
     @test ranking() == ["cpu"]
-    @test ranking(driver=Driver(v"13.0", [86])) == ["cu130", "cu126", "cpu"]
-    @test ranking(driver=Driver(v"13.0", [61, 86])) == ["cu126", "cu130", "cpu"]
-    @test ranking(driver=Driver(v"13.0", [86]), glibc=v"2.17") == ["cpu"]
-    @test ranking(wanted=" CUDA12.6") == ["cu126"]
-    @test ranking(wanted="cu118") == []
+    @test ranking(driver = Driver(v"13.0", [86])) == ["cu130", "cu126", "cpu"]
+    @test ranking(driver = Driver(v"13.0", [61, 86])) == ["cu126", "cu130", "cpu"]
+    @test ranking(driver = Driver(v"13.0", [86]), glibc = v"2.17") == ["cpu"]
+    @test ranking(wanted = " CUDA12.6") == ["cu126"]
+    @test ranking(wanted = "cu118") == []
 end
 
 @testset "library names" begin

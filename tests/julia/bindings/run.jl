@@ -12,7 +12,7 @@ include(joinpath(OWN_TESTS, "helpers.jl"))
 
 model_file(name) = joinpath(modules, name)
 function close_to(tensor, wanted)
-    return size(tensor) == size(wanted) && all(abs.(Array(tensor) .- Array(wanted)) .< 1e-6)
+    return size(tensor) == size(wanted) && all(abs.(Array(tensor) .- Array(wanted)) .< 1.0e-6)
 end
 
 @testset "$part" for part in ARGS[4:end]
