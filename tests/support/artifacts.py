@@ -119,5 +119,5 @@ def loadable_pair(variant="cpu", version="2.13.0", nvidias=None, **described):
         common | {"libraries": nvidias | dict.fromkeys([*libtorch, doeye], "Torch")} | described,
         common
         | {"libraries": {c_api: "TorchCAPI"}, "artifact": "TorchCAPI", "base": SPLIT}
-        | {"bindings": described.get("bindings")},
+        | {key: value for key, value in described.items() if key == "bindings"},
     )
