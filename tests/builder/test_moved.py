@@ -7,6 +7,8 @@ import pytest
 from support.released import RELEASES
 from support.tools import run
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 def test_each_name_resolves_under_its_old_path(release):

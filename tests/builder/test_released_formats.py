@@ -21,6 +21,8 @@ from torchart.core.resources import LICENSE
 from torchart.host.lockfile import LockFile
 from torchart.wrapper.project import RECORD, write_project
 
+pytestmark = pytest.mark.quick
+
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
 

@@ -12,6 +12,8 @@ from support.cli import torchart as command
 from support.released import FIRST, keys_of
 from support.tools import REPOSITORY, run
 
+pytestmark = pytest.mark.quick
+
 VERBS = [
     "fetch",
     "generate",

@@ -17,6 +17,8 @@ from torchart.auditing.opening import open_subject
 from torchart.core.errors import InputError
 from torchart.host.cache import Blob
 
+pytestmark = pytest.mark.quick
+
 
 def link(name):
     member = zipfile.ZipInfo(name)

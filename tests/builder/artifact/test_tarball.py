@@ -10,6 +10,8 @@ from torchart.artifact.tarball import read_contents
 from torchart.artifact.tree_hash import Mode, TreeHash
 from torchart.core.errors import InputError
 
+pytestmark = pytest.mark.quick
+
 # What Julia's Pkg gives for a.b, an executable a/x, and a link a0 to it.
 KNOWN_HASH = "a023fe360f8bb5d4bb569c75394134d58d84eca5"
 

@@ -12,6 +12,8 @@ from torchart.core.triple import Triple
 from torchart.platforms import system_of
 from torchart.platforms.toolchain import Toolchain
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def lib(tmp_path):

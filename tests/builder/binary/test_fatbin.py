@@ -15,6 +15,8 @@ from torchart.core.gpu import Architectures, Code, best_for
 from torchart.core.variant import Variant
 from torchart.libraries.nvidia.rules import nvcc_warning
 
+pytestmark = pytest.mark.quick
+
 KINDS, FLAGS = {"ptx": 1, "cubin": 2, "lto": 8}, {"": 0x11, "a": 0x100011, "f": 0x200011}
 
 

@@ -18,6 +18,8 @@ from torchart.cli.reference import command_reference
 from torchart.core.resources import PACKAGE
 from torchart.libtorch.catalogue import load_catalogue
 
+pytestmark = pytest.mark.quick
+
 app = make_app()
 PAGES = [REPOSITORY / f"{name}.md" for name in ("CHANGELOG", "CONTRIBUTING", "README")]
 PAGES += sorted(REPOSITORY.glob("docs/**/*.md"))

@@ -9,6 +9,8 @@ from torchart.config.targets import all_targets, one_target
 from torchart.core.errors import InputError
 from torchart.libtorch.request import Request
 
+pytestmark = pytest.mark.quick
+
 LINUX = "x86_64-linux-gnu-cxx11"
 MATRIX = f"""\
 torch_version: 2.10

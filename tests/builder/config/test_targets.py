@@ -11,6 +11,8 @@ from torchart.config.targets import all_targets, one_target
 from torchart.core.errors import InputError
 from torchart.libraries.nvidia.rules import optional_packages
 
+pytestmark = pytest.mark.quick
+
 MATRIX = """targets:
   - {triple: x86_64-linux-gnu-cxx11, variant: cpu}
   - {triple: x86_64-linux-gnu-cxx11, variant: cu130, cuda_libs: system, cuda_path: absent}

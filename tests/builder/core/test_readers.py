@@ -6,6 +6,8 @@ import pytest
 
 from support.properties import SAMPLES, schemas, triples
 
+pytestmark = pytest.mark.quick
+
 
 def mutated(sample, choose):
     data = bytearray(sample)

@@ -10,22 +10,18 @@ import pytest
 
 from support.cli import COMMAND, torchart
 from support.gpu_libraries import STAND_IN_DRIVER
+from support.logs import REPORTED, candidates
 from support.miniature import ORIGIN, compile_library, misalign
-from support.tools import REPOSITORY, julia, require
+from support.tools import julia, require
 from torchart.core.resources import PACKAGE, RUNTIME, load_yaml
 from torchart.diagnosis.causes import diagnose
 from torchart.platforms.cmake import cmake_program
 
 DECLARATION = "#include <string>\nnamespace c10 { %s; }\n"
-REPORTED = load_yaml(REPOSITORY / "tests/support/reported_logs.yaml")
 
 
 def codes(output):
     return [diagnosis.code for diagnosis in diagnose(output)]
-
-
-def candidates(output):
-    return [each.code for found in diagnose(output) for each in (found, *found.alternatives)]
 
 
 def failure_of(*command, **options):
@@ -37,15 +33,6 @@ def failure_of(*command, **options):
 
 def loading(library):
     return failure_of(sys.executable, "-c", f"import ctypes; ctypes.CDLL('./{library}')")
-
-
-@pytest.mark.parametrize(
-    ("expected", "output"), [(key, log) for key, logs in REPORTED.items() for log in logs]
-)
-def test_reported_messages(expected, output):
-    coloured = "".join(f"\x1b[31m{line}\x1b[0m\r\n" for line in output.splitlines())
-    assert candidates(f"-- Configuring\n{coloured}") == expected.split()
-    assert all(found.decide for found in diagnose(output) if found.alternatives)
 
 
 @pytest.mark.parametrize(
@@ -190,6 +177,7 @@ def test_standard_input_other_encodings_and_unknown_output():
     assert "No such file" in torchart("doctor", "absent", expect=2).err
 
 
+@pytest.mark.quick
 def test_the_machine(tmp_path):
     compile_library(tmp_path / "driver/libcuda.so.1", STAND_IN_DRIVER)
     driver = {"LD_LIBRARY_PATH": tmp_path / "driver", "DRIVER": 12080, "GPUS": "086 120"}

@@ -14,6 +14,8 @@ from torchart.core.errors import ChecksumError, DownloadError, InputError, Unava
 from torchart.host.download import download
 from torchart.host.retry import ATTEMPTS
 
+pytestmark = pytest.mark.quick
+
 PIECE = 1 << 16
 CONTENT = random.Random(0).randbytes(10 * PIECE)
 CHECKSUM = hashlib.sha256(CONTENT).hexdigest()

@@ -185,6 +185,7 @@ def test_a_bound_that_pkg_refuses_leaves_no_trace(install):
         ("2.13.0", 13000, "", "cpu"),
     ],
 )
+@pytest.mark.quick
 def test_auto_ranks_the_variants_that_can_run(
     context, monkeypatch, version, driver, gpus, variants
 ):
@@ -195,6 +196,7 @@ def test_auto_ranks_the_variants_that_can_run(
     assert " ".join(str(choice.variant) for choice in choices) == variants
 
 
+@pytest.mark.quick
 def test_the_size_of_the_download_comes_from_the_server(context, server, monkeypatch):
     assert "usually about" in describe_download(Request.parse(TRIPLE), context)
     server.add(ZIP_PATH, bytes(1_200_000))

@@ -13,6 +13,8 @@ from support.released import SECOND
 from torchart.core.resources import BINDINGS
 from torchart.julia_packages.jll_project import jll_uuid
 
+pytestmark = pytest.mark.quick
+
 FILES = {name: (BINDINGS / name).read_bytes() for name in ("Project.toml", "test/runtests.jl")}
 FILES["src/bindings.jl"] = b"answer = 42\n"
 

@@ -87,6 +87,7 @@ def by_name(resolution):
     return {library.name: library for library in resolution.libraries}
 
 
+@pytest.mark.quick
 def test_the_closure_has_what_is_linked_and_what_is_opened_in_load_order(torch, nvidia, context):
     found = resolve(torch, context, nvidia)
     assert list(by_name(found)) == [
@@ -107,6 +108,7 @@ def test_the_closure_has_what_is_linked_and_what_is_opened_in_load_order(torch, 
 @pytest.mark.parametrize(
     "place", ["sys.path", "beside torch", "CONDA_PREFIX", "CUDA_HOME", "the system"]
 )
+@pytest.mark.quick
 def test_every_place_is_searched(torch, nvidia, context, tmp_path, monkeypatch, place):
     prefix = tmp_path / "site" if place == "beside torch" else tmp_path / "prefix"
     folder = {
@@ -169,6 +171,7 @@ def test_what_is_missing_or_too_old_comes_from_the_required_wheels(
     assert by_name(resolve(torch, replace(context, offline=True))) == found
 
 
+@pytest.mark.quick
 def test_libraries_that_belong_together_come_from_one_place(torch, nvidia, context, tmp_path):
     helper = compile_library(nvidia / "libcublasLt.so.99")
     compile_library(torch / "lib/libtorch.so", "", helper, torch / "lib/libtorch_cuda.so")
@@ -222,6 +225,7 @@ def test_a_library_that_must_be_opened_may_not_link_the_driver(torch, nvidia, co
         resolve(torch, context, nvidia)
 
 
+@pytest.mark.quick
 def test_staging_gives_each_package_an_artifact_or_leaves_it_out(torch, nvidia, context, tmp_path):
     libraries = resolve(torch, context, nvidia).libraries
     stage = Stage(tmp_path / "bundle", "Torch", context, stripped=True)

@@ -9,6 +9,8 @@ from torchart.libtorch.catalogue import load_catalogue
 from torchart.libtorch.fetch import zip_url
 from torchart.libtorch.request import Request
 
+pytestmark = pytest.mark.quick
+
 BASE = "https://download.pytorch.org/libtorch"
 LINUX, OLD_LINUX = "x86_64-linux-gnu-cxx11", "x86_64-linux-gnu-cxx03"
 

@@ -37,6 +37,7 @@ def test_a_published_url_stays_until_the_tarball_changes(tiny):
 
 
 @pytest.mark.parametrize(("usual", "odd"), [(b"\n", b"\r\n"), (b"\r\n", b"\n")])
+@pytest.mark.quick
 def test_each_line_keeps_its_ending(context, usual, odd):
     bind_artifact(context, toml="other.toml")
     start = b"# one" + usual + b"# two" + odd + b"[Other]" + usual + b"x = 1" + usual

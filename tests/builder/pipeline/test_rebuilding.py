@@ -27,6 +27,7 @@ def checkout(folder):
     return {"PYTHONPATH": Path(folder, "builder").absolute()}
 
 
+@pytest.mark.quick
 def test_other_places_need_no_compiling_and_no_compressing(tiny):
     first = torchart(*tiny)
     untouched = [Path("Artifacts.toml"), Path(first.json["tarball"])]

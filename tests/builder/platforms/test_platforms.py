@@ -110,6 +110,7 @@ def test_a_macos_zip_without_libomp_gives_way_to_the_wheel(server):
     assert done.out.strip().endswith(".whl")
 
 
+@pytest.mark.quick
 def test_a_build_clears_an_executable_stack_and_says_so():
     done = torchart(*tiny_project("c++", "-Wl,-z,execstack"))
     assert "libc10.so no longer asks for an executable stack" in done.err
@@ -119,6 +120,7 @@ def test_a_build_clears_an_executable_stack_and_says_so():
 @pytest.mark.parametrize(
     "triple", ["x86_64-linux-musl", "i686-linux-gnu", "x86_64-unknown-freebsd"]
 )
+@pytest.mark.quick
 def test_a_platform_with_no_libtorch_gets_the_list(triple):
     error = torchart("build", "--triple", triple, expect=2).err
     assert all(known in error for known in ("There is no libtorch", ARM, MAC, WINDOWS))

@@ -8,6 +8,8 @@ from support.cli import torchart
 from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.publishing.merge import merge
 
+pytestmark = pytest.mark.quick
+
 
 class TestMerge:
     def test_entries_are_joined_and_the_rest_of_the_target_stays(self, context):

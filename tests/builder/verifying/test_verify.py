@@ -9,6 +9,8 @@ from support.tools import REPOSITORY
 from torchart.artifact.bind import Destination, bind
 from torchart.core.triple import Triple
 
+pytestmark = pytest.mark.quick
+
 TOML, TARBALL = Path("Artifacts.toml"), Path("out é/small.tar.gz")
 TRIPLE = "x86_64-linux-gnu-cxx11-cuda+none"
 RELEASED = json.loads((REPOSITORY / "tests/released/0.1.0/manifest.json").read_text())

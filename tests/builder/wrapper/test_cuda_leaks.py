@@ -5,6 +5,8 @@ import pytest
 from torchart.wrapper.cuda_leaks import find_leaks
 from torchart.wrapper.custom import CustomSources
 
+pytestmark = pytest.mark.quick
+
 USE = "c10::cuda::device_synchronize();"
 
 

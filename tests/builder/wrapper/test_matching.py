@@ -8,6 +8,8 @@ from torchart.wrapper.interface import artifact_names, load_interface
 from torchart.wrapper.matching import match_interface
 from torchart.wrapper.schemas import Value, parse_schema
 
+pytestmark = pytest.mark.quick
+
 
 def binding(symbol, *schemas, api="doeye_caml"):
     parsed = [parse_schema(f"aten::{text}") for text in schemas]

@@ -272,6 +272,7 @@ def test_an_official_zip_goes_in_under_its_own_url(server, context, monkeypatch)
     assert f'ArchiveSource("{url}",' in text
 
 
+@pytest.mark.quick
 def test_a_recipe_needs_a_licence():
     arguments = ("--libtorch", small_zip("cpu"), "--source-url", "https://example.invalid/")
     assert "--license" in recipe(*arguments, expect=2).err
