@@ -18,6 +18,9 @@ void give_string(char** result, const std::string& text);
 c10::IValue list_of(const std::vector<c10::IValue>& items);
 c10::IValue dict_of(const std::vector<c10::IValue>& keys_and_values);
 void release_kept_memory();
+int64_t cpu_bytes_in_use();
+// Also for other threads, each of which takes it on in torchart_host_enter.
+void set_thread_count(int count);
 void load_tensor(tensor* result, const char* path);
 void load_module(module* result, const char* path);
 void new_adam(optimizer* result, double learning_rate, double beta1, double beta2,

@@ -1,5 +1,8 @@
 import os
 import sys
+from pathlib import Path
+
+import pytest
 
 from support.cli import torchart
 from support.libtorch import SHARED_CACHE, wheel
@@ -14,6 +17,25 @@ def test_a_million_calls_and_a_million_failures_leave_memory_flat(doeye, tmp_pat
     assert len(growths) == 2
     # A leak of the smallest block in one call in a hundred would be 320,000 bytes.
     assert max(growths) < 50_000
+
+
+# A sanitizer's own allocator does not survive a fork among threads.
+@pytest.mark.parametrize(
+    ("sanitizer", "forks"), [("undefined", 300), ("address", 0), ("thread", 0)]
+)
+def test_the_allocator_among_threads_and_forks(sanitizer, forks):
+    arguments = ("generate", "--libtorch", wheel(), "--out", ".", "--json")
+    root = torchart(*arguments, TORCHART_CACHE_DIR=SHARED_CACHE).json["torch_root"]
+    sources = ["runtime/core/memory.cpp", "runtime/core/errors.cpp", "runtime/gpu/none.cpp"]
+    sources.append(REPOSITORY / "tests/runtime/allocating.cpp")
+    Path("unity.cpp").write_text("".join(f'#include "{source}"\n' for source in sources))
+    flags = ["-std=c++20", f"-fsanitize={sanitizer}", "-Igenerated", "-Iruntime", "-pthread"]
+    flags += [f"-isystem{root}/include", f"-isystem{root}/include/torch/csrc/api/include"]
+    flags += ["-ffunction-sections", "-Wl,--gc-sections"]
+    flags += [f"-L{root}/lib", f"-Wl,-rpath,{root}/lib", "-lc10"]
+    run(require("g++"), "unity.cpp", *flags)
+    # The thread sanitizer cannot start where addresses are as random as newer kernels make them.
+    assert run("setarch", "-R", "./a.out", forks) == "0 forks and 0 bytes are left\n"
 
 
 def test_the_runtimes_tests_pass_under_address_sanitizer(tmp_path):

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "fork_safety.h"
 #include "handles.h"
 
 const char* myerr = "";
@@ -35,6 +36,9 @@ Shared& shared() {
   static auto* state = new Shared;
   return *state;
 }
+
+std::mutex& message_mutex() { return shared().mutex; }
+[[maybe_unused]] const bool kMessagesSurviveFork = (hold_during_fork<message_mutex>(), true);
 
 struct MailboxLease {
   Mailbox* mailbox = nullptr;

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "fork_safety.h"
 #include "gpu.h"
 #include "shared.h"
 
@@ -17,6 +18,8 @@ namespace {
 // those in again takes longer than most operators do. So large blocks are kept for reuse.
 constexpr size_t kSmallestKept = size_t{1} << 16;
 constexpr size_t kMostKept = size_t{1} << 28;
+// Smaller blocks are less than the tensor that holds them, and counting would slow small operators.
+constexpr size_t kSmallestCounted = 256;
 
 class CountingAllocator : public c10::Allocator {
  public:
@@ -37,11 +40,14 @@ class CountingAllocator : public c10::Allocator {
     drop(kept_bytes_);
   }
 
+  static std::mutex& mutex() { return only().mutex_; }
+
   static std::atomic<int64_t> bytes_in_use;
   static std::atomic<bool> is_installed;
 
  private:
   c10::DataPtr take(size_t size) {
+    if (size < kSmallestCounted) return inner_->allocate(size);
     void* block = size < kSmallestKept ? nullptr : reuse(size);
     if (block == nullptr) block = inner_->raw_allocate(size);
     if (block != nullptr) {
@@ -108,15 +114,19 @@ void torchart::release_kept_memory() {
   if (CountingAllocator::is_installed) CountingAllocator::only().drop_kept();
 }
 
+TORCHART_HOT int64_t torchart::cpu_bytes_in_use() { return CountingAllocator::bytes_in_use; }
+
 int torchart_track_memory(void) {
   return guarded(__func__, [] {
     if (c10::GetCPUAllocator()->raw_deleter() == nullptr) fail("another allocator is in use");
-    if (!CountingAllocator::is_installed.exchange(true)) c10::SetCPUAllocator(&CountingAllocator::only());
+    if (CountingAllocator::is_installed.exchange(true)) return;
+    c10::SetCPUAllocator(&CountingAllocator::only());
+    hold_during_fork<CountingAllocator::mutex>();
   });
 }
 
 int torchart_memory_in_use(int64_t* result, int on_gpu) {
   return guarded(__func__, [&] {
-    output(result) = on_gpu != 0 ? gpu::bytes_in_use() : CountingAllocator::bytes_in_use.load();
+    output(result) = on_gpu != 0 ? gpu::bytes_in_use() : cpu_bytes_in_use();
   });
 }
