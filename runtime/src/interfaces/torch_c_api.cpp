@@ -118,7 +118,7 @@ int at_get_num_threads(int* result) {
 }
 
 int at_set_num_threads(int threads) {
-  return guarded(__func__, [&] { at::set_num_threads(threads); });
+  return guarded(__func__, [&] { set_thread_count(threads); });
 }
 
 int at_autocast_clear_cache(void) {

@@ -47,7 +47,7 @@ common:
 
   at_sync(): Waits for the current CUDA stream. Does nothing where there is no CUDA device.
   at_empty_cache(): Releases the memory that is kept for reuse, by the CUDA allocator and after torchart_track_memory.
-  torchart_track_memory(): From now on, counts the CPU memory that libtorch allocates, and keeps up to 256 MiB of it for reuse.
+  torchart_track_memory(): From now on, counts the CPU memory that libtorch allocates in blocks of 256 bytes or more, and keeps up to 256 MiB of it for reuse.
   torchart_memory_in_use(int64_t *result, int on_gpu): The bytes that tensors hold on all GPUs, or of those counted on the CPU.
   atc_cuda_device_count(int *result): The number of CUDA devices.
   atc_cuda_is_available(int *result): Whether there is a CUDA device.
@@ -117,6 +117,12 @@ common:
   torchart_value_copy(ivalue *result, ivalue self): An independent copy.
   torchart_value_pickle(tensor *result, ivalue self): The value as a vector of bytes.
   torchart_value_unpickle(ivalue *result, tensor bytes): The value that those bytes stand for.
+
+  torchart_host_enter(int without_gradients): Prepares this thread for one call from a language whose tasks share threads. It sets the gradient mode and the thread count, and starts to collect warnings.
+  torchart_host_leave(int64_t *state): Undoes torchart_host_enter. It writes three numbers, for whether there are warnings, the bytes in use on the CPU, and those on all GPUs.
+  torchart_host_warnings(char **result): Takes the warnings that this thread has collected, each ended by a form feed. Free them with torchart_free.
+  torchart_host_release(void *holder): A finalizer for an object that starts with a handle and the function that frees it. The handle becomes null.
+  torchart_host_describe(int64_t *facts, tensor self): Writes twelve numbers. They are the rank, the addresses of the sizes and of the strides, the dtype, the element size, the storage's identity, address and bytes, the offset into it, the version, whether the CPU can read the values as they lie, and whether the device is meta.
 
 interfaces:
   doeye_caml:

@@ -1,0 +1,93 @@
+// What a host language does around each call. Its tasks share threads, and libtorch keeps the
+// gradient mode, the thread count and the handler of warnings for each thread.
+#include <ATen/Parallel.h>
+#include <ATen/core/grad_mode.h>
+#include <c10/util/Exception.h>
+
+#include <atomic>
+#include <utility>
+
+#include "gpu.h"
+#include "shared.h"
+
+using namespace torchart;
+
+namespace {
+
+#if TORCH_VERSION_MAJOR >= 2
+namespace warnings = c10::WarningUtils;
+#else
+namespace warnings = c10::Warning;
+#endif
+
+// Plain data, as a call may come after the thread's objects have been destroyed.
+struct HostCall {
+  c10::WarningHandler* handler_before;
+  std::string* warnings;
+  int thread_count;
+  bool has_suspended_gradients;
+};
+
+thread_local HostCall host_call;
+std::atomic<int> wanted_thread_count{0};
+
+class WarningCollector : public c10::WarningHandler {
+#if TORCH_VERSION_MAJOR >= 2
+  void process(const c10::Warning& warning) override { collect(warning.msg()); }
+#else
+  void process(const c10::SourceLocation&, const std::string& text, bool) override {
+    collect(text);
+  }
+#endif
+
+  static void collect(const std::string& text) {
+    if (host_call.warnings == nullptr) host_call.warnings = new std::string;
+    // A model may warn in a loop.
+    const std::string entry = text + '\f';
+    if (host_call.warnings->find(entry) == std::string::npos) *host_call.warnings += entry;
+  }
+};
+
+// Never destroyed, like all that a finalizer may need.
+WarningCollector* const warning_collector = new (std::nothrow) WarningCollector;
+
+TORCHART_APART void adopt_thread_count(int count) noexcept {
+  host_call.thread_count = count;
+  guarded("at_set_num_threads", [&] { at::set_num_threads(count); });
+}
+
+}  // namespace
+
+void torchart::set_thread_count(int count) {
+  at::set_num_threads(count);
+  wanted_thread_count = host_call.thread_count = count;
+}
+
+TORCHART_HOT int torchart_host_enter(int without_gradients) {
+  HostCall& call = host_call;
+  call.handler_before = warnings::get_warning_handler();
+  warnings::set_warning_handler(warning_collector);
+  const int count = wanted_thread_count.load(std::memory_order_relaxed);
+  if (count != call.thread_count) adopt_thread_count(count);
+  call.has_suspended_gradients = without_gradients != 0 && at::GradMode::is_enabled();
+  if (call.has_suspended_gradients) at::GradMode::set_enabled(false);
+  return kSuccess;
+}
+
+TORCHART_HOT int torchart_host_leave(int64_t* state) {
+  HostCall& call = host_call;
+  if (std::exchange(call.has_suspended_gradients, false)) at::GradMode::set_enabled(true);
+  if (call.handler_before != nullptr) warnings::set_warning_handler(call.handler_before);
+  return guarded(__func__, [&] {
+    require(state, "state")[0] = static_cast<int64_t>(call.warnings != nullptr);
+    state[1] = cpu_bytes_in_use();
+    state[2] = gpu::bytes_in_use();
+  });
+}
+
+int torchart_host_warnings(char** result) {
+  return guarded(__func__, [&] {
+    const std::unique_ptr<std::string> taken(std::exchange(host_call.warnings, nullptr));
+    give_string(result, taken ? *taken : "");
+  });
+}

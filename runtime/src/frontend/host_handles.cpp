@@ -1,0 +1,50 @@
+// Handles as a host language with a garbage collector holds them.
+#include <algorithm>
+#include <utility>
+
+#include "handles.h"
+
+using namespace torchart;
+
+namespace {
+
+struct Holder {
+  void* handle;
+  int (*free)(void*);
+};
+
+int64_t as_number(const void* address) { return reinterpret_cast<intptr_t>(address); }
+
+}  // namespace
+
+TORCHART_HOT int torchart_host_release(void* holder) {
+  if (holder == nullptr) return kSuccess;
+  auto* held = static_cast<Holder*>(holder);
+  return held->free(std::exchange(held->handle, nullptr));
+}
+
+int torchart_host_describe(int64_t* facts, tensor self) {
+  return guarded(__func__, [&] {
+    const at::Tensor& value = value_of(self, "self");
+    if (!value.defined()) fail("this tensor is undefined, and so has no size and no values");
+    const bool is_dense = value.layout() == at::kStrided && value.has_storage();
+    const bool is_plain = is_dense && value.is_cpu() && !value.is_conj() && !value.is_neg();
+    const c10::StorageImpl* storage = is_dense ? value.storage().unsafeGetStorageImpl() : nullptr;
+    const void* start = is_dense ? storage->data_ptr().get() : nullptr;
+    const int64_t all[] = {
+        value.dim(),
+        as_number(value.sizes().data()),
+        as_number(is_dense ? value.strides().data() : nullptr),
+        static_cast<int64_t>(value.scalar_type()),
+        static_cast<int64_t>(value.itemsize()),
+        as_number(storage),
+        as_number(start),
+        is_dense ? static_cast<int64_t>(storage->nbytes()) : 0,
+        is_dense ? value.storage_offset() : 0,
+        value.is_inference() ? 0 : value._version(),
+        static_cast<int64_t>(is_plain && start != nullptr),
+        static_cast<int64_t>(value.is_meta()),
+    };
+    std::copy(std::begin(all), std::end(all), require(facts, "facts"));
+  });
+}
