@@ -74,7 +74,7 @@ def generate(
         files = {f"{FOLDER}/{name}": content for name, content in custom.files.items()}
     elif plan:
         files = _runtime_sources() | _generated_sources(plan, values)
-        files |= {f"julia/{n}": text for n, text in bindings_files(plan, libtorch.version).items()}
+        files |= {f"julia/{n}": text for n, text in bindings_files(plan, libtorch).items()}
         values["runtime"] = _runtime_in_order(files)
     files |= placeholder or {}
     files |= {f"licenses/{name}": text for name, text in licenses.items()}

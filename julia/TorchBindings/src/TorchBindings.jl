@@ -20,6 +20,8 @@ isempty(_INTERFACES) &&
 
 const _library = joinpath(_PREFIX, Sys.iswindows() ? "bin" : "lib", "$(_INTERFACES[1][2]).$dlext")
 const _GENERATED = joinpath(_PREFIX, "share", "torchart", _INTERFACES[1][1], "src", "generated")
+# Extensions need a package that has been compiled.
+const _IS_PACKAGE = false
 
 include("bindings.jl")
 

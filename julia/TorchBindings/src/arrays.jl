@@ -1,24 +1,5 @@
 # Between tensors and Julia's arrays, with and without a copy.
 
-Base.ndims(tensor::Tensor) = Int(at_dim(tensor))
-Base.size(tensor::Tensor) = ntuple(axis -> aten_size_int(tensor, axis - 1), ndims(tensor))
-Base.length(tensor::Tensor) = prod(size(tensor))
-Base.isempty(tensor::Tensor) = length(tensor) == 0
-Base.strides(tensor::Tensor) = ntuple(axis -> aten_stride_int(tensor, axis - 1), ndims(tensor))
-
-function Base.size(tensor::Tensor, axis::Integer)
-    axis >= 1 || throw(ArgumentError("dimensions count from 1, so there is no dimension $axis"))
-    return axis <= ndims(tensor) ? aten_size_int(tensor, axis - 1) : 1
-end
-
-function Base.eltype(tensor::Tensor)
-    dtype = at_scalar_type(tensor)
-    return get(() -> throw(ArgumentError("Julia has no type for the dtype $dtype")), _ELEMENT_TYPES, dtype)
-end
-
-"The name of a tensor's device, such as \"cpu\" or \"cuda:0\"."
-device(tensor::Tensor) = torchart_tensor_device(tensor)
-
 _is_strided(array) = array isa StridedArray && all(>=(0), strides(array))
 _is_strided(array::PermutedDimsArray) = _is_strided(parent(array))
 _is_strided(array::Base.ReinterpretArray) = false
@@ -26,8 +7,7 @@ _is_transposed(array) = nameof(typeof(array)) === :Transpose || (nameof(typeof(a
 
 function _shared(array::AbstractArray{T}) where {T}
     if _is_transposed(array)
-        inner = _shared(parent(array))
-        return ndims(inner) == 1 ? aten_unsqueeze(inner, 0) : aten_t(inner)
+        return transpose(_shared(parent(array)))
     end
     _is_strided(array) || throw(ArgumentError("a $(typeof(array)) has no memory that libtorch can share; leave out copy=false"))
     return _tensor_over(_Pointer(pointer(array)), _owner_of(array), size(array), strides(array), T)
@@ -42,10 +22,11 @@ With `copy=false` it shares the array's memory and keeps the array alive. It the
 strides, so `aten_contiguous` copies it, and `aten_reshape` has to stand in for `aten_view`.
 """
 function Tensor(array::AbstractArray{T}; copy::Bool=true) where {T}
-    copy || return _shared(array)
-    tensor = aten_empty_memory_format(size(array); dtype=T)
+    copy || return Base.invokelatest(_shared, array)::Tensor
+    tensor = aten_empty_memory_format(Int[size(array)...]; dtype=_dtype(T))
+    tensor.is_row = array isa Union{LinearAlgebra.AdjointAbsVec,LinearAlgebra.TransposeAbsVec}
     if array isa Array
-        GC.@preserve tensor array _reverse_axes(Ptr{T}(torchart_tensor_data(tensor, false)), pointer(array), size(array))
+        GC.@preserve tensor array _reverse_axes(torchart_tensor_data(tensor, false), _Pointer(pointer(array)), Int[size(array)...], sizeof(T))
     else
         _copy_elements(_view_of(tensor, false), array)
     end
@@ -65,20 +46,25 @@ function _with_huge_pages(array::Array)
     return array
 end
 
-function Base.Array(tensor::Tensor)
-    type, sizes = eltype(tensor), size(tensor)
-    array = _with_huge_pages(Array{type}(undef, sizes))
-    is_plain = device(tensor) == "cpu" && !aten_is_conj(tensor) && !aten_is_neg(tensor)
-    if is_plain && !isempty(array) && reverse(strides(tensor)) == Base.size_to_strides(1, reverse(sizes)...)
-        GC.@preserve tensor array _reverse_axes(pointer(array), Ptr{type}(torchart_tensor_data(tensor, false)), reverse(sizes))
-    else
-        GC.@preserve array begin
-            target = _tensor_over(_Pointer(pointer(array)), nothing, sizes, strides(array), type)
-            no_grad(() -> at_copy_(target, tensor))
-            _free(target)
-        end
-    end
+Base.Array(tensor::Tensor) = _fill_from(_with_huge_pages(Array{eltype(tensor)}(undef, size(tensor))), tensor)
+
+function _fill_from(array::Array{T}, tensor::Tensor) where {T}
+    GC.@preserve tensor array _copy_out(_Pointer(pointer(array)), _as_bits(aten_detach(tensor)))
     return array
+end
+
+function _copy_out(to::_Pointer, tensor::Tensor)
+    facts, sizes = _facts(tensor), _sizes(tensor)
+    if facts.is_readable != 0 && aten_is_contiguous(tensor)
+        from = facts.storage_start + facts.offset * facts.element_size
+        GC.@preserve tensor _reverse_axes(to, from, reverse(sizes), Int(facts.element_size))
+    else
+        steps = Int[prod(sizes[1:axis-1]) for axis in eachindex(sizes)]
+        target = _tensor_over(to, nothing, sizes, steps, facts.dtype)
+        at_copy_(target, tensor)
+        _free(target)
+    end
+    return nothing
 end
 
 Base.collect(tensor::Tensor) = Array(tensor)
@@ -103,14 +89,18 @@ end
 An array of the same shape that shares a CPU tensor's memory, and keeps that alive. The tensor can then
 no longer be made larger. Autograd does not see what is written through the array.
 """
-asarray(tensor::Tensor) = _view_of(tensor, true)
+function asarray(tensor::Tensor)
+    tensor.mirror === nothing ||
+        throw(ArgumentError("this tensor stands for elements of another that do not lie evenly in memory; use asarray on that, or on a copy"))
+    return _view_of(tensor, true)
+end
 
 Base.size(view::TensorView) = view.size
 Base.strides(view::TensorView) = view.strides
 Base.elsize(::Type{<:TensorView{T}}) where {T} = sizeof(T)
 Base.unsafe_convert(::Type{Ptr{T}}, view::TensorView{T}) where {T} = view.data
-# Two views may overlap though they start apart, so Julia is told that any two might.
-Base.dataids(view::TensorView) = (UInt(0),)
+# Two views may overlap though they start apart, so Julia is told that any two might. The memory may also be an array's.
+Base.dataids(view::TensorView) = (UInt(0), first((Base.dataids(_lender_of(view.data))..., UInt(0))))
 Base.unaliascopy(view::TensorView) = asarray(Tensor(view))
 
 _position(view::TensorView, indexes) = 1 + sum(map((index, stride) -> (index - 1) * stride, indexes, view.strides); init=0)
@@ -124,29 +114,4 @@ Base.@propagate_inbounds function Base.setindex!(view::TensorView{T,N}, value, i
     @boundscheck checkbounds(view, indexes...)
     GC.@preserve view unsafe_store!(view.data, value, _position(view, indexes))
     return view
-end
-
-_is_usable(tensor::Tensor) = tensor.pointer != C_NULL && at_defined(tensor) != 0
-
-function Base.show(io::IO, tensor::Tensor)
-    _is_usable(tensor) || return print(io, "Tensor(undefined)")
-    dtype = at_scalar_type(tensor)
-    print(io, "Tensor(", get(_ELEMENT_TYPES, dtype, "dtype $dtype"), ", ", size(tensor), ")")
-end
-
-function Base.show(io::IO, ::MIME"text/plain", tensor::Tensor)
-    show(io, tensor)
-    _is_usable(tensor) || return nothing
-    device(tensor) == "cpu" || print(io, " on ", device(tensor))
-    at_requires_grad(tensor) == 0 || print(io, " that requires gradients")
-    (isempty(tensor) || device(tensor) == "meta") && return nothing
-    values = try
-        dtype = haskey(_ELEMENT_TYPES, at_scalar_type(tensor)) ? nothing : Float32
-        _view_of(aten_resolve_neg(aten_resolve_conj(aten_to_dtype_layout(aten_detach(tensor); dtype, device="cpu"))), false)
-    catch failure
-        # A sparse or a quantized one has no plain values.
-        failure isa TorchError ? (return nothing) : rethrow()
-    end
-    println(io, ":")
-    Base.print_array(IOContext(io, :typeinfo => eltype(values), :compact => get(io, :compact, ndims(values) > 1)), values)
 end

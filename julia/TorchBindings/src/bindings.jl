@@ -1,32 +1,73 @@
-# The body of the module, which has defined `_library` and the folder `_GENERATED`.
+# The body of the module, which has defined `_library`, the folder `_GENERATED` and `_IS_PACKAGE`.
 
+import Libdl, LinearAlgebra
 using Serialization
 
 export Tensor, Scalar, TorchError, asarray, device, no_grad
 export load_model, load_weights, save_model, call_method, parameters, eval!, train!, to!
 
+const _Pointer = Ptr{Cvoid}
+
+# Calling the wrapper. Julia fixes what a generated function may use when it is defined.
+include("signatures.jl")
+include("library.jl")
 include("handles.jl")
+include("dtypes.jl")
+include("arguments.jl")
+include("overloads.jl")
 include("memory.jl")
 include("calls.jl")
+include("functions.jl")
 include("buffers.jl")
+include("checked_functions.jl")
+include("facts.jl")
+
+# A tensor as an array.
+include("narrow_floats.jl")
 include("reversing.jl")
 include("arrays.jl")
+include("display.jl")
+include("mirrors.jl")
+include("in_julia.jl")
+include("converting.jl")
 include("indexing.jl")
+include("elementwise.jl")
+include("broadcasting.jl")
 include("arithmetic.jl")
-include("overloads.jl")
+include("shapes.jl")
+include("joining.jl")
+include("reducing.jl")
+include("searching.jl")
+include("comparing.jl")
+include("iterating.jl")
+include("linear_algebra.jl")
+
+include("gradients.jl")
 include("models.jl")
 include("packages.jl")
 include("copying.jl")
-include(joinpath(_GENERATED, "functions.jl"))
 
-# As data, since a docstring on each function would take seconds to compile.
-let path = joinpath(_GENERATED, "docs.txt")
-    include_dependency(path)
-    origin = Dict{Symbol, Any}(:module => @__MODULE__, :path => path, :linenumber => 0)
-    for entry in split(read(path, String), r"^# "m; keepempty = false)
-        name, text = split(entry, '\n'; limit = 2)
-        binding = Docs.Binding(@__MODULE__, Symbol(name))
-        Docs.doc!(@__MODULE__, binding, Docs.docstr(String(chomp(text)), copy(origin)))
-        eval(Expr(:export, Symbol(name)))
-    end
+# Statistics is an extension where it can be, as Pkg would otherwise look for it in a registry.
+if !(_IS_PACKAGE && isdefined(Base, :get_extension))
+    import Statistics
+    const Bindings = @__MODULE__
+    include("statistics.jl")
 end
+
+# Not exported, as Flux, Zygote and others have names of their own like these.
+const _PUBLIC = [:backward!, :grad, :requires_grad!, :pullback, :NarrowFloat, :PackedBits]
+VERSION >= v"1.11" && eval(Expr(:public, _PUBLIC..., map(nameof, _OWN_TYPES)...))
+
+function __init__()
+    fill!(_ADDRESSES, C_NULL)
+    if _library_handle() === nothing
+        Base.invokelatest(() -> @warn _no_library())
+        return nothing
+    end
+    # If another allocator is in use, this fails, and only the calls are counted.
+    ccall(@_entry_point(torchart_track_memory), Cint, ())
+    push!(empty!(_ZERO_AND_ONE), Scalar(0), Scalar(1))
+    return nothing
+end
+
+include("warm_up.jl")

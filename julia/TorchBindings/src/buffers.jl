@@ -13,9 +13,9 @@ end
 
 "Return a buffer if it holds `count` values of a dtype. One that Julia lacks goes by its size."
 function _values(buffer, dtype, count, element_size)
-    own = eltype(buffer)
-    type = get(_ELEMENT_TYPES, _dtype(dtype)) do
-        isbitstype(own) && sizeof(own) == element_size ? own : NTuple{Int(element_size),UInt8}
+    own, type = eltype(buffer), get(_ELEMENT_TYPES, _dtype(dtype) + 1, Nothing)
+    if !(type <: _Computable) || type === BFloat16
+        type = isbitstype(own) && sizeof(own) == element_size ? own : NTuple{Int(element_size),UInt8}
     end
     return _room(type, buffer, count)
 end
@@ -27,16 +27,18 @@ _address(other) = throw(ArgumentError("this takes a pointer from the C interface
 
 "The memory of an array, with no check of where it ends. The tensor keeps the array alive."
 function _tensor_over(data::_Pointer, owner, sizes, strides, dtype)
-    result, released = Ref{_Pointer}(), Ref{Cint}(0)
-    shape, steps = _list(Int64, sizes), _list(Int64, strides)
+    released = Ref{Cint}(0)
+    flag = _Checked(owner === nothing ? C_NULL : released)
     GC.@preserve owner begin
-        _check(_enter(), ccall((:torchart_tensor_over, _library), Cint,
-                               (Ref{_Pointer}, _Pointer, _Pointer, Cint, _Pointer, Cint, Cint, Ptr{Cint}),
-                               result, data, shape, _count(shape), steps, _count(steps), _dtype(dtype),
-                               owner === nothing ? C_NULL : released))
+        # Lent first, as libtorch will write the flag even if an interrupt comes before this returns.
         owner === nothing || _lend(owner, released)
+        try
+            return _call(torchart_tensor_over, (_Checked(data), Int[sizes...], Int[strides...], _dtype(dtype), flag), (;))
+        catch failure
+            failure isa InterruptException || (released[] = 1)
+            rethrow()
+        end
     end
-    return Tensor(result[])
 end
 
 # An array that has been reshaped keeps its memory, whatever happens to the vector that it came from.
@@ -46,7 +48,7 @@ _owner_of(array) = parent(array) === array ? array : _owner_of(parent(array))
 function _view(data, sizes, strides, dtype=eltype(data))
     length(sizes) == length(strides) || throw(DimensionMismatch("the sizes and the strides differ in length"))
     last = any(iszero, sizes) ? -1 : sum(Int128[widemul(size - 1, step) for (size, step) in zip(sizes, strides)])
-    type = get(_ELEMENT_TYPES, _dtype(dtype), Nothing)
+    type = get(_ELEMENT_TYPES, _dtype(dtype) + 1, Nothing)
     _room(type, data, last + 1)
     data isa Ptr && return _tensor_over(_Pointer(data), nothing, sizes, strides, dtype)
     return _tensor_over(_Pointer(Base.unsafe_convert(Ptr{type}, Base.cconvert(Ptr{type}, data))),
@@ -57,8 +59,5 @@ function _blob(data, sizes, strides, device)
     device < 0 && return _view(data, sizes, strides, data isa _Pointer ? Float32 : eltype(data))
     data isa Union{Ptr{Float32},_Pointer} ||
         throw(ArgumentError("memory on a GPU has to be given as a Ptr{Float32}, and not as a $(typeof(data))"))
-    result, shape, steps = Ref{_Pointer}(), _list(Int64, sizes), _list(Int64, strides)
-    _check(_enter(), ccall((:at_from_blob, _library), Cint, (Ref{_Pointer}, _Pointer, _Pointer, Cint, _Pointer, Cint, Cint),
-                           result, data, shape, _count(shape), steps, _count(steps), device))
-    return Tensor(result[])
+    return _call(at_from_blob, (_Checked(data), sizes, strides, device), (;))
 end

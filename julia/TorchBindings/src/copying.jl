@@ -2,7 +2,7 @@
 
 function _independent(tensor::Tensor)
     at_defined(tensor) == 0 && return at_new_tensor()
-    return aten_requires_grad_(aten_clone(aten_detach(tensor)), at_requires_grad(tensor))
+    return _like_row(aten_requires_grad_(aten_clone(aten_detach(tensor)), at_requires_grad(tensor)), tensor)
 end
 
 _independent(scalar::Scalar) = Scalar(_number(scalar))
@@ -14,8 +14,8 @@ _independent(::CompiledModel) = throw(ArgumentError("an AOTInductor package cann
 
 Base.copy(handle::Handle) = _independent(handle)
 Base.copy(model::AotModel) = _independent(model.handle)
-# The copy of a computed tensor stays in the graph, so that a copy in a loss does not cut it.
-Base.copy(tensor::Tensor) = _is_usable(tensor) && !aten_is_leaf(tensor) ? aten_clone(tensor) : _independent(tensor)
+# Gradients flow through, so that a copy in a loss does not cut it. deepcopy starts afresh.
+Base.copy(tensor::Tensor) = at_defined(tensor) == 0 ? at_new_tensor() : _like_row(aten_clone(tensor), tensor)
 
 function Base.deepcopy_internal(handle::Handle, copies::IdDict)
     return get!(() -> _independent(handle), copies, handle)::typeof(handle)

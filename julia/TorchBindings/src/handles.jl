@@ -7,62 +7,54 @@ end
 
 Base.showerror(io::IO, error::TorchError) = print(io, "TorchError: ", error.message)
 
-const _Pointer = Ptr{Cvoid}
-
-# The thread's own message, as another thread may have replaced myerr already.
-@noinline function _throw_failure()
-    pointer = Ref{Cstring}()
-    ccall((:torchart_thread_error, _library), Cint, (Ref{Cstring},), pointer)
-    message = unsafe_string(pointer[])
-    ccall((:flush_error, _library), Cint, ())
-    throw(TorchError(message))
-end
-
+"Each starts with its pointer and the C function that frees it, as torchart_host_release expects."
 abstract type Handle end
 
-for (type, free) in (:Tensor => :at_free, :Scalar => :ats_free, :Optimizer => :ato_free,
-                     :ScriptModule => :atm_free, :IValue => :ati_free, :Generator => :torchart_generator_free,
-                     :CompiledModel => :torchart_aot_model_free)
-    @eval begin
-        mutable struct $type <: Handle
-            pointer::_Pointer
-            $type(pointer::_Pointer) = finalizer(_free, new(pointer))
-        end
+# The finalizer is a C function, as an interrupt that arrives in one of Julia's is lost.
+@inline _finalized(handle::Handle) = finalizer(@_entry_point(torchart_host_release), handle)
 
-        # A freed handle is null, so a second free or a later use is safe.
-        function _free(handle::$type)
-            pointer, handle.pointer = handle.pointer, C_NULL
-            ccall(($(QuoteNode(free)), _library), Cint, (_Pointer,), pointer)
-            return nothing
-        end
-    end
+"""
+    Tensor
+
+An array that libtorch holds, on the CPU or on a GPU. Julia's syntax means for it what it means for
+an `Array`, or throws.
+"""
+mutable struct Tensor <: Handle
+    pointer::_Pointer
+    free::_Pointer
+    mirror::Any  # A _Mirror if its memory is one, or else nothing.
+    is_row::Bool # The transpose of a vector, whose product with a vector is a number.
+    Tensor(pointer::_Pointer) = _finalized(new(pointer, @_entry_point(at_free), nothing, false))
 end
 
-Base.unsafe_convert(::Type{_Pointer}, handle::Handle) = handle.pointer
-
-const _ELEMENT_TYPES = Dict(0 => UInt8, 1 => Int8, 2 => Int16, 3 => Int32, 4 => Int64, 5 => Float16,
-                            6 => Float32, 7 => Float64, 9 => ComplexF32, 10 => ComplexF64, 11 => Bool)
-const _DTYPES = Dict(type => number for (number, type) in _ELEMENT_TYPES)
-
-_dtype(number::Integer) = number
-_dtype(type::Type) = get(() -> throw(ArgumentError("libtorch has no dtype for $type")), _DTYPES, type)
-
-# Not through the generated functions: these run among the arguments of a call that has begun.
-for (type, symbol, c_types, values) in (
-    (Bool, :torchart_scalar_bool, (:Cint,), (:value,)),
-    (Integer, :ats_int, (:Int64,), (:value,)),
-    (Real, :ats_float, (:Float64,), (:value,)),
-    (Complex, :torchart_scalar_complex, (:Float64, :Float64), (:(real(value)), :(imag(value)))),
+const _HANDLES = (
+    ("scalar", :Scalar, :ats_free),
+    ("optimizer", :Optimizer, :ato_free),
+    ("module", :ScriptModule, :atm_free),
+    ("ivalue", :IValue, :ati_free),
+    ("generator", :Generator, :torchart_generator_free),
+    ("aot_model", :CompiledModel, :torchart_aot_model_free),
 )
-    @eval function Scalar(value::$type)
-        result = Ref{_Pointer}()
-        _check(false, ccall(($(QuoteNode(symbol)), _library), Cint, (Ref{_Pointer}, $(c_types...)), result, $(values...)))
-        return Scalar(result[])
+
+for (_, type, free) in _HANDLES
+    @eval mutable struct $type <: Handle
+        pointer::_Pointer
+        free::_Pointer
+        $type(pointer::_Pointer) = _finalized(new(pointer, @_entry_point($free)))
     end
 end
 
-function _number(scalar::Scalar)
-    type = _ELEMENT_TYPES[torchart_scalar_type(scalar)]
-    type <: Integer && return type(torchart_scalar_to_int(scalar))
-    return type(complex(torchart_scalar_real(scalar), torchart_scalar_imaginary(scalar)))
+Base.unsafe_convert(::Type{_Pointer}, handle::Handle) = getfield(handle, :pointer)
+
+# A freed handle is null, so a second free is safe and a later use is an error.
+function _free(handle::Handle)
+    ccall(@_entry_point(torchart_host_release), Cint, (Any,), handle)
+    handle isa Tensor && (handle.mirror = nothing)
+    return nothing
+end
+
+@noinline function _throw_freed(@nospecialize(handle::Handle))
+    message = "this $(nameof(typeof(handle))) has been freed, or it is a constant of a package, " *
+        "which precompiling cannot keep. In a package, make it in `__init__` or in a function."
+    throw(TorchError(message))
 end

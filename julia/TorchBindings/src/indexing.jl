@@ -1,87 +1,196 @@
 # Indexing as Julia does it: from 1, and with a copy unless it is a `view`. Gradients flow through.
 
-Base.axes(tensor::Tensor) = map(Base.OneTo, size(tensor))
-Base.axes(tensor::Tensor, axis::Integer) = Base.OneTo(size(tensor, axis))
-Base.firstindex(::Tensor, axis::Integer=1) = 1
-Base.lastindex(tensor::Tensor) = length(tensor)
-Base.lastindex(tensor::Tensor, axis::Integer) = size(tensor, axis)
+const _ROW_MAJOR = 0
 
-_reversed(tensor::Tensor) = aten_permute(tensor, ndims(tensor)-1:-1:0)
+_fresh(tensor::Tensor) = aten_clone(tensor; memory_format = _ROW_MAJOR)
 
-"Return the tensor with one dimension per index, and the indexes as numbers and vectors of numbers."
-function _resolve(tensor::Tensor, given::Tuple)
-    shape = CartesianIndices(size(tensor))
-    indexes = map(index -> index isa Tensor ? Array(index) : index, given)
-    checkbounds(Bool, shape, indexes...) || throw(BoundsError(tensor, given))
-    if length(indexes) == 1 && indexes[1] isa AbstractArray{Bool}
-        indexes = (findall(vec(indexes[1])),)
-    end
-    indexes = map(index -> index isa Base.LogicalIndex ? collect(index) : index, to_indices(shape, indexes))
-    all(index -> index isa Union{Int,AbstractVector{<:Integer}}, indexes) ||
-        throw(ArgumentError("a tensor takes numbers, ranges, vectors, colons and masks as indexes"))
-    if length(indexes) == 1 && ndims(tensor) > 1
-        return indexes[1] isa Int ? (tensor, Tuple(shape[indexes[1]])) : (aten_reshape(_reversed(tensor), [-1]), indexes)
-    end
-    sizes = [size(tensor, axis) for axis in eachindex(indexes)]
-    return length(indexes) == ndims(tensor) ? tensor : aten_reshape(tensor, sizes), indexes
+"The same memory with the axes reversed, so that libtorch's order of elements is Julia's."
+_reversed(tensor::Tensor) = aten_permute(tensor, collect((ndims(tensor) - 1):-1:0))
+
+"Numbers that count from 1 as a tensor that counts from 0, on the device of `like`."
+_positions(index::AbstractArray, like::Tensor) = _beside(Tensor(Int64[i - 1 for i in index]), like)
+
+_as_bits(tensor::Tensor) = eltype(tensor) <: _Computable ?
+    tensor :
+    _bits_view(aten_resolve_conj(tensor))
+
+"The same memory as a dtype that libtorch's operators can move about."
+function _bits_view(tensor::Tensor)
+    type = eltype(tensor)
+    type <: _Computable && return tensor
+    _refuse_gradient("this use of $type", (tensor,))
+    return aten_view_dtype(tensor, (UInt8, Int16, Int32, Int64)[trailing_zeros(sizeof(type)) + 1])
 end
 
-_is_slice(index) = index isa Int || (index isa AbstractRange && step(index) > 0)
+"The elements at these linear indexes, in their shape."
+function _gather(tensor::Tensor, @nospecialize(linear::AbstractArray))
+    bits = _as_bits(tensor)
+    taken = aten_take(_reversed(bits), _positions(linear, tensor))
+    return bits === tensor ? taken : aten_view_dtype(taken, eltype(tensor))
+end
 
-_positions(index, like::Tensor) = aten_to_dtype_layout(Tensor(Int64[i - 1 for i in index]); device=device(like))
+"An element's place in its storage, or -1 if the indexes are not in bounds."
+@inline function _offset(facts::_Facts, indexes::NTuple{N, Int}) where {N}
+    offset, rest = facts.offset, N == 1 ? indexes[1] - 1 : 0
+    rest < 0 && return -1
+    for axis in 1:max(N, facts.rank)
+        size = axis <= facts.rank ? unsafe_load(facts.sizes, axis) : 1
+        size == 0 && return -1
+        rest, index = N == 1 ? divrem(rest, size) : (0, axis <= N ? indexes[axis] - 1 : 0)
+        (0 <= index < size && (N == 1 || axis <= N || size == 1)) || return -1
+        axis <= facts.rank && (offset += index * unsafe_load(facts.strides, axis))
+    end
+    return rest == 0 ? offset : -1
+end
 
-function _select(tensor::Tensor, indexes::Tuple)
+_load(::Type{T}, start::_Pointer, offset::Int) where {T} = unsafe_load(Ptr{T}(start), offset + 1)
+
+# The copy of a reshape lies in the order of its source's linear indexes.
+function _source_index(tensor::Tensor, @nospecialize(indexes::Tuple{Vararg{Int}}))
+    mirror = tensor.mirror
+    (mirror isa _Mirror && mirror.indexes === (:,)) || return 0
+    facts = _facts(tensor)
+    is_plain = facts.is_readable != 0 && eltype(tensor) === eltype(mirror.source)
+    return is_plain ? (GC.@preserve tensor _offset(facts, indexes)::Int + 1) : 0
+end
+
+function Base.getindex(tensor::Tensor, indexes::Vararg{Int, N}) where {N}
+    facts = _facts(tensor)
+    if facts.is_readable != 0 && tensor.mirror === nothing
+        GC.@preserve tensor begin
+            offset, type = _offset(facts, indexes), _element_type(facts.dtype)
+            offset < 0 && throw(BoundsError(tensor, indexes))
+            type === Float32 && return _load(Float32, facts.storage_start, offset)
+            type === Float64 && return _load(Float64, facts.storage_start, offset)
+            type === Int64 && return _load(Int64, facts.storage_start, offset)
+            return _load(eltype(tensor), facts.storage_start, offset)
+        end
+    end
+    return Base.invokelatest(_element, tensor, indexes)
+end
+
+function _element(tensor::Tensor, @nospecialize(indexes::Tuple))
+    index = _source_index(tensor, indexes)
+    index > 0 && return tensor.mirror.source[index]
+    return only(Array(_select(_resolve(tensor, indexes)...)))
+end
+
+"Check the indexes. Return a tensor with a dimension for each, and them as numbers and arrays."
+function _resolve(tensor::Tensor, @nospecialize(given::Tuple))
+    outline = _outline(tensor)
+    plain = map(index -> index isa Tensor ? Array(index) : index, given)
+    checkbounds(Bool, outline, plain...) || throw(BoundsError(tensor, given))
+    indexes = Any[]
+    for index in to_indices(outline, plain)
+        push!(indexes, index isa Base.LogicalIndex ? collect(index) : index)
+    end
+    if any(index -> !(eltype(index) <: Integer), indexes)
+        return tensor, Any[LinearIndices(outline)[plain...]]
+    elseif length(indexes) == 1 && ndims(tensor) > 1
+        indexes[1] isa Int || return tensor, indexes
+        indexes = Any[Tuple(CartesianIndices(outline)[indexes[1]])...]
+    end
+    length(indexes) == ndims(tensor) && return tensor, indexes
+    return aten_view(tensor, Int[size(tensor, axis) for axis in eachindex(indexes)]), indexes
+end
+
+_is_slice(@nospecialize(index)) = index isa Int || (index isa AbstractRange && step(index) > 0)
+_are_slices(tensor::Tensor, indexes::Vector{Any}) = length(indexes) == ndims(tensor) &&
+    all(_is_slice, indexes)
+
+"The view that numbers and rising ranges give."
+function _select(tensor::Tensor, indexes::Vector{Any})
     for axis in length(indexes):-1:1
         index = indexes[axis]
-        tensor = index isa Int ? aten_select_int(tensor, axis - 1, index - 1) :
-                 !_is_slice(index) ? aten_index_select(tensor, axis - 1, _positions(index, tensor)) :
-                 isempty(index) ? aten_slice_Tensor(tensor, axis - 1, 0, 0) :
-                 aten_slice_Tensor(tensor, axis - 1, first(index) - 1, last(index), step(index))
+        if index isa Int
+            tensor = aten_select_int(tensor, axis - 1, index - 1)
+        else
+            start, stop = isempty(index) ? (0, 0) : (Int(first(index)) - 1, Int(last(index)))
+            tensor = aten_slice_Tensor(tensor, axis - 1, start, stop, Int(step(index)))
+        end
     end
-    return tensor
+    return isempty(indexes) ? aten_alias(tensor) : tensor
 end
 
-function Base.getindex(tensor::Tensor, given...)
-    tensor, indexes = _resolve(tensor, given)
-    selected = _select(tensor, indexes)
-    all(index -> index isa Int, indexes) || return aten_clone(selected; memory_format=0)
-    value = aten_item(selected)
-    return convert(get(_ELEMENT_TYPES, at_scalar_type(tensor), typeof(value)), value)
+_linear(tensor::Tensor, indexes::Vector{Any}) = collect(LinearIndices(size(tensor))[indexes...])
+
+function Base.getindex(tensor::Tensor, @nospecialize(given...))
+    result = _indexed(tensor, given)
+    is_whole_row = result isa Tensor && length(given) == 2 && given[1] isa Colon
+    return is_whole_row ? _like_row(result, tensor) : result
 end
 
-_is_flattened(tensor::Tensor, indexes::Tuple) = length(indexes) == 1 && ndims(tensor) > 1
-
-function Base.view(tensor::Tensor, given...)
+function _indexed(tensor::Tensor, @nospecialize(given::Tuple))
+    given === (:,) && return aten_view(_fresh(_reversed(tensor)), [length(tensor)])
     resolved, indexes = _resolve(tensor, given)
-    all(_is_slice, indexes) && !_is_flattened(tensor, indexes) ||
-        throw(ArgumentError("a view of a tensor takes a number, a rising range or a colon for each dimension"))
-    return _select(resolved, indexes)
+    all(index -> index isa Int, indexes) && return resolved[indexes...]
+    _are_slices(resolved, indexes) && return _fresh(_select(resolved, indexes))
+    is_by_axis = length(indexes) == ndims(resolved) && eltype(tensor) <: _Computable
+    if !(is_by_axis && all(index -> index isa Union{Int, AbstractVector}, indexes))
+        return _gather(resolved, _linear(resolved, indexes))
+    end
+    # The slices come first, as they copy nothing.
+    slices = Any[
+        _is_slice(index) ? index : axes(resolved, axis)
+        for (axis, index) in enumerate(indexes)
+    ]
+    result = _select(resolved, slices)
+    for (axis, index) in enumerate(filter(index -> !(index isa Int), indexes))
+        _is_slice(index) ||
+            (result = aten_index_select(result, axis - 1, _positions(index, tensor)))
+    end
+    return result
 end
 
-function Base.setindex!(tensor::Tensor, values, given...)
+function Base.view(tensor::Tensor, @nospecialize(given...))
     resolved, indexes = _resolve(tensor, given)
-    sizes = [length(index) for index in indexes if !(index isa Int)]
-    source = aten_to_dtype_layout(_operand(values, tensor); dtype=at_scalar_type(tensor), device=device(tensor))
-    ndims(source) == 0 || filter(!=(1), sizes) == filter(!=(1), collect(size(source))) ||
-        throw(DimensionMismatch("values of size $(size(source)) do not fit a place of size $(Tuple(sizes))"))
-    shaped(shape) = ndims(source) == 0 ? source : aten_reshape(source, shape)
-    if _is_flattened(tensor, indexes)
-        places = CartesianIndices(size(tensor))[indexes[1]]
-        aten_index_put_(tensor, [_positions((place[axis] for place in places), tensor) for axis in 1:ndims(tensor)], shaped([-1]))
-    elseif all(_is_slice, indexes)
-        at_copy_(_select(resolved, indexes), shaped(sizes))
+    _are_slices(resolved, indexes) && return _select(resolved, indexes)
+    length(indexes) == 1 && _is_slice(indexes[1]) && return _select(vec(tensor), indexes)
+    all(allunique, indexes) ||
+        throw(ArgumentError(
+            "a view of a tensor cannot have an element twice; index it to get a copy",
+        ))
+    return _mirrored(resolved, (map(copy, indexes)...,))
+end
+
+Base.maybeview(tensor::Tensor, indexes...) = view(tensor, indexes...)
+Base.maybeview(tensor::Tensor, indexes::Union{Number, Base.AbstractCartesianIndex}...) = tensor[
+    indexes...,
+]
+
+function Base.selectdim(tensor::Tensor, axis::Integer, index)
+    selectdim(_outline(tensor), axis, index)
+    return view(tensor, (each == axis ? index : (:) for each in 1:ndims(tensor))...)
+end
+
+function Base.setindex!(tensor::Tensor, @nospecialize(values), @nospecialize(given...))
+    index = given isa Tuple{Vararg{Int}} ? _source_index(tensor, given) : 0
+    index > 0 && (tensor.mirror.source[index] = values; return tensor)
+    resolved, indexes = _resolve(tensor, given)
+    is_single = all(index -> index isa Int, indexes)
+    if values isa Number || (values isa Tensor && ndims(values) == 0)
+        is_single || _deprecated("`t[indexes...] = number`", "`t[indexes...] .= number`")
     else
-        along(axis) = [other == axis ? length(indexes[axis]) : 1 for other in eachindex(indexes)]
-        grid = [aten_reshape(_positions(index, tensor), along(axis)) for (axis, index) in enumerate(indexes)]
-        aten_index_put_(resolved, grid, shaped(collect(map(length, indexes))))
+        setindex!(_outline(resolved), _outline(values), indexes...)
     end
+    _store!(resolved, indexes, _source_for(tensor, values))
     return tensor
 end
 
-"What `tensor[indexes...] .= values` writes into."
-struct _Place
-    tensor::Tensor
-    indexes::Tuple
+"Write one value everywhere, or as many values as there are places, in Julia's order."
+function _store!(tensor::Tensor, indexes::Vector{Any}, values::Tensor)
+    if _are_slices(tensor, indexes)
+        place = _select(tensor, indexes)
+        is_shaped = ndims(values) == 0 || _sizes(values) == _sizes(place)
+        return at_copy_(place, is_shaped ? values : _reshaped_copy(values, _sizes(place)))
+    end
+    linear = vec(_linear(tensor, indexes))
+    values = ndims(values) == 0 ? aten_expand(values, [length(linear)]) : values[:]
+    if !allunique(linear)
+        # The last value wins, which libtorch does not promise.
+        kept = unique(i -> linear[i], length(linear):-1:1)
+        linear, values = linear[kept], values[kept]
+    end
+    aten_put_(_reversed(_bits_view(tensor)), _positions(linear, tensor), _as_bits(values))
+    return nothing
 end
-
-Base.dotview(tensor::Tensor, indexes...) = _Place(tensor, indexes)

@@ -3,75 +3,115 @@
 const _MEGABYTE = 1 << 20
 # How much may be allocated between two collections. Little stays in the processor's cache, but
 # each collection takes time.
-const _LEAST_WINDOW, _MOST_WINDOW = 16_MEGABYTE, 192_MEGABYTE
+const _LEAST_WINDOW, _MOST_WINDOW = 16 * _MEGABYTE, 192 * _MEGABYTE
 # How much may outlive the quick collections before a full one, which takes far longer.
-const _MOST_SURVIVING = 224_MEGABYTE
+const _MOST_SURVIVING = 224 * _MEGABYTE
+# After so many collections that found far less in use, the program is taken to need less.
+const _PATIENCE = 32
 # For the handle and the nodes of the graph, which no allocator counts.
 const _BYTES_PER_CALL = 512
 # A GPU has the memory, and fills it too fast, for the CPU's windows.
 const _GPU_DISCOUNT = 4
 
 mutable struct _Pressure
-    uncounted::Int64  # Since the last collection.
+    in_use::Int64    # After the latest call.
+    uncounted::Int64 # Since the last collection.
     limit::Int64
     window::Int64
-    baseline::Int64   # The least that has been in use since the last full collection.
+    needed::Int64 # The most that full collections have lately found alive.
+    lull::Int     # How many collections in a row have found far less than that.
     collected_at::UInt64
 end
 
-const _PRESSURE = _Pressure(0, _LEAST_WINDOW, _LEAST_WINDOW, 0, 0)
+const _PRESSURE = _Pressure(0, 0, _LEAST_WINDOW, _LEAST_WINDOW, 0, 0, 0)
 const _IS_COLLECTING = Threads.Atomic{Bool}(false)
 
 function _bytes_in_use()
-    cpu, gpu = Ref{Int64}(0), Ref{Int64}(0)
-    ccall((:torchart_memory_in_use, _library), Cint, (Ref{Int64}, Cint), cpu, 0)
-    ccall((:torchart_memory_in_use, _library), Cint, (Ref{Int64}, Cint), gpu, 1)
+    cpu, gpu, address = Ref{Int64}(0), Ref{Int64}(0), @_entry_point(torchart_memory_in_use)
+    ccall(address, Cint, (Ref{Int64}, Cint), cpu, 0)
+    ccall(address, Cint, (Ref{Int64}, Cint), gpu, 1)
     return cpu[] + gpu[] ÷ _GPU_DISCOUNT
 end
 
-# It runs before a call and not after it, so that a loop's latest result meets only one collection.
-# What meets two is old, and is freed only by a full one. Threads may race here: it is an estimate.
-function _relieve_memory()
-    pressure, in_use = _PRESSURE, _bytes_in_use()
+# Threads may race here: it is an estimate.
+@inline function _note_memory(cpu::Int64, gpu::Int64)
+    pressure = _PRESSURE
+    pressure.in_use = cpu + gpu ÷ _GPU_DISCOUNT
     pressure.uncounted += _BYTES_PER_CALL
-    pressure.baseline = min(pressure.baseline, in_use)
-    pressure.limit = min(pressure.limit, in_use + pressure.window)
-    in_use + pressure.uncounted > pressure.limit && _collect(pressure)
+    pressure.limit = min(pressure.limit, pressure.in_use + pressure.window)
+    return nothing
+end
+
+# It runs before a call and not after it, so that a loop's latest result meets only one collection.
+# What meets two is old, and is freed only by a full one.
+@inline function _relieve_memory()
+    pressure = _PRESSURE
+    pressure.in_use + pressure.uncounted > pressure.limit && _collect(pressure)
     return nothing
 end
 
 @noinline function _collect(pressure::_Pressure)
+    # Tensors may have been freed by hand since the latest call.
+    before = _bytes_in_use() + pressure.uncounted
+    before > pressure.limit || return nothing
     Threads.atomic_xchg!(_IS_COLLECTING, true) && return nothing
     try
-        start, before = time_ns(), _bytes_in_use() + pressure.uncounted
+        start = time_ns()
         GC.gc(false)
-        # Collecting should take a twentieth of the time at most, and is in vain while a graph grows.
-        is_wasteful = 20 * (time_ns() - start) > start - pressure.collected_at || before - _bytes_in_use() < pressure.window ÷ 2
-        pressure.window = clamp(is_wasteful ? 2pressure.window : pressure.window * 15 ÷ 16, _LEAST_WINDOW, _MOST_WINDOW)
-        if _bytes_in_use() - pressure.baseline > max(_MOST_SURVIVING, pressure.baseline ÷ 4)
-            GC.gc(true)
-            pressure.baseline = _bytes_in_use()
-        end
+        # It should take a twentieth of the time at most, and is in vain while a graph grows.
+        is_slow = 20 * (time_ns() - start) > start - pressure.collected_at
+        is_wasteful = is_slow || before - _bytes_in_use() < pressure.window ÷ 2
+        window = is_wasteful ? 2 * pressure.window : pressure.window * 15 ÷ 16
+        pressure.window = clamp(window, _LEAST_WINDOW, _MOST_WINDOW)
+        _collect_old_handles(pressure)
         _drop_returned_loans()
-        pressure.uncounted, pressure.limit = 0, _bytes_in_use() + pressure.window
-        pressure.collected_at = time_ns()
+        pressure.in_use, pressure.uncounted = _bytes_in_use(), 0
+        pressure.limit, pressure.collected_at = pressure.in_use + pressure.window, time_ns()
     finally
         _IS_COLLECTING[] = false
     end
     return nothing
 end
 
+# A training step builds a graph and frees it. Only the first has to learn that the graph is alive.
+function _collect_old_handles(pressure::_Pressure)
+    in_use = _bytes_in_use()
+    pressure.lull = in_use + pressure.window < pressure.needed ? pressure.lull + 1 : 0
+    if pressure.lull > _PATIENCE
+        pressure.needed, pressure.lull = in_use, 0
+    elseif in_use - pressure.needed > max(_MOST_SURVIVING, pressure.needed ÷ 4)
+        GC.gc(true)
+        pressure.needed = max(pressure.needed, _bytes_in_use())
+    end
+    return nothing
+end
+
+function _free_all_garbage()
+    GC.gc(true)
+    # The arrays that libtorch has just given back are garbage only now.
+    _drop_returned_loans()
+    GC.gc(true)
+    ccall(@_entry_point(at_empty_cache), Cint, ())
+    return nothing
+end
+
 # The arrays whose memory libtorch is using, each with the flag that it sets when it is done.
-const _LOANS = Pair{Base.RefValue{Cint},Any}[]
+const _LOANS = Pair{Base.RefValue{Cint}, Any}[]
 const _LOANS_LOCK = Threads.SpinLock()
 
-function _lend(owner, released::Base.RefValue{Cint})
-    lock(() -> push!(_LOANS, released => owner), _LOANS_LOCK)
-    _PRESSURE.uncounted += sizeof(owner)
+function _lend(@nospecialize(owner), released::Base.RefValue{Cint})
+    loan = Pair{Base.RefValue{Cint}, Any}(released, owner)
+    lock(() -> push!(_LOANS, loan), _LOANS_LOCK)
+    _PRESSURE.uncounted += sizeof(owner)::Int
     return nothing
 end
 
 _drop_returned_loans() = lock(() -> filter!(loan -> first(loan)[] == 0, _LOANS), _LOANS_LOCK)
 
-# If another allocator is in use, this fails, and only the calls are counted.
-__init__() = ccall((:torchart_track_memory, _library), Cint, ())
+"The array that has lent the memory at an address, if one has."
+function _lender_of(address::Ptr)
+    for (_, owner) in lock(() -> copy(_LOANS), _LOANS_LOCK)
+        owner isa Array && 0 <= Int(address) - Int(pointer(owner)) < sizeof(owner) && return owner
+    end
+    return nothing
+end

@@ -1,57 +1,60 @@
 # Choosing an operator's overload by the types of the arguments, when a call is compiled.
-# Each line of _OVERLOADS has a name, the function for one overload, and its parameters as
-# name:kind. A parameter with a default ends in =, and a keyword starts with *.
 
-_is_integer(type) = type <: Integer && !(type <: Bool)
+_is_integer(@nospecialize(type)) = type <: Integer && !(type <: Bool)
 
-function _item_types(type)
-    type <: Tuple && return collect(fieldtypes(type))
-    return type <: AbstractArray ? [eltype(type)] : nothing
+function _suits_list(@nospecialize(type), item::String, is_strict::Bool)
+    if !(type <: Union{Tuple, AbstractArray})
+        return !is_strict && (type <: Number ? _suits(type, item, false) : type <: Base.Generator)
+    end
+    for each in (type <: Tuple ? Any[fieldtypes(type)...] : Any[eltype(type)])
+        (each === Any || each === Union{}) && continue
+        for member in Base.uniontypes(each)
+            _suits(member, item, is_strict) || return false
+        end
+    end
+    return true
 end
 
-"Whether a value of this type suits a kind of parameter. Some forms are taken only if nothing suits better."
-function _suits(type, kind::AbstractString, is_strict::Bool)
-    (startswith(kind, "optional_") && !occursin("_list", kind) || endswith(kind, "_or_none")) && type === Nothing && return true
-    if occursin("_list", kind)
-        item, items = first(split(kind, "_list")), _item_types(type)
-        items === nothing && return !is_strict && (type <: Number ? _suits(type, item, false) : type <: Base.Generator)
-        return all(each -> each === Any || each === Union{} || all(t -> _suits(t, item, is_strict), Base.uniontypes(each)), items)
-    end
-    kind = replace(kind, "optional_" => "")
+"Whether a type suits a kind of parameter. Some forms are taken only if nothing suits better."
+function _suits(@nospecialize(type), kind::String, is_strict::Bool)::Bool
+    is_list = occursin("_list", kind)
+    is_optional = is_list ? endswith(kind, "_or_none") : startswith(kind, "optional_")
+    is_optional && type === Nothing && return true
+    is_list && return _suits_list(type, String(first(split(kind, "_list"))), is_strict)
+    kind = _item_kind(kind)
     kind in ("tensor", "storage") && return type === Tensor
-    kind == "scalar" && return type <: Union{Number,Scalar}
+    kind == "scalar" && return type <: Union{Number, Scalar}
     kind == "generator" && return type === Generator
     kind == "double" && return type <: Real
     kind == "bool" && return type <: (is_strict ? Bool : Integer)
     kind == "dtype" && return type <: Type || (!is_strict && _is_integer(type))
-    kind in ("string", "dimname", "device_name") && return type <: Union{AbstractString,Symbol}
+    kind in ("string", "dimname", "device_name") && return type <: Union{AbstractString, Symbol}
     return is_strict ? _is_integer(type) : type <: Integer
 end
 
-function _takes(parameters, positional, keywords, is_strict::Bool)
-    declared = [match(r"(\*?)(\w+):(\w+)(=?)", word).captures for word in parameters]
-    names = [name for (star, name) in declared if isempty(star)]
-    length(positional) <= length(names) || return false
-    given = Dict{String,Any}(zip(names, positional))
-    for name in fieldnames(keywords)
-        given["*$name"] = fieldtype(keywords, name)
+function _takes(signature::_Signature, given::Vector{_Given}, few_keywords::Bool, is_strict::Bool)
+    matched = _match(signature, given, few_keywords)
+    matched isa String && return false
+    for slot in signature.slots
+        haskey(matched, slot.name) || continue
+        _suits(matched[slot.name].type, slot.kind, is_strict) || return false
     end
-    suits((star, name, kind, default)) = haskey(given, star * name) ? _suits(pop!(given, star * name), kind, is_strict) : !isempty(default)
-    return all(suits, declared) && isempty(given)
+    return true
 end
 
-function _overload_for(name::Symbol, positional, keywords)
-    rows = [split(line.match) for line in eachmatch(Regex("(?m)^$name .*"), _OVERLOADS)]
+"The overload to call, or else why there is none."
+function _overload_for(family::_Signature, given::Vector{_Given})
+    members = _Signature[_Signature(Symbol(slot.kind)) for slot in family.slots]
     # The one with no overload name comes first, as a call of it has to keep its meaning.
-    unnamed = filter(row -> row[2] == "_$name", rows)
-    for (candidates, is_strict) in ((unnamed, false), (rows, true), (rows, false)), row in candidates
-        _takes(row[3:end], positional, keywords, is_strict) && return Symbol(row[2])
+    unnamed = filter(member -> member.name === Symbol(:_, family.name), members)
+    for few_keywords in (true, false)
+        for (candidates, is_strict) in ((unnamed, false), (members, true), (members, false))
+            for member in candidates
+                _takes(member, given, few_keywords, is_strict) && return member
+            end
+        end
     end
-    return isempty(unnamed) ? "no overload of $name takes these arguments. There are " * join((row[2] for row in rows), ", ") :
-           Symbol("_$name")
-end
-
-@generated function _dispatch(::Val{name}, positional::Tuple, keywords::NamedTuple) where {name}
-    chosen = _overload_for(name, collect(fieldtypes(positional)), keywords)
-    return chosen isa Symbol ? :($chosen(positional...; keywords...)) : :(throw(ArgumentError($chosen)))
+    isempty(unnamed) || return unnamed[1]
+    names = join(String[slot.kind for slot in family.slots], ", ")
+    return "no overload of $(family.name) takes these arguments. There are $names"
 end

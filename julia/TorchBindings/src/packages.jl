@@ -66,7 +66,9 @@ function _nest(tensors::Vector, structure::_Structure)
     return endswith(structure.type, "list") ? _narrowed(items) : Tuple(items)
 end
 
-function (model::AotModel)(inputs...; keywords...)
+(model::AotModel)(inputs...; keywords...) = _run(model, inputs, keywords)
+
+function _run(model::AotModel, inputs, keywords)
     tensors = _flatten(Tensor[], model.inputs, (inputs, values(keywords)))
     return _nest(_julia_value(torchart_aot_model_run(model.handle, tensors)), model.outputs)
 end

@@ -48,15 +48,23 @@ function _reversed_offsets(sizes::Vector{Int}, step::Int)
     return offsets
 end
 
-const _BITS = Dict(1 => UInt8, 2 => UInt16, 4 => UInt32, 8 => UInt64, 16 => NTuple{2,UInt64})
+_bits_type(bytes::Int) = (UInt8, UInt16, UInt32, UInt64, NTuple{2,UInt64})[trailing_zeros(bytes) + 1]
 
 "Copy a column-major array of this size into one whose axes are reversed."
-function _reverse_axes(to::Ptr{T}, from::Ptr{T}, size::Tuple) where {T}
-    sizes = Int[each for each in size if each != 1]
-    (length(sizes) < 2 || 0 in sizes) && return unsafe_copyto!(to, from, prod(sizes))
+function _reverse_axes(to::Ptr{Cvoid}, from::Ptr{Cvoid}, size::Vector{Int}, element_size::Int)
+    sizes = filter(!=(1), size)
+    if length(sizes) < 2 || 0 in sizes
+        return unsafe_copyto!(Ptr{UInt8}(to), Ptr{UInt8}(from), prod(sizes) * element_size)
+    end
+    # Not inferred, so that only the element sizes and the ranks that a program uses are compiled.
+    bits = _bits_type(element_size)
+    length(sizes) == 2 || return Base.invokelatest(_reverse_many, Ptr{bits}(to), Ptr{bits}(from), sizes)
+    rows, columns = range(0; step=sizes[2], length=sizes[1]), range(0; step=sizes[1], length=sizes[2])
+    return Base.invokelatest(_transpose, Ptr{bits}(to), Ptr{bits}(from), rows, columns)
+end
+
+function _reverse_many(to::Ptr{T}, from::Ptr{T}, sizes::Vector{Int}) where {T}
     split = argmin([max(prod(sizes[1:k]), prod(sizes[k+1:end])) for k in 1:length(sizes)-1])
     leading, trailing = sizes[1:split], sizes[split+1:end]
-    bits = _BITS[sizeof(T)]
-    return _transpose(Ptr{bits}(to), Ptr{bits}(from), _reversed_offsets(leading, prod(trailing)),
-                      _reversed_offsets(reverse(trailing), prod(leading)))
+    return _transpose(to, from, _reversed_offsets(leading, prod(trailing)), _reversed_offsets(reverse(trailing), prod(leading)))
 end

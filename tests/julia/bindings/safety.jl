@@ -5,7 +5,7 @@ round_trip(value) = (buffer = IOBuffer(); serialize(buffer, value); deserialize(
     twin = duplicate(original)
     no_grad(() -> aten_zero_(original))
     at_free(original)
-    @test Array(twin) == M && at_requires_grad(twin) == 1 && aten_is_leaf(twin)
+    @test Array(twin) == M && at_requires_grad(twin) == 1 && aten_is_leaf(twin) == (duplicate !== copy)
     @test torchart_scalar_to_int(duplicate(Scalar(3))) == 3
 
     tensor = Tensor(M)

@@ -1,14 +1,18 @@
-"""The files of the Julia bindings: the hand-written package, and one function per symbol."""
+"""The files of the Julia bindings: the hand-written package, and the tables that it reads."""
 
-from dataclasses import replace
+import re
 
 from torchart.core.files import files_below
 from torchart.core.resources import BINDINGS, render
+from torchart.libtorch.probe import Libtorch
 from torchart.wrapper.interface import Interface
-from torchart.wrapper.julia.operators import operator_function
-from torchart.wrapper.julia.overloads import overload_families
-from torchart.wrapper.julia.runtime_functions import runtime_function
+from torchart.wrapper.julia.operators import operator_signature
+from torchart.wrapper.julia.overloads import with_families
+from torchart.wrapper.julia.runtime_functions import runtime_signature
 from torchart.wrapper.symbols import SymbolTable
+
+_DTYPE_HEADERS = ("include/c10/core/ScalarType.h", "include/torch/headeronly/core/ScalarType.h")
+_DTYPE = re.compile(r"_\(.*, (\w+)\) +/\* (\d+) \*/")
 
 
 def julia_module(interface: Interface) -> str:
@@ -21,7 +25,7 @@ def module_file(interface: Interface, release: object, jll: str | None = None) -
     return render("julia/bindings/module.jl.j2", **names, version=release, jll=jll)
 
 
-def bindings_files(table: SymbolTable, release: object) -> dict[str, bytes]:
+def bindings_files(table: SymbolTable, libtorch: Libtorch) -> dict[str, bytes]:
     """Return the module, and a folder of the same name with all that it includes."""
     module = julia_module(table.interface)
     parts = {
@@ -29,28 +33,18 @@ def bindings_files(table: SymbolTable, release: object) -> dict[str, bytes]:
         for path in files_below(BINDINGS)
         if path.name not in (f"{BINDINGS.name}.jl", "Manifest.toml")
     }
-    files = {
-        f"{module}/{name}": text for name, text in (parts | _generated(table, release)).items()
-    }
-    return files | {f"{module}.jl": module_file(table.interface, release)}
+    for name, lines in _generated(table, libtorch).items():
+        parts[f"src/generated/{name}.txt"] = "".join(f"{line}\n" for line in lines).encode()
+    files = {f"{module}/{name}": text for name, text in parts.items()}
+    return files | {f"{module}.jl": module_file(table.interface, libtorch.version)}
 
 
-def _generated(table: SymbolTable, release: object) -> dict[str, bytes]:
-    families = overload_families(table.aten_operators)
-    names = {family.name for family in families}
-    functions = [
-        *map(runtime_function, table.interface.runtime),
-        *(
-            replace(each, name=f"_{each.name}", symbol=each.name) if each.name in names else each
-            for each in map(operator_function, table.operators)
-        ),
-        *(family.dispatcher for family in families),
-    ]
-    public = (function for function in functions if not function.name.startswith("_"))
-    values = {"julia_overloads": families, "julia_functions": functions, "version": release}
+def _generated(table: SymbolTable, libtorch: Libtorch) -> dict[str, list[str]]:
+    signatures = [*map(runtime_signature, table.interface.runtime)]
+    signatures += with_families([*map(operator_signature, table.operators)], table.aten_operators)
+    headers = "".join(map(libtorch.tree.text, _DTYPE_HEADERS))
     return {
-        "src/generated/functions.jl": render(
-            "julia/bindings/functions.jl.j2", **values, library=table.interface.name
-        ),
-        "src/generated/docs.txt": "".join(f"# {f.name}\n{f.doc}\n" for f in public).encode(),
+        "signatures": [each.row for each in signatures],
+        "docs": [f"# {each.name}\n{each.doc}" for each in signatures if each.name[0] != "_"],
+        "dtypes": [f"{number} {name}" for name, number in _DTYPE.findall(headers)],
     }

@@ -1,13 +1,14 @@
-"""Julia functions for the operator symbols."""
+"""Julia's signatures for the operator symbols."""
 
 import ast
+import json
+from collections.abc import Iterator
 
-from torchart.core.resources import julia_string
 from torchart.wrapper.aten import aten_symbol
 from torchart.wrapper.function import WrapperFunction
-from torchart.wrapper.julia.calls import NUMBER_TYPES, JuliaFunction, julia_name, pointee
-from torchart.wrapper.kinds import PARAMETER_KINDS, Parameter, Result
-from torchart.wrapper.schemas import Schema, Value
+from torchart.wrapper.julia.signature import JuliaSignature, julia_name, usage
+from torchart.wrapper.kinds import Parameter
+from torchart.wrapper.schemas import Value
 
 # The schemas' names for constants, as libtorch numbers them.
 _CONSTANTS = {
@@ -16,66 +17,47 @@ _CONSTANTS = {
 }
 
 
-def operator_function(operator: WrapperFunction) -> JuliaFunction:
-    julia = JuliaFunction(operator.symbol, f"    {operator.summary}")
-    schema = operator.schema
-    if schema and operator.symbol == aten_symbol(schema):
-        for result in operator.results:
-            _typed_result(julia, result)
-        for parameter, argument in zip(operator.parameters, schema.arguments, strict=True):
-            _declare(julia, argument)
-            _pass(julia, parameter, argument.length)
-        return julia
-    julia.positional += [julia_name(parameter.name) for parameter in operator.parameters]
-    if schema and operator.tensor_count is None:
-        # No buffer is sure to be long enough for the list, so the aten_* twin allocates it.
-        julia.delegate = _call_of_twin(operator, schema)
-        return julia
-    results = julia.receive_handles(str(operator.tensor_count or 1))
-    julia.results += [f"Tensor({results}[{i + 1}])" for i in range(operator.tensor_count or 0)]
-    for parameter in operator.parameters:
-        _pass(julia, parameter)
-    return julia
+def operator_signature(operator: WrapperFunction) -> JuliaSignature:
+    schema, symbol = operator.schema, operator.symbol
+    traits = ["keywords", *["repeatable"] * _changes_nothing(operator)]
+    if schema and symbol == aten_symbol(schema):
+        results, arguments = [f">{result.kind}" for result in operator.results], schema.arguments
+    else:
+        results = [f">tensors:{operator.tensor_count or 0}"]
+        arguments = tuple(Value(parameter.name, "") for parameter in operator.parameters)
+        if schema and operator.tensor_count is None:
+            # No buffer is sure to be long enough for the list, so the aten_* twin allocates it.
+            results = [f">twin:{aten_symbol(schema)}"]
+    pairs = zip(operator.parameters, arguments, strict=True)
+    slots = [slot for pair in pairs for slot in _slots(*pair)]
+    shown = [
+        [julia_name(each.name) + _default(each) for each in arguments if each.is_keyword == wanted]
+        for wanted in (False, True)
+    ]
+    summary = f"`{operator.summary}`" if schema else operator.summary
+    doc = f"{usage(symbol, *shown)}\n\n{summary}"
+    return JuliaSignature(symbol, traits, [*results, *slots], doc)
 
 
-def _declare(julia: JuliaFunction, argument: Value) -> None:
-    default = _default(argument)
-    declared = julia_name(argument.name) + ("" if default is None else f"={default}")
-    (julia.keywords if argument.is_keyword else julia.positional).append(declared)
+def _changes_nothing(operator: WrapperFunction) -> bool:
+    """Tell whether a call that ran out of memory can be made again."""
+    # The normalizations update their statistics, though their schemas do not say so.
+    if any(parameter.name == "running_mean" for parameter in operator.parameters):
+        return False
+    if operator.schema:
+        return not any(argument.is_mutated for argument in operator.schema.arguments)
+    return not operator.symbol.rstrip("0123456789").endswith(("_", "_out"))
 
 
-def _default(argument: Value) -> str | None:
+def _slots(parameter: Parameter, argument: Value) -> Iterator[str]:
+    name = "*" * argument.is_keyword + julia_name(argument.name)
+    yield f"{name}:{parameter.kind}:{argument.length or 1}{_default(argument)}"
+    if parameter.is_list:
+        yield "#"
+
+
+def _default(argument: Value) -> str:
     text = argument.default
     if text and text[0] in "\"'":
-        return julia_string(ast.literal_eval(text))
-    return text and _CONSTANTS.get(text, text)
-
-
-def _pass(julia: JuliaFunction, parameter: Parameter, repeats: int | None = None) -> None:
-    c_type, name = PARAMETER_KINDS[parameter.kind].c_type, julia_name(parameter.name)
-    if parameter.is_list:
-        julia.give("Cint", f"_count({julia.give_list(c_type, name, repeats)})")
-    elif pointee(c_type) in ("int", "int64_t", "double") and c_type.endswith("*"):
-        julia.give("_Pointer", f"_optional({NUMBER_TYPES[pointee(c_type)]}, {name})")
-    else:
-        julia.give_value(c_type, f"_dtype({name})" if parameter.kind == "dtype" else name)
-
-
-def _typed_result(julia: JuliaFunction, result: Result) -> None:
-    held = pointee(result.c_parameters[0].type)
-    value = julia.receive(result.name, NUMBER_TYPES.get(held, "_Pointer"))
-    if result.kind.endswith("_list"):
-        element = "Tensor" if result.kind == "tensor_list" else "Int64"
-        value = f"_take_list({element}, {value}, {julia.receive(f'{result.name}_len', 'Int64')})"
-    form = {"tensor": "Tensor({})", "scalar": "_number(Scalar({}))", "bool": "{} != 0"}
-    julia.results.append(form.get(result.kind, "{}").format(value))
-
-
-def _call_of_twin(operator: WrapperFunction, schema: Schema) -> str:
-    given = {parameter.name for parameter in operator.parameters}
-    arguments = []
-    for argument in schema.arguments:
-        name = julia_name(argument.name)
-        value = name if argument.name in given else _default(argument) or "nothing"
-        arguments.append(f"{name}={value}" if argument.is_keyword else value)
-    return f"{aten_symbol(schema)}({', '.join(arguments)})"
+        return f"={json.dumps(ast.literal_eval(text))}"
+    return f"={_CONSTANTS.get(text, text)}" if text else ""

@@ -1,59 +1,32 @@
 """The Julia functions, such as aten_add, that choose among an operator's overloads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 from torchart.wrapper.function import WrapperFunction
-from torchart.wrapper.julia.calls import JuliaFunction, julia_name
+from torchart.wrapper.julia.signature import JuliaSignature
 
 
-@dataclass(frozen=True)
-class OverloadFamily:
-    """An operator's overloads, less those that write into an `out` tensor."""
+def with_families(
+    signatures: Sequence[JuliaSignature], operators: Sequence[WrapperFunction]
+) -> list[JuliaSignature]:
+    """Add a function for each operator whose plain name is not enough.
 
-    name: str
-    members: Sequence[WrapperFunction]
-
-    @property
-    def lines(self) -> list[str]:
-        """Its rows of the table that overloads.jl reads."""
-        return [f"{self.name} {self.function_of(m)} {_parameters(m)}" for m in self.members]
-
-    @property
-    def dispatcher(self) -> JuliaFunction:
-        schemas = "\n".join(f"    {member.summary}" for member in self.members)
-        return JuliaFunction(
-            self.name,
-            f"{schemas}\n\nCalls the overload that suits the arguments.",
-            delegate=f"_dispatch(Val(:{self.name}), positional, values(keywords))",
-            positional=["positional..."],
-            keywords=["keywords..."],
-        )
-
-    def function_of(self, member: WrapperFunction) -> str:
-        """Return a member's Julia name. The overload with no name gives its own to the family."""
-        return f"_{self.name}" if member.symbol == self.name else member.symbol
-
-
-def overload_families(functions: Sequence[WrapperFunction]) -> list[OverloadFamily]:
-    """Group aten_* functions by operator, where the operator's plain name is not enough."""
-    groups: dict[str, list[WrapperFunction]] = {}
-    for function in functions:
-        if function.schema and not function.schema.is_out:
-            groups.setdefault(f"aten_{function.schema.name}", []).append(function)
-    taken = {function.symbol for function in functions}
-    return [
-        OverloadFamily(name, members)
-        for name, members in groups.items()
-        if (symbols := [member.symbol for member in members]) != [name]
-        and (name in symbols or name not in taken)
-    ]
-
-
-def _parameters(function: WrapperFunction) -> str:
-    arguments = function.schema.arguments if function.schema else ()
-    return " ".join(
-        f"{'*' * argument.is_keyword}{julia_name(argument.name)}:{parameter.kind}"
-        f"{'' if argument.default is None else '='}"
-        for argument, parameter in zip(arguments, function.parameters, strict=True)
-    )
+    It chooses among the overloads that do not write into an `out` tensor. One that has no
+    overload name gives its own to the family, and gets an underscore in front.
+    """
+    named = {signature.name: signature for signature in signatures}
+    families: dict[str, list[str]] = {}
+    for operator in operators:
+        if operator.schema and not operator.schema.is_out:
+            families.setdefault(f"aten_{operator.schema.name}", []).append(operator.symbol)
+    for name, members in families.items():
+        if members == [name] or (name in named and name not in members):
+            continue
+        docs = [named[member].doc for member in members]
+        if name in members:
+            named[f"_{name}"] = replace(named[name], name=f"_{name}")
+        slots = [f"_{name}" if member == name else member for member in members]
+        doc = "\n\n".join([*docs, f"`{name}` calls the one of these that suits the arguments."])
+        named[name] = JuliaSignature(name, ["overloads"], slots, doc)
+    return list(named.values())

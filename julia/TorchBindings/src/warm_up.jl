@@ -1,0 +1,24 @@
+# What nearly every program does first, compiled with the package.
+# Julia keeps no native code before 1.9.
+
+_is_being_compiled() = ccall(:jl_generating_output, Cint, ()) == 1
+
+if VERSION >= v"1.9" && _is_being_compiled()
+    text = IOContext{IOBuffer}
+    offsets = typeof(range(0; step = 1, length = 1))
+    precompile(__init__, ())
+    precompile(show, (IO, MIME"text/plain", Tensor))
+    precompile(*, (Tensor, Tensor))
+    precompile(Array, (Tensor,))
+    for (type, bits) in ((Float32, UInt32), (Float64, UInt64))
+        precompile(_transpose, (Ptr{bits}, Ptr{bits}, offsets, offsets))
+        precompile(Base.alignment, (text, type))
+        for rank in 1:2
+            precompile(Tensor, (Array{type, rank},))
+            precompile(_fill_from, (Array{type, rank}, Tensor))
+            precompile(isassigned, (_Shown{rank}, Int, Int))
+            precompile(getindex, (_Shown{rank}, Int, Int))
+            precompile(_print_values, (text, _Shown{rank}))
+        end
+    end
+end
