@@ -6,18 +6,17 @@ from pathlib import Path
 
 import pytest
 
-from support.julia import Julia, on_each_julia
+from support.julia import SERIES, Julia, on_each_julia
 from support.libtorch import run_pytorch
 from support.pretrained import pretrained_models
 from support.tools import REPOSITORY, julia, run, run_julia
 
-PARTS = ("functions", "arrays", "safety", "memory", "syntax", "models", "released")
+PARTS = ("functions", "arrays", "safety", "memory", "syntax", "models", "released", "calls")
 
 
-@pytest.fixture(scope="module")
-def depot(tmp_path_factory):
-    """Shared, so that each Julia compiles the bindings once."""
-    return tmp_path_factory.mktemp("depot")
+@pytest.fixture
+def depot(bindings_depot):
+    return bindings_depot
 
 
 @pytest.fixture(scope="module")
@@ -26,17 +25,19 @@ def models(modules):
     return modules
 
 
-def check(client, series, depot, folder, *parts):
+def check(client, series, depot, folder, *parts, options=()):
     (bindings,) = (client.prefix / "share/julia").iterdir()
     header, script = client.prefix / f"include/{client.api}.h", "tests/julia/bindings/run.jl"
     arguments = (REPOSITORY / script, bindings, header, folder, *parts)
-    output = run_julia(julia(series), depot, "-t2", *arguments)
+    output = run_julia(julia(series), depot, "-t2", *options, *arguments)
     assert re.findall(r"(?m)^(\w+) +\| +\d", output) == list(parts)
     return output
 
 
 def check_all(client, series, depot, models, monkeypatch):
-    check(client, series, depot, models, *PARTS)
+    check(client, series, depot, models, *PARTS, options=["-O0"])
+    # Compiling each case for its own types would take ten times as long.
+    check(client, series, depot, models, "semantics", "differential", options=["--compile=min"])
     if series == "1.6":
         # Its own libstdc++ is older than that of the compiler that has made the package.
         monkeypatch.setenv("LD_PRELOAD", run("g++", "-print-file-name=libstdc++.so.6").strip())
@@ -51,6 +52,13 @@ def test_torch_c_api(c_api, series, depot, models, monkeypatch):
 @on_each_julia("1.12")
 def test_doeye_caml(doeye, series, depot, models, monkeypatch):
     check_all(doeye, series, depot, models, monkeypatch)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("series", SERIES)
+def test_array_is_the_judge_of_many_more_cases(c_api, series, depot, monkeypatch):
+    monkeypatch.setenv("TORCHART_CASES", "20000")
+    print(check(c_api, series, depot, ".", "differential", options=["--compile=min"]))
 
 
 def test_a_contributor_tests_edits_against_a_wrapper_that_is_built(doeye):

@@ -78,3 +78,9 @@ def wheel_on_pips_path(monkeypatch):
     """Tests name a mirror, which keeps torchart from adding PyTorch's wheel index."""
     links = [*os.environ.get("PIP_FIND_LINKS", "").split(), wheel().parent.as_uri()]
     monkeypatch.setenv("PIP_FIND_LINKS", " ".join(links))
+
+
+@pytest.fixture(scope="session")
+def bindings_depot(build):
+    """Shared by all test processes, so that each Julia compiles the bindings once."""
+    return build.folder.with_name("bindings-depot")

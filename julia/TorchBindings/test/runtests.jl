@@ -3,9 +3,16 @@ using Test
 
 const PACKAGE = Base.parsed_toml(joinpath(@__DIR__, "..", "Project.toml"))["name"]
 const T = Base.require(Main, Symbol(PACKAGE))
+const IS_INTERPRETED = Base.JLOptions().compile_enabled == 3
 
 include("helpers.jl")
 
 @testset "$part" for part in (isempty(ARGS) ? PARTS : ARGS)
-    include("$part.jl")
+    if part == "differential" && !IS_INTERPRETED
+        # Compiling each case for its own types would take ten times as long.
+        julia = `$(Base.julia_cmd()) --compile=min --project=$(Base.active_project())`
+        @test success(pipeline(`$julia $(@__FILE__) $part`; stdout, stderr))
+    else
+        include("$part.jl")
+    end
 end

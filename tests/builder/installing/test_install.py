@@ -88,7 +88,9 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(pair, mirror, series
     assert used.stdout == "true\n" * 7
     product = "using LibTorchCApi; print(Array(Tensor([1.0 2]) * Tensor([3.0, 4])))"
     assert julia.run(product).stdout == "[11.0]"
-    tested = julia.pkg('Pkg.test("LibTorchCApi"; test_args=["arrays"])')
+    # With bounds checks as usual, it need not be compiled a second time.
+    options = 'test_args=["differential"], julia_args=VERSION < v"1.8" ? `` : `--check-bounds=auto`'
+    tested = julia.pkg(f'Pkg.test("LibTorchCApi"; {options})', TORCHART_CASES=400)
     assert "LibTorchCApi tests passed" in tested.stdout + tested.stderr
 
     # PyTorch's own libtorch, as `import torch` leaves it in a process.
