@@ -90,13 +90,16 @@ def install_results(
     own = (project.project_file, project.manifest_file)
     with restored_on_failure([*own, *files]):
         packages = [apply_plan(plan) for plan in plans]
-        with step("Put the artifacts into Julia's depot"):
+        changed = [plan.folder for plan in plans] if any(each.changed for each in packages) else []
+        # Compiling the first package needs no artifact, but the others load it.
+        with step("Put the artifacts into Julia's depot"), project.compiling(changed[:1], context):
             tomls = [file for file in files if file.name == "Artifacts.toml"]
             project.install_artifacts(tarballs, tomls, context)
         is_added = all(project.has(plan.name, plan.version, paths[plan.name]) for plan in plans)
         needs_pkg = not is_added or any("Project.toml" in each.changed for each in packages)
         if needs_pkg:
-            with step(f"Add {', '.join(paths)} to {project.folder}"):
+            title = f"Add {', '.join(paths)} to {project.folder}, and meanwhile compile them"
+            with step(title), project.compiling(changed, context):
                 project.develop(paths, context)
         with step("Load them in Julia"):
             project.load(list(paths), context)

@@ -1,7 +1,8 @@
 """A user's Julia project, which only Julia's own Pkg resolves."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,12 @@ from torchart.core.toml_file import TomlFile
 from torchart.core.variant import Variant
 from torchart.host.context import Context
 from torchart.host.julia import find_julia, julia_error
-from torchart.host.process import Command, run
+from torchart.host.process import Command, run, started
 
 _MEND = "Mend it. torchart has not changed the project."
 _PROJECT_NAMES = ("JuliaProject.toml", "Project.toml")
 _OWN_PATH = ("@", "@stdlib")
+_QUIET = ("--startup-file=no", "--color=no")
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,21 @@ class JuliaProject:
         except (ToolchainError, InputError):
             return None
 
+    @contextmanager
+    def compiling(self, folders: Sequence[Path], context: Context) -> Iterator[None]:
+        """Compile packages beside the block, if there is a core to spare.
+
+        Pkg need not know them yet. A failure does no harm, as `load` compiles whatever is left.
+        """
+        if context.jobs == 1 or not folders:
+            yield
+            return
+        script, names = JULIA / "scripts/compile.jl", (folder.name for folder in folders)
+        command: Command = [self.julia, *_QUIET, f"--project={self.project_file}", script, *names]
+        environment = _environment(context, (str(folders[0].parent), *_OWN_PATH))
+        with started(command, context, {"JULIA_IMAGE_THREADS": "2"} | environment):
+            yield
+
     def load(self, names: Sequence[str], context: Context) -> None:
         command = [f"--project={self.project_file}", "-e", f"using {', '.join(names)}"]
         _run_julia(self.julia, command, "Loading the packages", context, _OWN_PATH)
@@ -134,13 +151,16 @@ def _inline(value: Any) -> Any:
     return table
 
 
+def _environment(context: Context, load_path: Sequence[str]) -> dict[str, str]:
+    environment = {name: value for name, value in os.environ.items() if name != "JULIA_PROJECT"}
+    environment |= {"JULIA_LOAD_PATH": os.pathsep.join(load_path), "JULIA_PKG_PRECOMPILE_AUTO": "0"}
+    return environment | ({"JULIA_PKG_OFFLINE": "true"} if context.offline else {})
+
+
 def _run_julia(
     julia: str, words: Command, task: str, context: Context, load_path: Sequence[str] = ("@stdlib",)
 ) -> str:
-    environment = {name: value for name, value in os.environ.items() if name != "JULIA_PROJECT"}
-    environment |= {"JULIA_LOAD_PATH": os.pathsep.join(load_path), "JULIA_PKG_PRECOMPILE_AUTO": "0"}
-    environment |= {"JULIA_PKG_OFFLINE": "true"} if context.offline else {}
-    outcome = run([julia, "--startup-file=no", "--color=no", *words], context, environment)
+    outcome = run([julia, *_QUIET, *words], context, _environment(context, load_path))
     if outcome.status != 0:
         raise ToolchainError(
             f"{task} failed in Julia:\n{julia_error(outcome)}",
