@@ -9,9 +9,13 @@ from torchart.cli.output import Invocation
 if TYPE_CHECKING:
     from torchart import WrittenPackage
 
+_MOST_LISTED = 20
+
 
 def report_package(invocation: Invocation, package: "WrittenPackage", out: Path) -> None:
-    done = [f"wrote {', '.join(package.changed)}"] if package.changed else []
+    count = len(package.changed)
+    files = ", ".join(package.changed) if count <= _MOST_LISTED else f"{count} files"
+    done = [f"wrote {files}"] if count else []
     if package.removed:
         done.append(f"removed {len(package.removed)} files that are no longer used")
     invocation.result(
