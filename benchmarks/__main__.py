@@ -6,14 +6,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import bindings, cpu, cuda, growth, loading
+from benchmarks import bindings, cpu, cuda, growth, loading, starting
 from benchmarks.measuring import Row, run
 from torchart.cli.output import table
 from torchart.host.context import Context
 from torchart.libtorch.fetch import fetch
 from torchart.libtorch.request import Request
 
-_PARTS = ("cpu", "loading", "bindings", "growth", "cuda")
+_PARTS = ("cpu", "loading", "starting", "bindings", "growth", "cuda")
 
 
 def main() -> int:
@@ -35,6 +35,8 @@ def main() -> int:
                 rows += cpu.measure(wheel("2.13.0", "cpu"), Path(name))
             elif part == "loading":
                 rows += loading.measure(wheel("2.13.0", "cpu"), Path(name))
+            elif part == "starting":
+                rows += starting.measure(wheel("2.13.0", "cpu"), Path(name))
             elif part == "bindings":
                 rows += bindings.measure(wheel("2.13.0", "cpu"), Path(name))
             elif part == "cuda":

@@ -15,6 +15,11 @@ model, inputs = torch.jit.load(f"{sys.argv[1]}.pt"), torch.load(f"{sys.argv[1]}-
 with torch.no_grad():
     print(statistics.median(timeit.repeat(lambda: model(*inputs), number=1, repeat=120)[20:]))
 """
+_ADD_IN_PYTHON = """
+import timeit, torch
+a = torch.ones(4, 4)
+print(min(timeit.repeat("torch.add(a, a)", globals=globals(), number=10**6, repeat=3)) / 10**6)
+"""
 _LOOPS = {"tanh_loop": "10,000 steps on 4 MB", "transformer_loop": "MiniLM with gradients on"}
 _ROUNDS = 2
 
@@ -32,15 +37,20 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
     found = run(sys.executable, "-m", "support.pretrained", PYTHONPATH=_TESTS)
     models, site = found.stdout.splitlines()
 
-    def in_julia(*words: str) -> _Figures:
-        script = str(Path(__file__).with_suffix(".jl"))
+    def in_julia(*words: str, file: str = "bindings.jl") -> _Figures:
+        script = str(Path(__file__).with_name(file))
         command = (julia, "--startup-file=no", f"--project={project}", script, models, *words)
         return lambda: [*map(float, run(*command, JULIA_DEPOT_PATH=depot).stdout.split())]
 
-    def in_python(name: str) -> _Figures:
-        command = (sys.executable, "-c", _CALL_IN_PYTHON, f"{models}/{name}")
+    def in_python(name: str, script: str = _CALL_IN_PYTHON) -> _Figures:
+        command = (sys.executable, "-c", script, f"{models}/{name}")
         return lambda: [float(run(*command, PYTHONPATH=site).stdout)]
 
+    small = _in_turn(in_julia(file="small_calls.jl"), in_python("", _ADD_IN_PYTHON))
+    (add, element), (python,) = map(min, small)
+    for title, mine, other in (("a small aten_add", add, python), ("t[i, j]", element, add)):
+        result = f"{mine / other:.2f}x: {mine * 1e9:.0f} ns, against {other * 1e9:.0f}"
+        yield Row(title, result, "1.0x", mine <= other)
     for name, title in _LOOPS.items():
         ours, theirs = _in_turn(in_julia(name, "collected"), in_julia(name, "by hand"))
         (seconds, _), (by_hand, _), growth = min(ours), min(theirs), max(mb for _, mb in ours)
