@@ -56,12 +56,14 @@ end
     before > pressure.limit || return nothing
     Threads.atomic_xchg!(_IS_COLLECTING, true) && return nothing
     try
-        start = time_ns()
+        start, spent = time_ns(), Base.gc_time_ns()
         GC.gc(false)
-        # It should take a twentieth of the time at most, and is in vain while a graph grows.
-        is_slow = 20 * (time_ns() - start) > start - pressure.collected_at
-        is_wasteful = is_slow || before - _bytes_in_use() < pressure.window ÷ 2
-        window = is_wasteful ? 2 * pressure.window : pressure.window * 15 ÷ 16
+        # It should take a twentieth of the time at most. Finalizers do not count, as they have
+        # the same work however often it runs.
+        is_slow = 20 * (Base.gc_time_ns() - spent) > start - pressure.collected_at
+        # It is in vain while a graph grows.
+        is_in_vain = before - _bytes_in_use() < pressure.window ÷ 2
+        window = pressure.window * (is_in_vain ? 32 : is_slow ? 18 : 15) ÷ 16
         pressure.window = clamp(window, _LEAST_WINDOW, _MOST_WINDOW)
         _collect_old_handles(pressure)
         _drop_returned_loans()
