@@ -14,6 +14,7 @@ struct _Facts
     version::Int64
     is_readable::Int64
     is_meta::Int64
+    is_pinned::Int64
 end
 
 # It only reads fields, so it needs nothing of the call path.

@@ -36,7 +36,13 @@ end
 
 function _refresh(mirror::_Mirror)
     source = _handle(Tensor, mirror.source)
-    _facts(source).version == mirror.source_version && return nothing
+    facts = _facts(source)
+    if facts.version == mirror.source_version
+        # An array may share pinned memory, and what is written through that changes no version.
+        facts.is_pinned == 0 && return nothing
+        current = no_grad(() -> source[mirror.indexes...])
+        aten_equal(_as_bits(current), _as_bits(aten_detach(mirror.copy))) && return nothing
+    end
     # A parameter's history does not change with its values, and the copy's should not grow.
     is_parameter = aten_is_leaf(source) && mirror.source_version != _UNKNOWN_VERSION
     _recording(!is_parameter && (mirror.records || _is_tracked(source))) do

@@ -46,6 +46,8 @@ end
     aten_mul_(view(turned, :, 2), 10)
     @test t == [1 2 30; 4 50 60] && flat == [1, 4, 2, 50, 30, 60]
     @test_throws ArgumentError asarray(flat)
+    asarray(t)[2, 1] = -4
+    @test flat == [1, -4, 2, 50, 30, 60]
 
     weight = requires_grad!(Tensor(M))
     flat = vec(weight)
