@@ -16,7 +16,7 @@ namespace {
 
 // Blocks that are not counted, counted, and kept for reuse.
 void use_both_locks(size_t round) {
-  for (const size_t size : {size_t{16}, size_t{4096}, (round % 3 + 1) << 16}) {
+  for (const size_t size : {size_t{16}, size_t{4096}, (round % 3 + 1) * 65536}) {
     const c10::DataPtr block = c10::GetCPUAllocator()->allocate(size);
     std::memset(block.get(), 1, 16);
   }
@@ -39,7 +39,7 @@ bool child_runs() {
 
 }  // namespace
 
-int main(int count, char** arguments) {
+int main(int count, const char** arguments) {
   if (count != 2 || torchart_track_memory() != 0) return 2;
   std::atomic<bool> is_done{false};
   std::vector<std::thread> threads(3);

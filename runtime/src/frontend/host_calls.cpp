@@ -31,7 +31,7 @@ struct HostCall {
 thread_local HostCall host_call;
 std::atomic<int> wanted_thread_count{0};
 
-class WarningCollector : public c10::WarningHandler {
+struct WarningCollector : c10::WarningHandler {
 #if TORCH_VERSION_MAJOR >= 2
   void process(const c10::Warning& warning) override { collect(warning.msg()); }
 #else
