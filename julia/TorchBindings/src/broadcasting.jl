@@ -66,9 +66,8 @@ _with_arrays(@nospecialize(node)) = node isa Broadcasted ?
 "Have Julia compute a tree, once for each element of the result, as it may draw random numbers."
 function _each_in_julia(@nospecialize(node::Broadcasted), sizes::Vector{Int}, like::Tensor)
     everywhere = Array{Nothing}(undef, sizes...)
-    compute = (_...) -> broadcast((value, _) -> value, _with_arrays(node), everywhere)
-    tracked = filter(_is_tracked, _leaves!(Any[], node))
-    return _in_julia(compute, like, tracked...; name = node.f)
+    values = broadcast((value, _) -> value, _with_arrays(node), everywhere)
+    return _as_result(values, _leaves!(Any[], node), like, string(node.f))
 end
 
 function _evaluate(@nospecialize(node), sizes::Vector{Int}, like::Tensor)

@@ -18,10 +18,12 @@ function _refuse_gradient(what::String, @nospecialize(operands))
 end
 
 "Call `f` with arrays in place of tensors, and return its result as a tensor on their device."
-function _in_julia(@nospecialize(f), @nospecialize(operands...); name = nothing)
-    like = _first_tensor(operands)
+function _in_julia(@nospecialize(f), @nospecialize(operands...); name = "this call")
     result = f(map(_as_array, operands)...)
-    what = name === nothing ? "this call" : string(name)
+    return _as_result(result, operands, _first_tensor(operands), string(name))
+end
+
+function _as_result(@nospecialize(result), @nospecialize(operands), like::Tensor, what::String)
     haskey(_DTYPES, eltype(result)) ||
         throw(ArgumentError(
             "$what cannot be broadcast over a tensor: none holds a $(eltype(result)). Use Array(t).",

@@ -120,6 +120,7 @@ end
 @testset "backward! and pullback" begin
     weight = requires_grad!(Tensor(M))
     @test grad(weight) === nothing
+    @test at_requires_grad(weight .* (rand.() .> 0.5) .+ randn.()) == 1
     backward!(sum(copy(weight)) + sum(copy(weight .* 1)) + sum(deepcopy(weight)))
     @test grad(weight) == fill(2, 2, 3)
 
