@@ -41,7 +41,8 @@ def test_it_collects_and_tries_again_when_memory_runs_out(julia):
     after_dropping(() -> at_free(gigabyte()))
     refusal = after_dropping(() -> grow(SMALL))
     println(occursin("was not repeated", refusal), " ", grow(aten_ones([1])))
-    try aten_empty_memory_format([2^30]) catch e; print(e isa TorchError) end"""
+    try aten_empty_memory_format([2^30]) catch e; print(e isa TorchError) end
+    try length(SMALL) == 2 || SMALL[2^27] catch e; e isa TorchError || rethrow() end"""
     assert julia.run(script).stdout == "true grown\ntrue"
 
 

@@ -15,6 +15,15 @@ struct Holder {
 
 int64_t as_number(const void* address) { return reinterpret_cast<intptr_t>(address); }
 
+// A resize that has run out of memory leaves the new sizes over the old storage.
+bool fits_its_storage(const at::Tensor& value) {
+  int64_t last = value.storage_offset();
+  for (int64_t axis = 0; axis < value.dim(); ++axis) {
+    last += (value.size(axis) - 1) * value.stride(axis);
+  }
+  return value.numel() == 0 || (last + 1) * value.itemsize() <= value.storage().nbytes();
+}
+
 }  // namespace
 
 TORCHART_HOT int torchart_host_release(void* holder) {
@@ -28,6 +37,10 @@ int torchart_host_describe(int64_t* facts, tensor self) {
     const at::Tensor& value = value_of(self, "self");
     if (!value.defined()) fail("this tensor is undefined, and so has no size and no values");
     const bool is_dense = value.layout() == at::kStrided && value.has_storage();
+    if (is_dense && value.is_cpu() && value.storage().data() != nullptr &&
+        !fits_its_storage(value)) {
+      fail("this tensor is larger than its memory, as after a resize that has failed");
+    }
     const bool is_plain = is_dense && value.is_cpu() && !value.is_conj() && !value.is_neg();
     const c10::StorageImpl* storage = is_dense ? value.storage().unsafeGetStorageImpl() : nullptr;
     const void* start = is_dense ? storage->data_ptr().get() : nullptr;
