@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cstdio>
 #include <cstring>
-#include <string>
+#include <iostream>
 #include <thread>
 #include <vector>
 
@@ -39,8 +39,9 @@ bool child_runs() {
 
 }  // namespace
 
-int main(int count, const char** arguments) {
-  if (count != 2 || torchart_track_memory() != 0) return 2;
+int main() {
+  int forks = 0;
+  if (!(std::cin >> forks) || torchart_track_memory() != 0) return 2;
   std::atomic<bool> is_done{false};
   std::vector<std::thread> threads(3);
   for (auto& thread : threads) {
@@ -48,7 +49,6 @@ int main(int count, const char** arguments) {
       for (size_t round = 0; !is_done || round < 20000; ++round) use_both_locks(round);
     });
   }
-  int forks = std::stoi(arguments[1]);
   while (forks > 0 && child_runs()) --forks;
   is_done = true;
   for (auto& thread : threads) thread.join();

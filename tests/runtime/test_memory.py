@@ -35,7 +35,7 @@ def test_the_allocator_among_threads_and_forks(sanitizer, forks):
     flags += [f"-L{root}/lib", f"-Wl,-rpath,{root}/lib", "-lc10"]
     run(require("g++"), "unity.cpp", *flags)
     # The thread sanitizer cannot start where addresses are as random as newer kernels make them.
-    assert run("setarch", "-R", "./a.out", forks) == "0 forks and 0 bytes are left\n"
+    assert run("setarch", "-R", "./a.out", input=str(forks)) == "0 forks and 0 bytes are left\n"
 
 
 def test_the_runtimes_tests_pass_under_address_sanitizer(tmp_path):
