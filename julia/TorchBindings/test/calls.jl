@@ -119,6 +119,7 @@ end
         f = getfield(owner, name)
         f isa Union{Function, Type} &&
             f !== Union{} &&
+            f !== Vararg &&
             append!(ours, filter(m -> m.module === T, collect(methods(f))))
     end
     @test length(ours) > 300
