@@ -60,6 +60,7 @@ def packages(context, series, cuda_libs):
 
 
 @on_each_julia("1.12")
+@pytest.mark.sweep
 def test_a_bundle_build_lets_cuda_jls_jlls_go_first_in_any_order(context, gpu, series):
     julia = packages(context, series, "bundle")
     # It needs none of its own copies, and so must not download them.
@@ -99,6 +100,7 @@ def test_a_library_that_lacks_a_symbol_is_an_error_as_the_package_loads(context,
     assert "Update those packages" in said
 
 
+@pytest.mark.sweep
 def test_a_jll_build_depends_on_them_and_follows_their_toolkit(context, gpu):
     julia = packages(context, "1.10", "jll")
     project = Path("packages/Torch_jll/Project.toml")
@@ -132,6 +134,7 @@ def test_one_package_cannot_depend_on_two_major_versions_of_cudnn(context):
     assert "CUDNN_jll 8.7 and another 9.1" in torchart("jll", "--out", "Torch_jll", expect=2).err
 
 
+@pytest.mark.sweep
 def test_install_takes_the_jlls_and_the_toolkit_of_a_project_with_cuda_jl(
     context, gpu, monkeypatch
 ):

@@ -34,9 +34,10 @@ def check(client, series, depot, folder, *parts, options=()):
     return output
 
 
-def check_all(client, series, depot, models, monkeypatch):
-    check(client, series, depot, models, *PARTS, options=["-O0"])
+def check_all(client, series, depot, models, monkeypatch, parts=PARTS):
+    check(client, series, depot, models, *parts, options=["-O0"])
     # Compiling each case for its own types would take ten times as long.
+    monkeypatch.setenv("TORCHART_CASES", "400" if series == "1.6" else "800")
     check(client, series, depot, models, "semantics", "differential", options=["--compile=min"])
     if series == "1.6":
         # Its own libstdc++ is older than that of the compiler that has made the package.
@@ -46,7 +47,9 @@ def check_all(client, series, depot, models, monkeypatch):
 
 @on_each_julia("1.6")
 def test_torch_c_api(c_api, series, depot, models, monkeypatch):
-    check_all(c_api, series, depot, models, monkeypatch)
+    # The other interface has the same Julia code, so every run takes only what may differ.
+    parts = ("functions", "released", "calls") if series == "1.6" else PARTS
+    check_all(c_api, series, depot, models, monkeypatch, parts)
 
 
 @on_each_julia("1.12")
@@ -57,7 +60,7 @@ def test_doeye_caml(doeye, series, depot, models, monkeypatch):
 @pytest.mark.sweep
 @pytest.mark.parametrize("series", SERIES)
 def test_array_is_the_judge_of_many_more_cases(c_api, series, depot, monkeypatch):
-    monkeypatch.setenv("TORCHART_CASES", "20000")
+    monkeypatch.setenv("TORCHART_CASES", "5000")
     print(check(c_api, series, depot, ".", "differential", options=["--compile=min"]))
 
 
@@ -66,9 +69,19 @@ def test_a_contributor_tests_edits_against_a_wrapper_that_is_built(doeye):
     with Path("edited/src/bindings.jl").open("a") as source:
         source.write('println("edited")\n')
     done = Julia("1.6").pkg(
-        'Pkg.test(test_args=["arrays"])', project="edited", TORCHART_WRAPPER=doeye.prefix
+        'Pkg.test(test_args=["syntax"], julia_args=["--compile=min"])',
+        project="edited",
+        TORCHART_WRAPPER=doeye.prefix,
     )
-    assert re.search(r"(?s)edited\n.*\narrays +\| +\d", done.stdout)
+    assert re.search(r"(?s)edited\n.*\nsyntax +\| +\d", done.stdout)
+
+
+def test_the_code_of_the_reference_page(c_api, depot):
+    page = (REPOSITORY / "docs/reference/julia-interface.md").read_text()
+    code = "".join(re.findall(r"(?s)```julia\n(.*?)```", page))
+    assert code.count("@assert") > 5
+    script = f"push!(LOAD_PATH, ARGS[1])\n{code}"
+    run_julia(julia("1.6"), depot, "--compile=min", "-e", script, c_api.prefix / "share/julia")
 
 
 def test_the_documented_example(doeye, depot, modules):

@@ -54,6 +54,7 @@ def built(request, tmp_path_factory):
     shutil.rmtree(folder)
 
 
+@pytest.mark.sweep
 def test_it_is_small_and_the_manifest_says_what_is_left_out(built):
     manifest, size = built["manifest"], sum(p["size"] for p in [built, *built["companions"]])
     assert manifest["omitted"] == {
@@ -70,6 +71,7 @@ def test_it_is_small_and_the_manifest_says_what_is_left_out(built):
     assert size <= (210e6 if "jlls" in manifest else 1800e6)
 
 
+@pytest.mark.sweep
 def test_in_either_order_one_copy_of_each_library_is_mapped_and_all_resolves(built):
     wheels = nvidia_wheels()
     later = [nvidia_wheels().get(Requirement(text)) for text in LATER]

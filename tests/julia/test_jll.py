@@ -98,6 +98,7 @@ def test_the_choice_follows_the_machine_and_the_preference(bind, server):
 
 
 @on_each_julia("1.12")
+@pytest.mark.sweep
 def test_instantiate_downloads_this_machines_build_which_then_loads_offline(bind, server, series):
     bind("cpu")
     bind("cu130", gpu_architectures=["sm_90"])
@@ -172,6 +173,7 @@ def test_it_loads_from_a_system_image_with_no_package_folder(bind, series):
 
 
 @on_each_julia("1.10")
+@pytest.mark.sweep
 def test_a_second_libtorch_is_used_or_refused_but_never_loaded(context, series):
     base, _ = loadable_pair()
     bind_artifact(context, **base)

@@ -10,6 +10,7 @@ from support.tools import REPOSITORY, require, run
 from torchart.platforms.cmake import cmake_program, ninja_program
 
 
+@pytest.mark.sweep
 def test_a_million_calls_and_a_million_failures_leave_memory_flat(doeye, tmp_path):
     flags = [f"-I{doeye.prefix}/include", f"-Wl,-rpath,{doeye.path.parent}", "-pthread"]
     run(require("cc"), REPOSITORY / "tests/runtime/endurance.c", doeye.path, *flags)

@@ -62,6 +62,7 @@ def load_order(built, prefix):
 
 
 @pytest.mark.parametrize(("version", "variant", "abi", "api"), RELEASES)
+@pytest.mark.sweep
 def test_release(cache, tmp_path, version, variant, abi, api):
     built = build(cache, version, variant, abi, "--api", api)
     run("tar", "-xzf", built["tarball"])

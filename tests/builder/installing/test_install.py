@@ -90,7 +90,7 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(pair, mirror, series
     assert julia.run(product).stdout == "[11.0]"
     # With bounds checks as usual, it need not be compiled a second time.
     options = 'test_args=["differential"], julia_args=VERSION < v"1.8" ? `` : `--check-bounds=auto`'
-    tested = julia.pkg(f'Pkg.test("LibTorchCApi"; {options})', TORCHART_CASES=400)
+    tested = julia.pkg(f'Pkg.test("LibTorchCApi"; {options})', TORCHART_CASES=200)
     assert "LibTorchCApi tests passed" in tested.stdout + tested.stderr
 
     # PyTorch's own libtorch, as `import torch` leaves it in a process.

@@ -151,6 +151,7 @@ def test_julia_loads_it_with_no_driver_and_verify_reports_no_device(cuda, folder
     assert ["no CUDA device" in finding["cause"] for finding in entry["findings"]] == [True]
 
 
+@pytest.mark.sweep
 def test_pruning_libtorch_cuda_for_one_gpu(original, tmp_path):
     listed = torchart("archs", original, "--json").json["libraries"][0]["code"]
     ours = {code.removesuffix("f"): facts["entries"] for code, facts in listed.items()}

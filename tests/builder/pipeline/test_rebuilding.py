@@ -44,6 +44,7 @@ def test_other_places_need_no_compiling_and_no_compressing(tiny):
     assert ("ninja" in again.err, "lacks interface symbols" in again.err) == (False, True)
 
 
+@pytest.mark.sweep
 def test_each_input_that_changes_makes_it_build_again(tiny, tmp_path):
     def script(name, program):
         Path(name).write_text(f'#!/bin/sh\nexec {require(program)} "$@"\n')

@@ -23,6 +23,7 @@ def built_for(tmp_path_factory, triple, version):
     return Build(tmp_path_factory, triple, *arguments)
 
 
+@pytest.mark.sweep
 def test_aarch64_is_self_contained_and_computes_under_emulation(tmp_path_factory):
     require("aarch64-linux-gnu-g++")
     require("qemu-aarch64")
@@ -70,6 +71,7 @@ def test_without_an_emulator_the_build_says_that_nothing_ran(tmp_path):
         ),
     ],
 )
+@pytest.mark.sweep
 def test_macos_from_linux(tmp_path_factory, triple, version, openmp, oldest):
     built = built_for(tmp_path_factory, triple, version)
     assert built.tarball.name == f"Torch.v{version}.{triple}.tar.gz"

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pytest
 import tomlkit
 
 from support.artifacts import bind_artifact, loadable_pair
@@ -36,6 +37,7 @@ def write_general(depot):
 
 
 @on_each_julia("1.10")
+@pytest.mark.sweep
 def test_a_colleague_adds_the_registry_and_then_the_package(context, server, series):
     for release in ("2.7.1", "2.13.0"):
         for half in loadable_pair(version=release):

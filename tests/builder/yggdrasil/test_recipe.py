@@ -111,6 +111,7 @@ def test_a_pair_for_every_kind_of_platform_in_any_order():
     assert {path: path.read_bytes() for path in files_below(Path("Yggdrasil"))} == before
 
 
+@pytest.mark.sweep
 def test_over_the_registered_recipes_all_that_goes_is_named():
     write_registered_recipes()
     commit_all(Path("Yggdrasil"))
