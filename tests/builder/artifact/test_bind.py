@@ -14,8 +14,6 @@ from torchart.artifact.tarball import Tarball
 from torchart.core.errors import InputError
 from torchart.core.triple import Triple
 
-pytestmark = pytest.mark.quick
-
 TOML = Path("Artifacts.toml")
 DESTINATION = Destination(Path("out"), TOML, "https://example.invalid")
 CPU = "x86_64-linux-gnu-cxx11-cuda+none"

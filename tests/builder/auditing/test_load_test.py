@@ -12,8 +12,6 @@ from torchart.core.triple import Triple
 from torchart.platforms import system_of
 from torchart.platforms.toolchain import Toolchain
 
-pytestmark = pytest.mark.quick
-
 
 @pytest.fixture
 def lib(tmp_path):
@@ -46,6 +44,7 @@ IMPOSTOR = """extern "C" {
         (IMPOSTOR, "wrong-result", "58 64 139 154"),
     ],
 )
+@pytest.mark.quick
 def test_load_test(lib, load, source, code, cause):
     wrapper = compile_library(lib / "libw.so", source)
     (finding,) = load(wrapper)

@@ -17,8 +17,6 @@ from torchart.host.lockfile import LockFile
 from torchart.libtorch.fetch import fetch
 from torchart.libtorch.request import Request
 
-pytestmark = pytest.mark.quick
-
 LOCK = Path("project/torchart.lock")
 
 

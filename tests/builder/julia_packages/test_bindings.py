@@ -13,8 +13,6 @@ from support.released import SECOND
 from torchart.core.resources import BINDINGS
 from torchart.julia_packages.jll_project import jll_uuid
 
-pytestmark = pytest.mark.quick
-
 FILES = {name: (BINDINGS / name).read_bytes() for name in ("Project.toml", "test/runtests.jl")}
 FILES["src/bindings.jl"] = b"answer = 42\n"
 
@@ -46,6 +44,7 @@ def write(folder="LibTorchCApi", *arguments):
         ),
     ],
 )
+@pytest.mark.quick
 def test_the_package_has_a_fixed_identity_and_its_jll(context, name, uuid, jll, line, library):
     bind_pair(context, bindings="answer = 42")
     assert write(name)["version"] == f"{line}+0"

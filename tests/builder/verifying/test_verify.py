@@ -9,8 +9,6 @@ from support.tools import REPOSITORY
 from torchart.artifact.bind import Destination, bind
 from torchart.core.triple import Triple
 
-pytestmark = pytest.mark.quick
-
 TOML, TARBALL = Path("Artifacts.toml"), Path("out é/small.tar.gz")
 TRIPLE = "x86_64-linux-gnu-cxx11-cuda+none"
 RELEASED = json.loads((REPOSITORY / "tests/released/0.1.0/manifest.json").read_text())
@@ -34,6 +32,7 @@ def edit(old, new):
     TOML.write_text(TOML.read_text().replace(old, new))
 
 
+@pytest.mark.quick
 def test_a_sound_entry(context):
     make(context)
     assert torchart("verify").out == f"ok      Torch {TRIPLE}\n"
