@@ -1,6 +1,7 @@
 // Counting libtorch's memory, for a client whose garbage collector cannot see it.
 #include <c10/core/CPUAllocator.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <mutex>
@@ -18,6 +19,7 @@ namespace {
 // those in again takes longer than most operators do. So large blocks are kept for reuse.
 constexpr size_t kSmallestKept = size_t{1} << 16;
 constexpr size_t kMostKept = size_t{1} << 28;
+constexpr size_t kPeakPerSlack = 4;
 // Smaller blocks are less than the tensor that holds them, and counting would slow small operators.
 constexpr size_t kSmallestCounted = 256;
 
@@ -62,8 +64,12 @@ class CountingAllocator : public c10::Allocator {
     std::lock_guard<std::mutex> lock(mutex_);
     const auto found = kept_.find(size);
     if (found == kept_.end()) {
-      // So that what is kept never raises the peak.
-      drop(size);
+      // What is kept may raise the peak only a little. With no slack at all, a training step,
+      // whose sizes come in phases, would allocate them all anew and fragment the heap.
+      const size_t needed = static_cast<size_t>(bytes_in_use) + size;
+      most_needed_ = std::max(most_needed_, needed);
+      const size_t room = most_needed_ + most_needed_ / kPeakPerSlack - needed;
+      drop(kept_bytes_ - std::min(kept_bytes_, room));
       return nullptr;
     }
     void* block = found->second;
@@ -102,7 +108,7 @@ class CountingAllocator : public c10::Allocator {
   std::mutex mutex_;
   std::unordered_map<void*, size_t> sizes_;
   std::unordered_multimap<size_t, void*> kept_;
-  size_t kept_bytes_ = 0;
+  size_t kept_bytes_ = 0, most_needed_ = 0;
 };
 
 std::atomic<int64_t> CountingAllocator::bytes_in_use{0};
