@@ -11,7 +11,7 @@
 namespace torchart {
 
 // As torchart_file_kind numbers them.
-enum class FileKind { kScript, kPackage, kWeights };
+enum class FileKind { kScript, kPackage, kWeights, kExported, kSafetensors, kPickles, kIndex };
 
 // A path is UTF-8 everywhere, which Windows takes only once it is converted.
 #if defined(_WIN32)
@@ -26,10 +26,8 @@ inline std::ifstream open_to_read(const std::string& path) {
 
 // For a file of any other kind, the error says what it is and what to do.
 FileKind kind_of_file(const std::string& path);
+// It also fails if a checksum shows damage.
 void require_kind(const std::string& path, FileKind wanted);
-
-// What torch.save wrote. It fails, and names the class, if that is a whole model.
-c10::IValue read_saved(const std::string& path);
 
 // Writes a file whole or, if anything fails, leaves the earlier one as it is.
 void write_whole(const std::string& path, const std::function<void(std::ostream&)>& write);

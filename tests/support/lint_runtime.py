@@ -24,10 +24,12 @@ def commands(files, scratch):
     flags = ["-std=c++20", "-DAT_PER_OPERATOR_HEADERS", f"-I{REPOSITORY}/runtime/src"]
     flags += [f"-isystem{scratch}/generated", f"-isystem{root}/include"]
     flags += [f"-isystem{root}/include/torch/csrc/api/include"]
-    headers = "|".join(f"{re.escape(file)}$" for file in files if file.endswith(".h"))
-    for file in files:
-        if file.endswith(".cpp"):
-            yield ["clang-tidy", "--quiet", f"--header-filter={headers}", file, "--", *flags]
+    # As one unit, since parsing libtorch's headers takes most of the time.
+    sources = [Path(file).absolute() for file in files if file.endswith(".cpp")]
+    unit, named = scratch / "linted.cpp", "|".join(f"{re.escape(file)}$" for file in files)
+    unit.write_text("".join(f'#include "{path}"  // NOLINT\n' for path in sources))
+    options = [f"--config-file={REPOSITORY}/.clang-tidy", f"--header-filter={named}"]
+    yield ["clang-tidy", "--quiet", *options, unit, "--", *flags]
 
 
 if __name__ == "__main__":

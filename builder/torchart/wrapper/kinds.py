@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-HANDLES = ("tensor", "scalar", "optimizer", "module", "ivalue", "generator", "aot_model")
+HANDLES = (
+    "tensor",
+    "scalar",
+    "optimizer",
+    "module",
+    "ivalue",
+    "generator",
+    "aot_model",
+    "op_graph",
+)
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,17 @@ int torchart_value_string(ivalue* result, const char* value) {
   return guarded(__func__, [&] { give(result, std::string(require(value, "value"))); });
 }
 
+int torchart_value_text(ivalue* result, const char* items, int count) {
+  return guarded(__func__, [&] {
+    const auto bytes = array_of(items, count, "items");
+    give(result, std::string(bytes.begin(), bytes.end()));
+  });
+}
+
+int torchart_value_complex(ivalue* result, double real, double imaginary) {
+  return guarded(__func__, [&] { give(result, c10::complex<double>(real, imaginary)); });
+}
+
 int torchart_value_list(ivalue* result, const ivalue* items, int count) {
   return guarded(__func__, [&] { give(result, list_of(ivalues_of(items, count, "items"))); });
 }
@@ -87,6 +98,16 @@ int torchart_value_to_string(char** result, ivalue self) {
   return guarded(__func__, [&] {
     give_string(result, holding(self, &IValue::isString, "a string").toStringRef());
   });
+}
+
+int torchart_value_text_data(void** result, ivalue self) {
+  return guarded(__func__, [&] {
+    output(result) = const_cast<char*>(holding(self, &IValue::isString, "a string").toStringRef().data());
+  });
+}
+
+int torchart_value_text_size(int64_t* result, ivalue self) {
+  return guarded(__func__, [&] { output(result) = holding(self, &IValue::isString, "a string").toStringRef().size(); });
 }
 
 int torchart_value_items(ivalue* result, ivalue self) {

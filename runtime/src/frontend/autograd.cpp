@@ -17,6 +17,17 @@ int torchart_suspend_gradients(int suspended) {
   return kSuccess;
 }
 
+int torchart_tensor_set_grad(tensor self, tensor gradient) {
+  return guarded(__func__, [&] {
+    const at::Tensor& value = value_of(self, "self");
+    if (gradient != nullptr && (gradient->value.sizes() != value.sizes() || gradient->value.dtype() != value.dtype() ||
+                                gradient->value.device() != value.device())) {
+      fail("a gradient needs its tensor's shape, dtype and device");
+    }
+    value.mutable_grad() = gradient == nullptr ? at::Tensor() : gradient->value;
+  });
+}
+
 int at_backward(tensor self, int keep_graph, int create_graph) {
   return guarded(__func__, [&] {
     value_of(self, "self").backward({}, keep_graph != 0, create_graph != 0);

@@ -1,28 +1,35 @@
 // TorchScript modules.
-#include <torch/csrc/jit/serialization/import.h>
 #include <torch/cuda.h>
 
 #include <sstream>
 #include <unordered_set>
 
+#include "archives.h"
 #include "files.h"
+#include "modules.h"
 #include "shared.h"
-
-struct torchart_module {
-  torch::jit::Module value;
-};
 
 using namespace torchart;
 using c10::IValue;
 
 namespace {
 
-torch::jit::Module read_module(const char* path, const char* device = nullptr) {
+torchart_module read_module(const char* path, const char* device = nullptr) {
   require_kind(require(path, "path"), FileKind::kScript);
-  auto file = open_to_read(path);
+  // libtorch reads only the extra files that it is asked for.
+  torch::jit::ExtraFilesMap extra_files;
+  const std::string folder = "extra/";
+  const Archive archive(path);
+  for (const auto& member : archive.members()) {
+    if (member.name.rfind(folder, 0) == 0) extra_files[member.name.substr(folder.size())];
+  }
   // What was saved from a GPU would otherwise not load where there is none.
-  if (device == nullptr && torch::cuda::is_available()) return torch::jit::load(file);
-  return torch::jit::load(file, device_named(device == nullptr ? "cpu" : device, "device"));
+  if (device == nullptr && !torch::cuda::is_available()) device = "cpu";
+  c10::optional<c10::Device> place;
+  if (device != nullptr) place = device_named(device, "device");
+  auto file = open_to_read(path);
+  const auto script = torch::jit::load(file, place, extra_files);
+  return {script, extra_files};
 }
 
 // TorchScript checks a container's declared type, which a client cannot tell from its items.
@@ -95,6 +102,14 @@ int torchart_module_call(ivalue* result, module self, const char* method, const 
   });
 }
 
+int torchart_module_set_attribute(module self, const char* name, ivalue value) {
+  return guarded(__func__, [&] {
+    auto& script = value_of(self, "self");
+    if (!script.hasattr(require(name, "name"))) fail(c10::str("the model has no attribute ", name));
+    script.setattr(name, conformed(value_of(value, "value"), script.type()->getAttribute(name)));
+  });
+}
+
 int torchart_module_train(module self, int training) {
   return guarded(__func__, [&] {
     auto& script = value_of(self, "self");
@@ -124,7 +139,7 @@ int torchart_module_parameters(ivalue* result, module self) {
 int torchart_module_save(module self, const char* path) {
   return guarded(__func__, [&] {
     const auto& script = value_of(self, "self");
-    write_whole(require(path, "path"), [&](std::ostream& stream) { script.save(stream); });
+    write_whole(require(path, "path"), [&](std::ostream& stream) { script.save(stream, self->extra_files); });
   });
 }
 
@@ -133,7 +148,7 @@ int torchart_module_copy(module* result, module self) {
     // Through its file format, as libtorch's own deep copy makes the parameters results of the old ones.
     std::stringstream stream;
     value_of(self, "self").save(stream);
-    give(result, torch::jit::load(stream));
+    give(result, torchart_module{torch::jit::load(stream), self->extra_files});
   });
 }
 
@@ -161,7 +176,7 @@ int atm_free(module self) {
 int at_load_callback(const char* path, torchart_parameter_callback callback) {
   return guarded(__func__, [&] {
     require(callback, "callback");
-    const auto script = read_module(path);
+    const auto script = read_module(path).value;
     for (const auto& parameter : script.named_parameters()) {
       callback(parameter.name.c_str(), new torchart_tensor{parameter.value});
     }

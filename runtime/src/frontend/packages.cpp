@@ -7,9 +7,10 @@ using PackageLoader = torch::inductor::AOTIModelPackageLoader;
 #define TORCHART_HAS_PACKAGES
 #endif
 
-#include <cstdlib>
+#include <ATen/core/grad_mode.h>
 
 #include "files.h"
+#include "package_inputs.h"
 #include "shared.h"
 
 using namespace torchart;
@@ -25,38 +26,29 @@ struct PackageLoader {
 };
 #endif
 
+struct Package {
+  std::unique_ptr<PackageLoader> loader;
+  PackageInputs inputs;
+};
+
 struct torchart_aot_model {
-  std::unique_ptr<PackageLoader> value;
+  Package value;
 };
 
 namespace {
 
-// Without this, the compiled code reads an input as the shape and dtype that it was compiled for.
-void have_inputs_checked() {
-  const char* name = "AOTI_RUNTIME_CHECK_INPUTS";
-  if (std::getenv(name) != nullptr) return;
-#if defined(_WIN32)
-  _putenv_s(name, "1");
-#else
-  setenv(name, "1", 0);
-#endif
-}
-
-// It takes only the strides that it was compiled for. Those are mostly the usual ones.
-std::vector<at::Tensor> run_package(PackageLoader& loader, std::vector<at::Tensor> inputs) {
-  std::vector<at::Tensor> usual;
-  bool has_other_strides = false;
-  for (const auto& input : inputs) {
-    usual.push_back(input.contiguous());
-    has_other_strides |= !input.is_contiguous();
+std::vector<at::Tensor> run_package(Package& package, const std::vector<at::Tensor>& given) {
+  const at::NoGradGuard no_grad;
+  const auto inputs = package.inputs.fitted(given);
+  const auto outputs = package.loader->run(inputs);
+  // The model may have written into a copy, and compiled code leaves no sign of that.
+  for (size_t i = 0; i < given.size(); ++i) {
+    const bool is_copy = !inputs[i].is_alias_of(given[i]);
+    if (is_copy && inputs[i].ne(given[i]).logical_and_(inputs[i].eq(inputs[i])).any().is_nonzero()) {
+      given[i].copy_(inputs[i]);
+    }
   }
-  try {
-    return loader.run(usual);
-  } catch (const std::exception& error) {
-    if (has_other_strides) return loader.run(inputs);
-    fail(c10::str("the model failed, and has printed why. It takes only the shapes, dtypes and "
-                  "device that it was compiled for. ", error.what()));
-  }
+  return outputs;
 }
 
 }  // namespace
@@ -64,21 +56,29 @@ std::vector<at::Tensor> run_package(PackageLoader& loader, std::vector<at::Tenso
 int torchart_aot_model_load(aot_model* result, const char* path) {
   return guarded(__func__, [&] {
     require_kind(require(path, "path"), FileKind::kPackage);
-    have_inputs_checked();
-    give(result, std::make_unique<PackageLoader>(path));
+    give(result, Package{std::make_unique<PackageLoader>(path), PackageInputs(path)});
   });
 }
 
 int torchart_aot_model_run(ivalue* result, aot_model self, const tensor* inputs, int count) {
   return guarded(__func__, [&] {
-    PackageLoader& loader = *value_of(self, "self");
-    give(result, run_package(loader, tensors_of(inputs, count, "inputs")));
+    Package& package = value_of(self, "self");
+    give(result, run_package(package, tensors_of(inputs, count, "inputs")));
   });
 }
 
 int torchart_aot_model_structure(char** result, aot_model self, int of_outputs) {
   return guarded(__func__, [&] {
-    give_string(result, value_of(self, "self")->get_call_spec().at(of_outputs != 0));
+    give_string(result, value_of(self, "self").loader->get_call_spec().at(of_outputs != 0));
+  });
+}
+
+int torchart_aot_model_inputs(ivalue* result, aot_model self) {
+  return guarded(__func__, [&] {
+    const PackageInputs& inputs = value_of(self, "self").inputs;
+    std::vector<c10::IValue> descriptions;
+    for (size_t i = 0; i < inputs.count(); ++i) descriptions.emplace_back(inputs.describe(i));
+    give(result, list_of(descriptions));
   });
 }
 

@@ -42,7 +42,7 @@ void require_plain_data(const std::string& path, std::string name) {
   name.pop_back();
   std::replace(name.begin(), name.end(), '\n', '.');
   fail(path + " holds the pickled Python object " + name + ", as a whole model does, and only Python "
-       "can rebuild that. There, save its state_dict() with torch.save, or the model with torch.jit.save.");
+       "can rebuild that. There, save its state_dict() with torch.save, or the model with torch.export.save.");
 }
 
 // libtorch reads no OrderedDict, which a state_dict is. So each becomes a plain dict.
@@ -91,9 +91,7 @@ IValue without_attributes(const IValue& value) {
   return is_marked ? items[0] : IValue(c10::ivalue::Tuple::create(items));
 }
 
-}  // namespace
-
-IValue torchart::read_saved(const std::string& path) {
+IValue read_saved(const std::string& path) {
   auto file = open_to_read(path);
   caffe2::serialize::PyTorchStreamReader archive(&file);
   const auto record = archive.getRecord("data.pkl");
@@ -109,6 +107,8 @@ IValue torchart::read_saved(const std::string& path) {
   torch::jit::Unpickler unpickler(read, nullptr, nullptr, read_storage, c10::Device(c10::kCPU));
   return without_attributes(unpickler.parse_ivalue());
 }
+
+}  // namespace
 
 int torchart_load_weights(ivalue* result, const char* path) {
   return guarded(__func__, [&] {

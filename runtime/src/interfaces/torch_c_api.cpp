@@ -5,23 +5,8 @@
 
 #include <sstream>
 
+#include "autocast.h"
 #include "shared.h"
-
-// From ATen/autocast_mode.h, which includes every operator and would double the time to compile.
-namespace at {
-namespace autocast {
-TORCH_API void clear_cache();
-TORCH_API int increment_nesting();
-TORCH_API int decrement_nesting();
-#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= 204
-TORCH_API bool is_autocast_enabled(at::DeviceType);
-TORCH_API void set_autocast_enabled(at::DeviceType, bool);
-#else
-TORCH_API bool is_enabled();
-TORCH_API void set_enabled(bool);
-#endif
-}  // namespace autocast
-}  // namespace at
 
 namespace torchart {
 namespace torch_c_api {
@@ -30,7 +15,7 @@ using c10::IValue;
 
 namespace {
 
-#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= 204
+#if TORCHART_AUTOCAST_TAKES_DEVICES
 bool autocast_is_on() { return at::autocast::is_autocast_enabled(at::kCUDA); }
 void switch_autocast(bool on) { at::autocast::set_autocast_enabled(at::kCUDA, on); }
 #else

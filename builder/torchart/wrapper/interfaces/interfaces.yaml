@@ -37,6 +37,7 @@ common:
   at_no_grad(int enabled): Sets this thread's gradient mode to the flag, despite its name.
   torchart_suspend_gradients(int suspended): Turns this thread's gradient mode off, or back to what it was before.
   at_backward(tensor self, int keep_graph, int create_graph): Accumulates the gradients of a one-element tensor.
+  torchart_tensor_set_grad(tensor self, tensor gradient): Replaces the gradient that has been accumulated. Null leaves none.
   at_run_backward(const tensor *roots, int root_count, const tensor *inputs, int input_count, tensor *results, int keep_graph, int create_graph): One gradient per input, undefined for an unused one. Each root is seeded with ones.
 
   at_save(tensor self, const char *path): Saves in the format of the C++ torch::save.
@@ -81,19 +82,34 @@ common:
   atm_forward(tensor *result, module self, const tensor *inputs, int count): Runs a module. Fails unless one tensor comes back.
   atm_forward_(ivalue *result, module self, const ivalue *inputs, int count): Runs a module on values of any kind.
   atm_free(module self): Frees a handle.
-  torchart_file_kind(int *result, const char *path): What a file holds, as TorchScript 0, an AOTInductor package 1 or values from torch.save 2. For any other, the failure says what it is.
+  torchart_file_kind(int *result, const char *path): What a file holds, as TorchScript 0, an AOTInductor package 1, values from torch.save 2, a torch.export archive 3, safetensors 4, plain pickles 5 or JSON 6. For any other, the failure says what it is.
+  torchart_file_write(const char *path, const tensor *parts, int count): Writes the tensors' row-major bytes, one after another. If that fails, an earlier file stays whole.
+  torchart_archive_read(ivalue *result, const char *path): A dict of a zip's members by name, as tensors of bytes. It fails if a checksum is wrong.
+  torchart_archive_unpack(ivalue *result, const char *title, tensor bytes): The same for a zip in memory, which errors call by the title.
+  torchart_archive_write(const char *path, const tensor *members, const char *const *names, int count): Writes the tensors' row-major bytes as a zip of PyTorch's kind. If that fails, an earlier file stays whole.
   torchart_load_weights(ivalue *result, const char *path): Reads onto the CPU what Python's torch.save wrote, such as a state_dict.
   torchart_module_load(module *result, const char *path, const char *device): Loads a TorchScript module onto a device or, given null, where it was saved from if that is here.
   torchart_module_call(ivalue *result, module self, const char *method, const ivalue *inputs, int count, ivalue keywords): Calls a method. keywords is a dict or null. Containers take on the types that the method declares.
   torchart_module_train(module self, int training): Switches between training and evaluation.
   torchart_module_to(module self, const char *device): Moves the parameters and buffers to a device.
   torchart_module_parameters(ivalue *result, module self): A dict of the module's own parameters, by name.
-  torchart_module_save(module self, const char *path): Saves as torch.jit.save does.
+  torchart_module_tensors(ivalue *result, module self, int of_buffers): A dict of its parameters or its buffers, in which a tied one has each of its names.
+  torchart_module_class(char **result, module self): The full name of its class. Free it with torchart_free.
+  torchart_module_members(ivalue *result, module self): A dict that says of each name whether it is a "method", a "module" or a "value".
+  torchart_module_attribute(ivalue *result, module self, const char *name): An attribute's value.
+  torchart_module_set_attribute(module self, const char *name, ivalue value): Gives an attribute another value of its type.
+  torchart_module_child(module *result, module self, const char *name): A module that is part of this one.
+  torchart_module_extra_files(ivalue *result, module self): A dict of the extra files that it was saved with.
+  torchart_module_save(module self, const char *path): Saves as torch.jit.save does, with its extra files.
   torchart_module_copy(module *result, module self): An independent copy.
   torchart_aot_model_load(aot_model *result, const char *path): Loads an AOTInductor package, which is native code.
   torchart_aot_model_run(ivalue *result, aot_model self, const tensor *inputs, int count): Runs it on its flattened inputs, and gives a list of its flattened outputs.
   torchart_aot_model_structure(char **result, aot_model self, int of_outputs): How its inputs or outputs are nested, in PyTorch's JSON. Free it with torchart_free.
+  torchart_aot_model_inputs(ivalue *result, aot_model self): A list that says in words what each of its tensors has to be.
   torchart_aot_model_free(aot_model self): Frees a handle.
+  torchart_graph_new(op_graph *result, ivalue description): A graph of the dispatcher's operators. It fails if this libtorch cannot run one of them.
+  torchart_graph_run(ivalue *result, op_graph self, const tensor *state, int state_count, const ivalue *inputs, int count): Runs it on the state followed by the inputs, and gives a tuple of its outputs.
+  torchart_graph_free(op_graph self): Frees a handle.
 
   ati_tensor(ivalue *result, tensor value): Wraps a tensor.
   ati_int(ivalue *result, int64_t value): Wraps an integer.
@@ -108,11 +124,15 @@ common:
   torchart_value_none(ivalue *result): None.
   torchart_value_bool(ivalue *result, int value): Wraps a boolean.
   torchart_value_string(ivalue *result, const char *value): Wraps a string.
+  torchart_value_text(ivalue *result, const char *items, int count): Wraps a string that may hold null bytes.
+  torchart_value_complex(ivalue *result, double real, double imaginary): Wraps a complex number.
   torchart_value_list(ivalue *result, const ivalue *items, int count): Makes a list.
   torchart_value_dict(ivalue *result, const ivalue *items, int pair_count): Makes a dict of items that alternate key and value.
   torchart_value_kind(int *result, ivalue self): What the value holds, as none 0, tensor 1, double 2, int 3, bool 4, tuple 5, string 6, list 7 or dict 8.
   torchart_value_to_bool(int *result, ivalue self): Unwraps a boolean.
   torchart_value_to_string(char **result, ivalue self): Unwraps a string. Free it with torchart_free.
+  torchart_value_text_data(void **result, ivalue self): The address of a string's bytes, which live as long as the handle.
+  torchart_value_text_size(int64_t *result, ivalue self): The number of a string's bytes.
   torchart_value_items(ivalue *result, ivalue self): A tuple of a list's items, or of a dict's keys and values in turn.
   torchart_value_copy(ivalue *result, ivalue self): An independent copy.
   torchart_value_pickle(tensor *result, ivalue self): The value as a vector of bytes.

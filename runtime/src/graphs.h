@@ -1,0 +1,62 @@
+// Graphs of operators, such as torch.export makes. docs/reference/c-interface.md has their
+// description.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "marshalling.h"
+
+namespace torchart {
+
+// Replaces the arguments on a stack with the results.
+using Step = std::function<void(Stack&)>;
+
+// An argument or a result: a value by its number, a list, or else a constant.
+struct Operand {
+  static constexpr int64_t kConstant = -1, kList = -2;
+
+  int64_t number = kConstant;
+  c10::IValue constant;
+  std::vector<Operand> items;
+};
+
+class Graph;
+
+struct GraphNode {
+  std::string target;
+  std::vector<std::string> names;  // Empty for an argument that goes by its position.
+  std::vector<Operand> arguments, results;
+  std::vector<std::shared_ptr<const Graph>> bodies;
+  std::string device;  // Where it needs a kernel, if that is known.
+  Step step;
+  std::vector<int64_t> last_uses, unused_results;
+};
+
+class Graph {
+ public:
+  // Fails for whatever cannot be run.
+  explicit Graph(const c10::IValue& description, int depth = 0);
+  Stack run(Stack inputs) const;
+
+ private:
+  void plan_releases();
+
+  size_t input_count_ = 0, value_count_ = 0;
+  std::vector<GraphNode> nodes_;
+  std::vector<Operand> outputs_;
+};
+
+// Of a tuple or a list.
+Stack items_in(const c10::IValue& sequence);
+bool is_true(const c10::IValue& value);
+
+// These two give no step for a target that is not theirs.
+Step arithmetic_step(const GraphNode& node);
+Step control_step(const GraphNode& node);
+// Where floating-point tensors of several dtypes meet, they take `common_dtype`, unless it is None.
+Step operator_step(GraphNode& node, const c10::IValue& common_dtype);
+
+}  // namespace torchart
