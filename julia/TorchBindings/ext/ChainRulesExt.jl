@@ -4,7 +4,7 @@ module ChainRulesExt
 using ChainRulesCore: ChainRulesCore, AbstractZero, NoTangent, unthunk
 
 include("parent.jl")
-using .Bindings: ScriptModule, Tensor, pullback
+using .Bindings: ExportedModel, ScriptModule, Tensor, pullback
 
 _seed(tangent, _) = unthunk(tangent) isa AbstractZero ? nothing : unthunk(tangent)
 function _seed(tangent, results::Tuple)
@@ -22,7 +22,7 @@ function ChainRulesCore.rrule(::typeof(pullback), f, inputs...)
     return (result, back), through
 end
 
-function ChainRulesCore.rrule(model::ScriptModule, inputs...; keywords...)
+function ChainRulesCore.rrule(model::Union{ExportedModel, ScriptModule}, inputs...; keywords...)
     # Only tensors are variables, as a model also takes plain numbers and lists.
     tensors = map(input -> input isa Tensor ? input : nothing, inputs)
     result, back = pullback(tensors...) do variables...

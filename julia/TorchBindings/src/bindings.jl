@@ -43,8 +43,33 @@ include("iterating.jl")
 include("linear_algebra.jl")
 
 include("gradients.jl")
-include("models.jl")
-include("packages.jl")
+
+# Files, models and training. They meet values of every type, and would be compiled again for each.
+@nospecialize
+include("files/bytes.jl")
+include("files/json.jl")
+include("files/type_names.jl")
+include("files/pickle_reading.jl")
+include("files/pickled_values.jl")
+include("files/pickled_tensors.jl")
+include("files/pickle_writing.jl")
+include("files/checkpoints.jl")
+include("files/safetensors.jl")
+include("files/weights.jl")
+include("models/values.jl")
+include("models/models.jl")
+include("models/nesting.jl")
+include("models/script.jl")
+include("models/packages.jl")
+include("models/formulas.jl")
+include("models/exported_inputs.jl")
+include("models/exported_graphs.jl")
+include("models/exported_archives.jl")
+include("models/exported.jl")
+include("training/optimizers.jl")
+include("training/update_rules.jl")
+@specialize
+
 include("copying.jl")
 
 # Statistics is an extension where it can be, as Pkg would otherwise look for it in a registry.
@@ -55,7 +80,26 @@ if !(_IS_PACKAGE && isdefined(Base, :get_extension))
 end
 
 # Not exported, as Flux, Zygote and others have names of their own like these.
-const _PUBLIC = [:backward!, :grad, :requires_grad!, :pullback, :NarrowFloat, :PackedBits]
+const _PUBLIC = [
+    :backward!,
+    :grad,
+    :requires_grad!,
+    :pullback,
+    :NarrowFloat,
+    :PackedBits,
+    :save_weights,
+    :PythonObject,
+    :ExportedModel,
+    :buffers,
+    :extra_files,
+    :state_dict,
+    :load_state_dict!,
+    :SGD,
+    :Adam,
+    :AdamW,
+    :step!,
+    :zero_grad!,
+]
 VERSION >= v"1.11" && eval(Expr(:public, _PUBLIC..., map(nameof, _OWN_TYPES)...))
 
 function __init__()

@@ -9,6 +9,7 @@ _independent(scalar::Scalar) = Scalar(_number(scalar))
 _independent(value::IValue) = torchart_value_copy(value)
 _independent(generator::Generator) = torchart_generator_copy(generator)
 _independent(model::ScriptModule) = torchart_module_copy(model)
+_independent(graph::OperatorGraph) = graph
 _independent(::Optimizer) = throw(ArgumentError("an Optimizer cannot be copied, as it is tied to its parameters; make a new one"))
 _independent(::CompiledModel) = throw(ArgumentError("an AOTInductor package cannot be copied; load it again"))
 

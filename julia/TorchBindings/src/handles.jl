@@ -24,7 +24,8 @@ mutable struct Tensor <: Handle
     free::_Pointer
     mirror::Any  # A _Mirror if its memory is one, or else nothing.
     is_row::Bool # The transpose of a vector, whose product with a vector is a number.
-    Tensor(pointer::_Pointer) = _finalized(new(pointer, @_entry_point(at_free), nothing, false))
+    place::Int32 # Among a model's parameters, by which an optimizer orders them.
+    Tensor(pointer::_Pointer) = _finalized(new(pointer, @_entry_point(at_free), nothing, false, 0))
 end
 
 const _HANDLES = (
@@ -33,6 +34,7 @@ const _HANDLES = (
     ("module", :ScriptModule, :atm_free),
     ("ivalue", :IValue, :ati_free),
     ("generator", :Generator, :torchart_generator_free),
+    ("op_graph", :OperatorGraph, :torchart_graph_free),
     ("aot_model", :CompiledModel, :torchart_aot_model_free),
 )
 

@@ -21,4 +21,15 @@ if VERSION >= v"1.9" && _is_being_compiled()
             precompile(_print_values, (text, _Shown{rank}))
         end
     end
+
+    # Compiling these would take several times as long as loading a model does.
+    precompile(load_model, (String,))
+    precompile(_load_exported, (String, Any))
+    precompile(_exported_model, (String, Any))
+    precompile(torchart_value_list, (Vector{IValue},))
+    precompile(_run, (ExportedModel, Tuple, NamedTuple))
+    precompile(load_weights, (String,))
+    precompile(_read_safetensors, (String,))
+    precompile(setindex!, (Dict{Int, Int}, Int, Int))
+    precompile(_read_checkpoint, (String,))
 end

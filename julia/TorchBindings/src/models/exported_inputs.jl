@@ -1,0 +1,298 @@
+# What an exported program takes, and checking a call against that.
+
+struct _TensorInput
+    type::DataType
+    device::String
+    sizes::Vector{Any}
+    order::Vector{Int} # Its axes, from the largest stride to the smallest.
+end
+
+struct _IntegerInput
+    formula::Any
+end
+
+struct _FixedInput
+    value::Any
+end
+
+struct _InputRules
+    titles::Vector{String}
+    inputs::Vector{Any}
+    ranges::Dict{Symbol, UnitRange{Int}}
+    conditions::Vector{Pair{String, Any}}
+end
+
+"A union of the schema, as the name of its case and its value."
+_case(union) = only(union::_Object)::Pair{String, Any}
+
+_size_formula(size) = haskey(size::_Object, "as_int") ?
+    size["as_int"]::Int :
+    _formula(size["as_expr"]["expr_str"]::String)
+
+function _device_name(device)
+    return get(device::_Object, "index", nothing) === nothing ?
+        device["type"]::String :
+        "$(device["type"]::String):$(device["index"]::Int)"
+end
+
+function _TensorInput(meta::_Object)
+    examples = Int[]
+    for stride in meta["strides"]::Vector{Any}
+        hint = haskey(stride::_Object, "as_int") ? stride : stride["as_expr"]["hint"]
+        push!(examples, hint === nothing ? typemax(Int) : hint["as_int"]::Int)
+    end
+    order = Int[]
+    for axis in eachindex(examples)
+        # An example that was expanded, or has one element along an axis, says nothing about that.
+        is_free = examples[axis] == 0 || get(meta["sizes"][axis], "as_int", 2) == 1
+        place = length(order) + 1
+        while !is_free && place > 1 && examples[order[place - 1]] < examples[axis]
+            place -= 1
+        end
+        is_free && (examples[axis] = isempty(order) ? typemax(Int) : examples[order[end]])
+        insert!(order, place, axis)
+    end
+    sizes = Any[_size_formula(size) for size in meta["sizes"]::Vector{Any}]
+    length(sizes) == length(order) || _damaged("an input's sizes and strides differ in length")
+    return _TensorInput(
+        _known_type(:exported, meta["dtype"]::Int),
+        _device_name(meta["device"]),
+        sizes,
+        order,
+    )
+end
+
+function _input_rule(argument::_Object, graph::_Object)
+    kind, value = _case(argument)
+    kind == "as_tensor" && return _TensorInput(graph["tensor_values"][value["name"]]::_Object)
+    if kind == "as_sym_int" && haskey(value, "as_name")
+        return _IntegerInput(_size_formula(graph["sym_int_values"][value["as_name"]]))
+    end
+    kind in ("as_int", "as_bool", "as_string") && return _FixedInput(value)
+    kind in ("as_none", "as_float") ||
+        throw(_BadFile("takes an input of the kind $kind, which only Python can give."))
+    return _FixedInput(kind == "as_none" ? nothing : _json_float(value))
+end
+
+_json_float(number) = number isa String ? parse(Float64, number) : Float64(number::Real)::Float64
+
+function _ranges(constraints::_Object)
+    ranges = Dict{Symbol, UnitRange{Int}}()
+    for (name, limits) in constraints
+        least, most = limits["min_val"], limits["max_val"]
+        # Exporting takes a size to be at least 2, and the result also holds for 0 and 1.
+        ranges[Symbol(name)] = (least isa Int && least > 2 ? least : 0):(
+                most isa Int ? most : typemax(Int)
+            )
+    end
+    return ranges
+end
+
+function _add_paths!(paths::_Object, nesting::_Nesting, prefixes::Vector{String}, count::Int)
+    if nesting.kind === :leaf
+        for prefix in push!(prefixes, "/flat_args/$count")
+            paths[prefix] = count + 1
+        end
+        return count + 1
+    end
+    for i in eachindex(nesting.children)
+        inner = String["$prefix/$(i - 1)" for prefix in prefixes]
+        nesting.kind === :named &&
+            append!(inner, String["$prefix/$(nesting.keys[i])" for prefix in prefixes])
+        count = _add_paths!(paths, nesting.children[i], inner, count)
+    end
+    return count
+end
+
+"The number of each input by the ways in which a condition may name it, as \"/extra/a\" for L['extra']['a']."
+function _input_paths(form::_CallForm)
+    paths, count = _Object(), 0
+    for (i, child) in enumerate(form.positional.children)
+        name = get(form.names, i, "")::String
+        # Python numbers the items of *args, and a condition indexes them.
+        count = _add_paths!(
+            paths,
+            child,
+            String["/$name", "/" * replace(name, r"_(\d+)$" => s"/\1"), "/args/$(i - 1)"],
+            count,
+        )
+    end
+    for (name, child) in zip(form.keywords.keys, form.keywords.children)
+        count = _add_paths!(paths, child, String["/$name", "/kwargs/$name"], count)
+    end
+    return paths
+end
+
+const _SOURCE = r"\bL((?:\['[^']*'\]|\[\d+\]|\.\w++(?!\())+)(?:\.(size|stride|storage_offset)\(\)(?:\[(\d+)\])?)?"
+
+"Its text as a Julia program would write it, and its formula."
+function _condition(text::String, paths::_Object, titles::Vector{String})
+    named, code, shown = _Object(), text, text
+    while (source = match(_SOURCE, code)) !== nothing
+        path = replace(
+            source[1],
+            r"\['([^']*)'\]|\[(\d+)\]|\.(\w+)" => step -> "/" * strip(step, ['[', ']', '\'', '.']),
+        )
+        # The name of a function's **keywords may stand in front.
+        input = get(paths, path, get(paths, replace(path, r"^/[^/]*" => ""), nothing))
+        input === nothing &&
+            throw(_BadFile(
+                "has the condition $(first(text, 200)), on something that is not among its inputs.",
+            ))
+        what, axis = Symbol(something(source[2], "value")),
+            parse(Int, something(source[3], "0")) + 1
+        name = "input_$(length(named))"
+        named[name] = _Measure(input, what, axis)
+        title = what === :value ? titles[input] : "$what($(titles[input]), $axis)"
+        code, shown = replace(code, source.match => name; count = 1),
+            replace(shown, source.match => title; count = 1)
+    end
+    return Pair{String, Any}(shown, _formula(code, named))
+end
+
+function _InputRules(program::_Object, arguments::Vector{Any}, form::_CallForm)
+    graph, titles = program["graph_module"]["graph"]::_Object,
+        String[leaf.title for leaf in _input_leaves(form)]
+    length(titles) == length(arguments) ||
+        _damaged("its graph and its signature differ in their inputs")
+    conditions, paths = Pair{String, Any}[], _input_paths(form)
+    for text in get(program, "guards_code", Any[])::Vector{Any}
+        sizeof(text::String) <= 10 * _LONGEST_FORMULA ||
+            throw(_BadFile("has a condition that is too long to read."))
+        push!(conditions, _condition(text, paths, titles))
+    end
+    inputs = Any[_input_rule(argument::_Object, graph) for argument in arguments]
+    return _InputRules(titles, inputs, _ranges(program["range_constraints"]::_Object), conditions)
+end
+
+function _range_text(symbol::Symbol, range::UnitRange{Int})
+    limits = String[]
+    first(range) > 0 && push!(limits, "at least $(first(range))")
+    last(range) < typemax(Int) && push!(limits, "at most $(last(range))")
+    return isempty(limits) ? "" : "$symbol is $(join(limits, " and "))"
+end
+
+_sizes_text(input::_TensorInput) = "(" *
+    join(String[_formula_text(size) for size in input.sizes], ", ") *
+    ")"
+
+"Whether a formula can have this value. If it has one size that is not yet known, that is solved for."
+function _agrees!(sizes::Dict{Symbol, Int}, formula, value::Int, rules::_InputRules)
+    formula isa Int && return formula == value
+    result = _worked_out(formula, sizes, rules.inputs)
+    result === missing || return result == value
+    unknown = Symbol[symbol for symbol in _symbols_in!(Symbol[], formula) if !haskey(sizes, symbol)]
+    length(unknown) == 1 || return true
+    symbol = unknown[1]
+    sizes[symbol] = 0
+    start = _worked_out(formula, sizes, rules.inputs)
+    sizes[symbol] = 1
+    step = _worked_out(formula, sizes, rules.inputs) - start
+    # Export lets a size that is derived from another be only a multiple of it, plus a constant.
+    start isa Int && step isa Int && step > 0 || return (delete!(sizes, symbol); true)
+    solution, rest = fldmod(value - start, step)
+    rest == 0 && solution in get(rules.ranges, symbol, 0:typemax(Int)) ||
+        return (delete!(sizes, symbol); false)
+    sizes[symbol] = solution
+    return true
+end
+
+@noinline function _refuse_size(
+    title::String,
+    value,
+    rule,
+    formula,
+    sizes::Dict{Symbol, Int},
+    rules::_InputRules,
+)
+    facts = String[]
+    for symbol in _symbols_in!(Symbol[], formula)
+        push!(
+            facts,
+            haskey(sizes, symbol) ?
+                "$symbol is $(sizes[symbol]) here" :
+                _range_text(symbol, get(rules.ranges, symbol, 0:typemax(Int))),
+        )
+    end
+    given = value isa Tensor ? "has the size $(size(value))" : "is $value"
+    wanted = rule isa _TensorInput ? _sizes_text(rule) : _formula_text(formula)
+    clause = join(filter(!isempty, facts), " and ")
+    remedy = formula isa Int ? " To let a size vary, export with dynamic_shapes." : ""
+    throw(ArgumentError(
+        "$title $given, and the model takes $wanted$(isempty(clause) ? "" : ", where $clause").$remedy",
+    ))
+end
+
+function _check_sizes(rules::_InputRules, values::Vector{Any})
+    sizes = Dict{Symbol, Int}()
+    # Plain sizes first, from which the others are worked out.
+    for are_derived in (false, true), i in eachindex(values)
+        rule, value = rules.inputs[i], values[i]
+        rule isa _FixedInput && continue
+        formulas = rule isa _TensorInput ? rule.sizes : Any[rule.formula]
+        given = value isa Tensor ? _sizes(value) : Int[value]
+        length(given) == length(formulas) ||
+            _refuse_size(rules.titles[i], value, rule, nothing, sizes, rules)
+        for axis in eachindex(given)
+            (formulas[axis] isa _Formula) == are_derived || continue
+            _agrees!(sizes, formulas[axis], given[axis], rules) ||
+                _refuse_size(rules.titles[i], value, rule, formulas[axis], sizes, rules)
+        end
+    end
+end
+
+function _check_conditions(rules::_InputRules, values::Vector{Any})
+    for (text, formula) in rules.conditions
+        holds = try
+            _worked_out(formula, Dict{Symbol, Int}(), values)
+        catch failure
+            failure isa DivideError ? false : rethrow()
+        end
+        holds === true ||
+            throw(ArgumentError(
+                "the model was exported for inputs with $text, which does not hold for these",
+            ))
+    end
+end
+
+function _check_kind(title::String, rule, value, placement)
+    if rule isa _TensorInput
+        value isa Tensor ||
+            throw(ArgumentError(
+                "$title has to be a Tensor, and is a $(typeof(value)); for an array, give Tensor(array)",
+            ))
+        type, place = _placed_type(rule.type, placement), _placed_device(rule.device, placement)
+        eltype(value) === type && device(value) == place ||
+            throw(ArgumentError(
+                "$title is $(eltype(value)) on $(device(value)), and the model takes $type on $place",
+            ))
+    elseif rule isa _IntegerInput
+        value isa Integer ||
+            throw(ArgumentError("$title has to be an integer, and is a $(typeof(value))"))
+    else
+        given = value isa Symbol ? String(value) : value
+        !(given isa Tensor) && isequal(given, rule.value) ||
+            throw(ArgumentError(
+                "$title was fixed as $(repr(rule.value)) when the model was exported, and is $(repr(value))",
+            ))
+    end
+end
+
+"Export has left out each copy that its example did not need, so an input has to lie as that did."
+function _in_order(tensor::Tensor, order::Vector{Int})
+    facts, step, is_in_order = _facts(tensor), 1, true
+    facts.storage == C_NULL && return tensor
+    GC.@preserve tensor for axis in Iterators.reverse(order)
+        count = unsafe_load(facts.sizes, axis)
+        is_in_order &= count <= 1 || unsafe_load(facts.strides, axis) == step
+        step *= count
+    end
+    return is_in_order || step == 0 ?
+        tensor :
+        Base.invokelatest(_copy_in_order, tensor, order)::Tensor
+end
+
+_copy_in_order(tensor::Tensor, order::Vector{Int}) = aten_permute(
+    aten_contiguous(aten_permute(tensor, order .- 1)),
+    invperm(order) .- 1,
+)
