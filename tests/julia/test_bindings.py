@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from support.bindings import check
 from support.julia import SERIES, Julia, on_each_julia
 from support.libtorch import run_pytorch
-from support.pretrained import pretrained_models
 from support.tools import REPOSITORY, julia, run, run_julia
 
 PARTS = ("functions", "arrays", "safety", "memory", "syntax", "models", "released", "calls")
@@ -23,15 +23,6 @@ def depot(bindings_depot):
 def models(modules):
     run_pytorch(REPOSITORY / "tests/support/make_models.py", modules)
     return modules
-
-
-def check(client, series, depot, folder, *parts, options=()):
-    (bindings,) = (client.prefix / "share/julia").iterdir()
-    header, script = client.prefix / f"include/{client.api}.h", "tests/julia/bindings/run.jl"
-    arguments = (REPOSITORY / script, bindings, header, folder, *parts)
-    output = run_julia(julia(series), depot, "-t2", *options, *arguments)
-    assert re.findall(r"(?m)^(\w+) +\| +\d", output) == list(parts)
-    return output
 
 
 def check_all(client, series, depot, models, monkeypatch, parts=PARTS):
@@ -88,21 +79,3 @@ def test_the_documented_example(doeye, depot, modules):
     example = REPOSITORY / "docs/example.jl"
     output = run_julia(julia("1.12"), depot, example, doeye.prefix, modules / "affine.pt")
     assert output == "xor: [0, 1, 1, 0]\nmodule: [13.0, 27.0]\n"
-
-
-@pytest.mark.sweep
-def test_pretrained_models_give_pythons_outputs_and_losses(c_api, depot):
-    print(check(c_api, "1.12", depot, pretrained_models(), "pretrained"))
-
-
-@pytest.mark.sweep
-def test_the_documented_example_of_a_pretrained_model(c_api, depot):
-    for file in pretrained_models().glob("minilm*.pt"):
-        shutil.copy(file, ".")
-    start = "push!(LOAD_PATH, ARGS[1]); include(ARGS[2])"
-    arguments = (c_api.prefix / "share/julia", REPOSITORY / "docs/pretrained/similarity.jl")
-    output = run_julia(julia("1.12"), depot, "-e", start, *arguments)
-    before, after = ([*map(float, row.split(","))] for row in re.findall(r"\[(.*)\]", output))
-    assert before[0] == 1 > before[1] > 0.5 > 0.2 > before[2]
-    assert after[2] > before[2] + 0.1
-    assert Path("tuned.pt").exists()

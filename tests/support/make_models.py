@@ -1,9 +1,8 @@
 """Run under PyTorch: writes small models of each kind, and what PyTorch gets from them."""
 
-import json
 import os
 import sys
-from pathlib import Path
+import warnings
 
 import torch
 from torch import Tensor, nn
@@ -46,18 +45,24 @@ def fine_tune(model, x, y):
     return losses
 
 
-def write_other_kinds(net, x):
-    torch.save(net, "whole.pt")
-    torch.save(net.state_dict(), "legacy.pt", _use_new_zipfile_serialization=False)
-    torch.export.save(torch.export.export(net, (x,)), "exported.pt2")
-    header = json.dumps({"w": {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]}}).encode()
-    Path("model.safetensors").write_bytes(len(header).to_bytes(8, "little") + header + bytes(4))
+class Habits(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer, self.temperature = nn.Linear(4, 2), 0.5
+
+    def forward(self, x: Tensor):
+        warnings.warn("the model warns", stacklevel=1)
+        return x.view(-1) / self.temperature
+
+    @torch.jit.export
+    def on_a_gpu(self, x: Tensor):
+        return x.to(torch.device("cuda:0"))
 
 
 net, x, y = Net().eval(), torch.randn(6, 4), torch.randn(6, 2)
 torch.jit.script(net).save("net.pt")
 torch.save(net.state_dict(), "weights.pt")
-write_other_kinds(net, x)
+torch.jit.script(Habits()).save("habits_for_aotinductor.pt", _extra_files={"labels.txt": "a\0é"})
 expected = {"x": x, "y": y, "output": net(x).detach(), "counts": torch.arange(6).view(2, 3).t()}
 expected["losses"] = fine_tune(net.train(), x, y)
 adam = torch.optim.Adam(net.parameters())
@@ -67,12 +72,16 @@ checkpoint |= {"half": x.bfloat16(), "named": dict(net.named_parameters())}
 torch.save(checkpoint, "checkpoint.pt")
 
 nested, inputs, keywords = Nested().eval(), (x, {"a": y, "b": y + 1}), {"shift": y[0].clone()}
-exported = torch.export.export(nested, inputs, keywords)
+rows = {0: torch.export.Dim("rows", max=50)}
+shapes = {"x": rows, "extra": {"a": rows, "b": rows}, "shift": None}
+exported = torch.export.export(nested, inputs, keywords, dynamic_shapes=shapes)
 # A precompiled header would take longer than it saves on one model.
 configs = {"aot_inductor.precompile_headers": False, "cpp.simdlen": 1, "cpp.vec_isa_ok": False}
 torch._inductor.aoti_compile_and_package(
     exported, package_path="nested.pt2", inductor_configs=configs
 )
 with torch.no_grad():
-    expected["nested"] = nested(*inputs, **keywords)
+    expected["nested"] = [
+        nested(x[:count], {"a": y[:count], "b": y[:count] + 1}, **keywords) for count in (6, 1, 0)
+    ]
 torch.save(expected, "expected.pt")

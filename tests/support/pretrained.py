@@ -14,16 +14,25 @@ def _install(site):
     run(*pip, "--no-deps", "timm~=1.0", "torchvision==0.28.0")
 
 
+def transformers_site():
+    return made_once(TOOLS / f"transformers-{sys.implementation.cache_tag}", _install)
+
+
+def run_script(name, *arguments):
+    """One of those in support/pytorch."""
+    script = Path(__file__).with_name("pytorch") / f"{name}.py"
+    return run_pytorch(script, *arguments, more_path=[transformers_site()])
+
+
 def pretrained_models():
     """The folder that docs/pretrained/export.py has run in, with PyTorch's results."""
 
     def export(folder):
-        site = made_once(TOOLS / f"transformers-{sys.implementation.cache_tag}", _install)
-        folder.mkdir(exist_ok=True)
-        run_pytorch(Path(__file__).with_name("pretrained_reference.py"), folder, more_path=[site])
+        folder.mkdir()
+        run_script("pretrained", folder)
 
-    return made_once(TOOLS / "pretrained", export)
+    return made_once(TOOLS / "pretrained-exported", export)
 
 
 if __name__ == "__main__":
-    print(pretrained_models(), pytorch_site(), sep="\n")
+    print(pretrained_models(), pytorch_site(), transformers_site(), sep="\n")

@@ -39,14 +39,28 @@ end
     @test size(checkpoint["half"]) == (6, 4)
 end
 
+@testset "what a TorchScript model has" begin
+    model = load_model(model_file("habits_for_aotinductor.pt"))
+    @test model.training && model.temperature == 0.5 && model.layer.weight == parameters(model)["layer.weight"]
+    @test repr(model) == "ScriptModule(Habits, 10 parameters, Float32 on cpu)"
+    @test occursin("methods: forward, on_a_gpu", repr("text/plain", model))
+    model.temperature = 0.25
+    @test_logs (:warn, r"the model warns") foreach(_ -> model(aten_ones([2, 2])), 1:5)
+    @test model(aten_ones([1])) == [4]
+    @test occursin("aten_contiguous", message(() -> model(Tensor(ones(2, 3); copy=false))))
+    said = message(() -> model.on_a_gpu(aten_ones([1])))
+    @test occursin("names the device cuda:0", said) && occursin("torch.export", said) && length(said) < 300
+    save_model(model_file("habits.pt"), to!(model, Float64))
+    saved = load_model(model_file("habits.pt"))
+    @test T.extra_files(saved) == Dict("labels.txt" => "a\0é") && eltype(saved.layer.bias) == Float64
+end
+
 @testset "files of other kinds" begin
     whole = read(model_file("net.pt"))
     write(model_file("cut.pt"), whole[1:end÷2])
     write(model_file("hollow.pt"), [whole[1:100]; zero(whole[101:end÷2]); whole[end÷2+1:end]])
     write(model_file("empty.pt"), "")
-    for load in (load_model, load_weights), (name, words) in (
-        "exported.pt2" => "aoti_compile_and_package", "model.safetensors" => "is a safetensors file", "whole.pt" => "whole model",
-        "legacy.pt" => "plain pickle", "empty.pt" => "is empty", "absent.pt" => "No such file", "cut.pt" => "damaged")
+    for load in (load_model, load_weights), (name, words) in ("empty.pt" => "is empty", "absent.pt" => "No such file", "cut.pt" => "damaged")
         said = message(() -> load(model_file(name)))
         @test occursin(words, said) && occursin(r"damaged|corrupt", said) == (name == "cut.pt")
     end

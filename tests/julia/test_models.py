@@ -1,0 +1,76 @@
+"""Models and weights in Julia, with PyTorch as the judge. tests/support/pytorch has its side."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.bindings import check
+from support.julia import on_each_julia
+from support.pretrained import pretrained_models, run_script
+from support.tools import REPOSITORY, conda_environment, julia, run, run_julia
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    for script in ("programs", "weights", "training"):
+        run_script(script, folder)
+    return folder
+
+
+@pytest.fixture
+def in_julia(doeye, bindings_depot):
+    def in_julia(folder, *parts, series="1.12"):
+        return check(doeye, series, bindings_depot, folder, *parts, options=["-O0"])
+
+    return in_julia
+
+
+@on_each_julia("1.12")
+def test_programs_weights_and_training(series, files, in_julia):
+    in_julia(files, "judged", "exported", "weights", "training", "fuzzing", series=series)
+    run_script("reading_back", files)
+    run_script("training", files, "resume")
+
+
+def test_architectures_give_pytorchs_outputs_and_gradients(tmp_path, in_julia):
+    run_script("architectures", tmp_path)
+    assert len(list(tmp_path.glob("*.judged"))) >= 20
+    in_julia(tmp_path, "judged")
+
+
+@pytest.mark.sweep
+def test_the_readers_on_many_more_damaged_files(files, in_julia, monkeypatch):
+    monkeypatch.setenv("TORCHART_CASES", "10000")
+    in_julia(files, "fuzzing")
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("release", ["2.5.1", "2.6.0", "2.7.1", "2.8.0", "2.9.1"])
+def test_archives_of_earlier_releases(release, tmp_path, in_julia):
+    packages = (f"pytorch-cpu={release}", "python=3.11", "numpy")
+    python = conda_environment(f"pytorch-{release}", *packages) / "bin/python"
+    variables = os.environ | {"PYTHONPATH": str(REPOSITORY / "tests")}
+    run(python, "-m", "support.pytorch.programs", tmp_path, env=variables)
+    in_julia(tmp_path, "judged")
+
+
+@pytest.mark.sweep
+def test_pretrained_models_give_pythons_outputs_losses_and_tokens(in_julia):
+    print(in_julia(pretrained_models(), "pretrained", "judged"))
+
+
+@pytest.mark.sweep
+def test_the_documented_example_of_a_pretrained_model(c_api, bindings_depot):
+    for file in pretrained_models().glob("minilm*"):
+        shutil.copy(file, ".")
+    start = "push!(LOAD_PATH, ARGS[1]); include(ARGS[2])"
+    arguments = (c_api.prefix / "share/julia", REPOSITORY / "docs/pretrained/similarity.jl")
+    output = run_julia(julia("1.12"), bindings_depot, "-e", start, *arguments)
+    before, after = ([*map(float, row.split(","))] for row in re.findall(r"\[(.*)\]", output))
+    assert before[0] == 1 > before[1] > 0.5 > 0.2 > before[2]
+    assert after[2] > before[2] + 0.1
+    assert Path("tuned.pt2").exists()
