@@ -6,14 +6,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import bindings, cpu, cuda, growth, loading, starting
+from benchmarks import bindings, cpu, cuda, growth, loading, models, starting
 from benchmarks.measuring import Row, run
+from benchmarks.project import JULIA
 from torchart.cli.output import table
 from torchart.host.context import Context
 from torchart.libtorch.fetch import fetch
 from torchart.libtorch.request import Request
 
-_PARTS = ("cpu", "loading", "starting", "bindings", "growth", "cuda")
+_PARTS = ("cpu", "loading", "starting", "bindings", "models", "growth", "cuda")
+_IN_JULIA = {"loading": loading, "starting": starting, "bindings": bindings, "models": models}
 
 
 def main() -> int:
@@ -33,12 +35,10 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as name:
             if part == "cpu":
                 rows += cpu.measure(wheel("2.13.0", "cpu"), Path(name))
-            elif part == "loading":
-                rows += loading.measure(wheel("2.13.0", "cpu"), Path(name))
-            elif part == "starting":
-                rows += starting.measure(wheel("2.13.0", "cpu"), Path(name))
-            elif part == "bindings":
-                rows += bindings.measure(wheel("2.13.0", "cpu"), Path(name))
+            elif part in _IN_JULIA and not JULIA:
+                rows.append(Row(part, "not measured, as there is no Julia"))
+            elif part in _IN_JULIA:
+                rows += _IN_JULIA[part].measure(wheel("2.13.0", "cpu"), Path(name))
             elif part == "cuda":
                 rows += cuda.measure(wheel("2.14.1", "cu130"), Path(name), context)
             else:

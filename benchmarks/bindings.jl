@@ -3,7 +3,6 @@ using LibTorchCApi
 cd(ARGS[1])
 
 resident() = 1024 * parse(Int, match(r"VmRSS:\s*(\d+)", read("/proc/self/status", String))[1])
-middle(times) = sort(times)[(end+1)÷2]
 
 "The seconds that the steps take, and the most megabytes that the process grows by meanwhile."
 function loop(step, count)
@@ -25,7 +24,7 @@ function tanh_loop(way)
 end
 
 function transformer_loop(way)
-    model, inputs = load_model("minilm.pt"), load_weights("minilm-inputs.pt")
+    model, inputs = load_model("minilm.pt2"), load_weights("minilm-inputs.pt")
     batch = map(input -> aten_repeat(input, [4, 1]), inputs)
     return loop(300) do
         output = model(batch...)
@@ -40,11 +39,6 @@ function copying(shape)
     seconds(f) = (GC.gc(); minimum(@elapsed(foreach(_ -> f(), 1:2_000_000_000÷sizeof(array))) for _ in 1:3))
     plain, to_tensor, to_array = map(seconds, (() -> copy(array), () -> Tensor(array), () -> Array(tensor)))
     return to_tensor / plain, to_array / plain
-end
-
-function call(name)
-    model, inputs = load_model("$name.pt"), load_weights("$name-inputs.pt")
-    return (middle(no_grad(() -> [@elapsed(model(inputs...)) for _ in 1:120])[21:end]),)
 end
 
 println(join(getfield(Main, Symbol(ARGS[2]))(ARGS[3]), " "))

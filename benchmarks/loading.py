@@ -1,12 +1,12 @@
 """Loading Torch_jll in Julia, against opening its wrapper with no package."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 from benchmarks.measuring import TORCHART, Row, run
+from benchmarks.project import JULIA
 
 _USING = "start = time(); using Torch_jll; print(time() - start)"
 _OPENING = (
@@ -16,17 +16,12 @@ _TIMES = 9
 
 
 def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
-    """With the Julia that JULIA names, or else the one on PATH."""
-    julia = shutil.which(os.environ.get("JULIA") or "julia")
-    if julia is None:
-        yield Row("using Torch_jll", "not measured, as there is no Julia")
-        return
     project, depot = scratch / "project", f"{scratch / 'depot'}{os.pathsep}"
     options = ("--project", project, "--libtorch", wheel, "--api", "doeye_caml")
     run(TORCHART, "install", *options, JULIA_DEPOT_PATH=depot)
 
     def ask(script: str, *arguments: str) -> str:
-        command = (julia, "--startup-file=no", f"--project={project}", "-e", script, *arguments)
+        command = (JULIA, "--startup-file=no", f"--project={project}", "-e", script, *arguments)
         return run(*command, JULIA_DEPOT_PATH=depot).stdout
 
     wrapper = ask("using Torch_jll; print(libdoeye_caml)")

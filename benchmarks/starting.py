@@ -7,16 +7,12 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measuring import TORCHART, Cost, Row, cost_of, run
+from benchmarks.project import JULIA
 
 _ROUNDS = 2
 
 
 def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
-    """With the Julia that JULIA names, or else the one on PATH."""
-    julia = shutil.which(os.environ.get("JULIA") or "julia")
-    if julia is None:
-        yield Row("install", "not measured, as there is no Julia")
-        return
     work = scratch / "work"
     project, depot = work / "project", f"{work / 'depot'}{os.pathsep}"
 
@@ -26,7 +22,7 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
         return cost_of(lambda: run(TORCHART, *arguments, "--libtorch", wheel, **places))
 
     def in_julia(*arguments: str | Path) -> str:
-        command = (julia, "--startup-file=no", f"--project={project}", *arguments)
+        command = (JULIA, "--startup-file=no", f"--project={project}", *arguments)
         return run(*command, JULIA_DEPOT_PATH=depot).stdout
 
     builds, installs, compilings = [], [], []
