@@ -1,4 +1,4 @@
-"""Saves two pretrained models as TorchScript in the current folder, each with a sample input.
+"""Exports two pretrained models into the current folder, each with a sample input.
 
 It needs `pip install torch transformers timm`.
 """
@@ -23,12 +23,15 @@ class Embedding(torch.nn.Module):
         return torch.nn.functional.normalize((states * mask.unsqueeze(-1)).sum(1))
 
 
-def save(name, model, *inputs):
-    torch.jit.trace(model.eval(), inputs).save(f"{name}.pt")
+def save(name, model, inputs, varying_axes):
+    shapes = [dict.fromkeys(varying_axes, torch.export.Dim.DYNAMIC) for _ in inputs]
+    program = torch.export.export(model.eval(), inputs, dynamic_shapes=shapes)
+    torch.export.save(program, f"{name}.pt2")
     torch.save(inputs, f"{name}-inputs.pt")
 
 
 torch.manual_seed(0)
 text = AutoTokenizer.from_pretrained(MINILM)(SENTENCES, padding=True, return_tensors="pt")
-save("minilm", Embedding(), text["input_ids"], text["attention_mask"])
-save("resnet18", timm.create_model("resnet18.a1_in1k", pretrained=True), torch.rand(1, 3, 224, 224))
+save("minilm", Embedding(), (text["input_ids"], text["attention_mask"]), [0, 1])
+resnet = timm.create_model("resnet18.a1_in1k", pretrained=True)
+save("resnet18", resnet, (torch.rand(2, 3, 224, 224),), [0])
