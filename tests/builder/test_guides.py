@@ -11,6 +11,7 @@ import pytest
 from support.github import TOKEN, GitHub
 from support.julia import Julia, commit_all, git
 from support.libtorch import SHARED_CACHE, run_pytorch, wheel
+from support.pretrained import transformers_site
 from support.tools import REPOSITORY, run
 
 
@@ -37,7 +38,7 @@ def follow(mirror):
         }
         if code["python"]:
             Path("guide.py").write_text(code["python"])
-            run_pytorch("guide.py")
+            run_pytorch("guide.py", more_path=[transformers_site()])
         output = run("sh", "-ec", code["sh"], env=environment)
         return output + (
             julia.run(code["julia"], project="MyProject").stdout if code["julia"] else ""
@@ -70,12 +71,14 @@ def test_use_in_a_project(follow):
 
 @pytest.mark.sweep
 def test_run_a_model(follow):
-    shape, loss = follow("run-a-model").splitlines()[-2:]
-    assert (shape, float(loss.split()[1]) < 1e-3) == ("(16, 2)", True)
+    shape, before, after = follow("run-a-model").splitlines()[-3:]
+    assert shape == "(4, 1000)"
+    assert float(after.split()[1]) < float(before.split()[1]) / 2
     Path("check.py").write_text(
-        "import torch; print(torch.jit.load('tuned.pt')(torch.rand(1, 4)).shape)"
+        "import torch\n"
+        "print(torch.export.load('tuned.pt2').module()(torch.rand(3, 3, 224, 224)).shape)"
     )
-    assert "[1, 2]" in run_pytorch("check.py")
+    assert "[3, 1000]" in run_pytorch("check.py")
 
 
 @pytest.mark.sweep

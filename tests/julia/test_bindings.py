@@ -67,10 +67,12 @@ def test_a_contributor_tests_edits_against_a_wrapper_that_is_built(doeye):
     assert re.search(r"(?s)edited\n.*\nsyntax +\| +\d", done.stdout)
 
 
-def test_the_code_of_the_reference_page(c_api, depot):
-    page = (REPOSITORY / "docs/reference/julia-interface.md").read_text()
-    code = "".join(re.findall(r"(?s)```julia\n(.*?)```", page))
-    assert code.count("@assert") > 5
+def test_the_code_of_the_reference_pages(c_api, depot, models):
+    shutil.copy(models / "linear.pt2", ".")
+    pages = [REPOSITORY / f"docs/reference/{name}.md" for name in ("julia-interface", "models")]
+    text = "".join(page.read_text() for page in pages)
+    code = "".join(re.findall(r"(?s)```julia\n(.*?)```", text))
+    assert code.count("@assert") > 10
     script = f"push!(LOAD_PATH, ARGS[1])\n{code}"
     run_julia(julia("1.6"), depot, "--compile=min", "-e", script, c_api.prefix / "share/julia")
 

@@ -71,6 +71,9 @@ checkpoint = {"epoch": 3, "model": net.state_dict(), "optimizer": adam.state_dic
 checkpoint |= {"half": x.bfloat16(), "named": dict(net.named_parameters())}
 torch.save(checkpoint, "checkpoint.pt")
 
+linear = torch.export.export(nn.Linear(4, 2), (x,), dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}])
+torch.export.save(linear, "linear.pt2")
+
 nested, inputs, keywords = Nested().eval(), (x, {"a": y, "b": y + 1}), {"shift": y[0].clone()}
 rows = {0: torch.export.Dim("rows", max=50)}
 shapes = {"x": rows, "extra": {"a": rows, "b": rows}, "shift": None}
