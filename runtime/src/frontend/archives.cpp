@@ -38,7 +38,7 @@ int torchart_archive_write(const char* path, const tensor* members, const char* 
                            int count) {
   return guarded(__func__, [&] {
     const auto values = tensors_of(members, count, "members");
-    checked_length(names, count, "names");
+    checked_length(static_cast<const void*>(names), count, "names");
     write_whole(require(path, "path"), [&](std::ostream& stream) {
       caffe2::serialize::PyTorchStreamWriter writer([&](const void* bytes, size_t size) {
         stream.write(static_cast<const char*>(bytes), static_cast<std::streamsize>(size));

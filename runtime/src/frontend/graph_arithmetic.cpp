@@ -67,7 +67,12 @@ IValue chosen(Numbers x, bool takes_second) {
   return are_whole(x) ? x[takes_second ? 1 : 0] : IValue(real_of(x[takes_second ? 1 : 0]));
 }
 
-IValue bits(Numbers x, int64_t result) { return are_flags(x) ? IValue(result != 0) : result; }
+template <class Operation>
+IValue bits(Numbers x) {
+  const int64_t result = Operation()(whole_of(x[0]), whole_of(x[1]));
+  return are_flags(x) ? IValue(result != 0) : result;
+}
+
 IValue truncated(Numbers x) { return whole_of(x[0]); }
 
 struct Arithmetic {
@@ -92,8 +97,8 @@ constexpr Arithmetic kArithmetic[] = {
     {"_operator.gt", 2, [](Numbers x) -> IValue { return is_less(x[1], x[0]); }},
     {"_operator.le", 2, [](Numbers x) -> IValue { return is_less(x[0], x[1]) || are_equal(x); }},
     {"_operator.ge", 2, [](Numbers x) -> IValue { return is_less(x[1], x[0]) || are_equal(x); }},
-    {"_operator.and_", 2, [](Numbers x) { return bits(x, whole_of(x[0]) & whole_of(x[1])); }},
-    {"_operator.or_", 2, [](Numbers x) { return bits(x, whole_of(x[0]) | whole_of(x[1])); }},
+    {"_operator.and_", 2, bits<std::bit_and<>>},
+    {"_operator.or_", 2, bits<std::bit_or<>>},
     {"_operator.lshift", 2, [](Numbers x) { return product_of({x[0], power_of({2, x[1]})}); }},
     {"_operator.rshift", 2,
      [](Numbers x) { return floored_quotient_of({x[0], power_of({2, x[1]})}); }},

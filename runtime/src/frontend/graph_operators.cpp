@@ -54,7 +54,7 @@ IValue as_declared(IValue value, const c10::TypePtr& type, const c10::Argument& 
       const bool is_repeated = value.isScalar() && declared.N().has_value();
       if (!is_repeated && !value.isTuple() && !value.isList()) break;
       const c10::TypePtr item_type = type->containedTypes()[0];
-      c10::impl::GenericList list(item_type);
+      const c10::impl::GenericList list(item_type);
       for (IValue& item : is_repeated ? Stack(declared.N().value_or(0), value) : items_in(value)) {
         list.push_back(as_declared(std::move(item), item_type, declared));
       }
