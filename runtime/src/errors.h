@@ -32,6 +32,9 @@ int guarded(const char* symbol, const Body& body) noexcept {
   }
 }
 
+// Says whose operator it is, and how to add it.
+std::string no_such_operator(const std::string& name);
+
 [[noreturn]] TORCHART_APART void fail(const std::string& message);
 [[noreturn]] TORCHART_APART void fail_null(const char* name);
 

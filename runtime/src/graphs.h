@@ -2,6 +2,8 @@
 // description.
 #pragma once
 
+#include <ATen/core/dispatch/Dispatcher.h>
+
 #include <functional>
 #include <memory>
 #include <string>
@@ -52,6 +54,10 @@ class Graph {
 // Of a tuple or a list.
 Stack items_in(const c10::IValue& sequence);
 bool is_true(const c10::IValue& value);
+
+c10::OperatorHandle operator_named(const std::string& target);
+// The place in the schema of one of a node's arguments.
+size_t position_of(const GraphNode& node, size_t index, const c10::FunctionSchema& schema);
 
 // These two give no step for a target that is not theirs.
 Step arithmetic_step(const GraphNode& node);

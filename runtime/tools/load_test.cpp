@@ -1,6 +1,7 @@
-// load_test open|compute|cudnn|nvrtc LIBRARY...
+// load_test open|compute|cudnn|nvrtc LIBRARY... [+ LIBRARY...]
 // Opens each library in turn, as a JLL does, and then uses the last: `compute` multiplies two
 // matrices and prints the product, and the other two make a first call that needs all of the set.
+// It then opens each library after the +, and prints the operators that this registers.
 // At the end it prints the path of each library in the process.
 // It uses nothing of the C++ library, so that it brings none into the process.
 #include <stdint.h>
@@ -116,6 +117,27 @@ void compute() {
   }
 }
 
+char* operator_names() {
+  char* names = nullptr;
+  call("torchart_operator_names", &names);
+  return names;
+}
+
+// Both lists are sorted, and `after` has all of `before`.
+void print_new_operators(const char* before, const char* after) {
+  printf("registers");
+  while (*after != 0) {
+    const size_t length = strcspn(after, " ");
+    if (strcspn(before, " ") == length && strncmp(before, after, length) == 0) {
+      before += length + (before[length] == ' ');
+    } else {
+      printf(" %.*s", static_cast<int>(length), after);
+    }
+    after += length + (after[length] == ' ');
+  }
+  printf("\n");
+}
+
 // Without its parts this aborts. With them and no GPU it returns an error, which is no fault.
 void start_cudnn() {
   void* handle = nullptr;
@@ -139,7 +161,17 @@ int wmain(int count, wchar_t** arguments) {
 #else
 int main(int count, char** arguments) {
 #endif
-  for (int i = 2; i < count; ++i) library = open_library(arguments[i]);
+  int next = 2;
+  for (; next < count && strcmp(narrow(arguments[next]), "+") != 0; ++next) {
+    library = open_library(arguments[next]);
+  }
+  while (++next < count) {
+    const char* before = operator_names();
+    printf("opening %s\n", narrow(arguments[next]));
+    fflush(stdout);
+    open_library(arguments[next]);
+    print_new_operators(before, operator_names());
+  }
   const char* mode = count > 2 ? narrow(arguments[1]) : "open";
   if (strcmp(mode, "compute") == 0) compute();
   if (strcmp(mode, "cudnn") == 0) start_cudnn();

@@ -110,3 +110,10 @@ wrong-machine-type:
   - "a.cpp:(.text+0x9): undefined reference to `greet(std::__cxx11::basic_string<char>)'"
   - "-- Could NOT find CUDA (missing: CUDA_NVCC_EXECUTABLE)\n-- Configuring done\na.cpp:3:1: error: expected ';'"
   - "Warning: libcudart.so.12: cannot open shared object file; running on the CPU\nKeyError: 'label'"
+operator-missing:
+  - "Unknown builtin op: torchvision::roi_align.\nCould not find any similar ops to torchvision::roi_align."
+  - "RuntimeError: operator torchvision::nms does not exist"
+  - "RuntimeError: No such operator torchaudio::forced_align"
+  - "ERROR: TorchError: m.pt2 cannot be run: this libtorch has no operator mine::scaled. It belongs to mine"
+operator-of-other-release:
+  - "Unknown builtin op: aten::scaled_dot_product_attention."

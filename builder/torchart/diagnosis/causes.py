@@ -126,6 +126,7 @@ def _diagnosis(rule: Rule, line: LogLine, detail: str) -> Diagnosis:
     name, user = (line.symbol.name, line.symbol.user) if line.symbol else ("", "")
     values = {
         "1": detail,
+        "namespace": detail.partition("::")[0],
         "symbol": name if len(name) <= _LONGEST_SYMBOL else f"{name[:_LONGEST_SYMBOL]}...",
         "user": user or "the code",
         "owner": _owner_of(name, _data()["owners"]),

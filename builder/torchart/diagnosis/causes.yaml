@@ -1,5 +1,6 @@
 # What `doctor` says of each cause, by its code. diagnoses.yaml recognises them.
-# <1> is what the rule captured. <symbol> is the missing symbol, <user> the file that needs it, and <owner> its library.
+# <1> is what the rule captured, and <namespace> its part before ::.
+# <symbol> is the missing symbol, <user> the file that needs it, and <owner> its library.
 causes:
   abi-cxx03-missing:
     cause: Code with the old string ABI, cxx03, met a libtorch with the cxx11 one.
@@ -181,6 +182,14 @@ causes:
     cause: An older OpenMP runtime, without <1>, was found before the one that the library needs.
     remedy: >-
       Take the folder of the older libgomp off LD_LIBRARY_PATH, or load libtorch before the package that brings it.
+  operator-missing:
+    cause: The model needs the operator <1>, which belongs to <namespace> and is no part of libtorch.
+    remedy: >-
+      Give `torchart install` the package, the library or the C++ sources of <namespace> as --operators PATH. An operator
+      that is written in Python cannot be added.
+  operator-of-other-release:
+    cause: The model needs PyTorch's operator <1>, which this release of libtorch does not have.
+    remedy: Give `torchart install` the release that saved the model as --torch-version.
   segment-misaligned:
     cause: >-
       The segments of <1> are damaged, as strip does to a file that patchelf has edited, or it was built for smaller

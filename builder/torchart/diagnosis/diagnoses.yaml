@@ -23,6 +23,7 @@ patterns:
   # A command line that has libtorch's two main libraries on it.
   links_torch: '^(?=.*\s-o\s)(?=.*(?:-lc10\b|libc10\.))(?=.*(?:-ltorch_cpu|libtorch_cpu\.))'
   native: '(?i:torch|cmake|ninja|\bg?cc|g\+\+|clang|\bld\b|artifact|\.(?:so|o|s|dll|dylib|cpp)\b)'
+  no_operator: '(?:Unknown builtin op:|Could not find schema for|No such operator|has no operator|\boperator(?= \S+ does not exist)) '
   on_macos: 'for architecture (?:arm64|x86_64)|\.dylib'
 
 # Which of libtorch's libraries has a symbol.
@@ -150,6 +151,12 @@ rules:
       - '(?:Cannot|without) .*ATen_cuda library'
     unless_log: "Could not run '(?!aten::empty)"
     decide: '`torchart archs` on libtorch''s folder finds no GPU code in a CPU build.'
+
+  # Models.
+  - causes: [operator-of-other-release]
+    matches: ['<no_operator>((?:aten|prims?|quantized)::\w+)']
+  - causes: [operator-missing]
+    matches: ['<no_operator>(\w+::\w+)']
 
   # Two copies of libtorch.
   - causes: [two-libtorchs]

@@ -66,6 +66,7 @@ include("models/exported_inputs.jl")
 include("models/exported_graphs.jl")
 include("models/exported_archives.jl")
 include("models/exported.jl")
+include("operators.jl")
 include("training/optimizers.jl")
 include("training/update_rules.jl")
 @specialize
@@ -99,6 +100,8 @@ const _PUBLIC = [
     :AdamW,
     :step!,
     :zero_grad!,
+    :operator,
+    :load_operators,
 ]
 VERSION >= v"1.11" && eval(Expr(:public, _PUBLIC..., map(nameof, _OWN_TYPES)...))
 

@@ -92,11 +92,33 @@ std::string current_exception_text() {
   }
 }
 
+// TorchScript's and AOTInductor's words for it, after which they say nothing that helps.
+std::string with_operator_explained(const std::string& text) {
+  for (const std::string words : {"Unknown builtin op: ", "Could not find schema for "}) {
+    const size_t found = text.find(words);
+    if (found == std::string::npos) continue;
+    const size_t start = found + words.size();
+    return no_such_operator(text.substr(start, text.find_first_of(". \n", start) - start));
+  }
+  return text;
+}
+
 }  // namespace
+
+std::string no_such_operator(const std::string& name) {
+  const std::string start = "this libtorch has no operator " + name + ". ";
+  const std::string owner = name.substr(0, name.find("::"));
+  if (owner == "aten" || owner == "prim" || owner == "prims" || owner == "quantized") {
+    return start + "If another release of PyTorch has it, give `torchart install` that --torch-version.";
+  }
+  return start + "It belongs to " + owner + ", which is no part of libtorch. Give `torchart install` "
+         "the package, the library or the C++ sources of " + owner + " as --operators PATH. "
+         "An operator that is written in Python cannot be added.";
+}
 
 int report_exception(const char* symbol) noexcept {
   try {
-    const std::string message = fitted(std::string(symbol) + ": " + current_exception_text());
+    const std::string message = fitted(std::string(symbol) + ": " + with_operator_explained(current_exception_text()));
     std::lock_guard<std::mutex> lock(shared().mutex);
     char* buffer = next_buffer();
     std::memcpy(buffer, message.c_str(), message.size() + 1);

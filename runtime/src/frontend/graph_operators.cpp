@@ -1,6 +1,4 @@
 // A graph's calls of the dispatcher. Arguments are converted as Python's binding converts them.
-#include <ATen/core/dispatch/Dispatcher.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -11,14 +9,6 @@ using namespace torchart;
 using c10::IValue;
 
 namespace {
-
-c10::OperatorHandle operator_named(const std::string& target) {
-  const size_t dot = target.find('.');
-  const std::string overload = dot == std::string::npos ? "" : target.substr(dot + 1);
-  const auto found = c10::Dispatcher::singleton().findSchema({target.substr(0, dot), overload});
-  if (!found) fail("this libtorch has no operator " + target);
-  return *found;
-}
 
 // Like a number, and unlike other tensors with no dimensions, it does not widen a result's dtype.
 at::Tensor wrapped_number(const IValue& number) {
@@ -65,17 +55,6 @@ IValue as_declared(IValue value, const c10::TypePtr& type, const c10::Argument& 
       if (value.type()->isSubtypeOf(type)) return value;
   }
   fail(declared.name() + " has to be " + type->str() + ", and is " + value.tagKind());
-}
-
-// The argument's position in the schema.
-size_t position_of(const GraphNode& node, size_t index, const c10::FunctionSchema& schema) {
-  const auto& declared = schema.arguments();
-  for (size_t position = 0; position < declared.size(); ++position) {
-    const std::string& name = node.names[index];
-    if (name.empty() ? position == index : name == declared[position].name()) return position;
-  }
-  fail(c10::str("this libtorch's ", schema, " has no argument ",
-                node.names[index].empty() ? std::to_string(index + 1) : node.names[index]));
 }
 
 void require_kernel(const c10::OperatorHandle& handle, const GraphNode& node) {
@@ -140,6 +119,25 @@ struct OperatorCall {
 };
 
 }  // namespace
+
+c10::OperatorHandle torchart::operator_named(const std::string& target) {
+  const size_t dot = target.find('.');
+  const std::string overload = dot == std::string::npos ? "" : target.substr(dot + 1);
+  const auto found = c10::Dispatcher::singleton().findSchema({target.substr(0, dot), overload});
+  if (!found) fail(no_such_operator(target));
+  return *found;
+}
+
+size_t torchart::position_of(const GraphNode& node, size_t index,
+                             const c10::FunctionSchema& schema) {
+  const auto& declared = schema.arguments();
+  for (size_t position = 0; position < declared.size(); ++position) {
+    const std::string& name = node.names[index];
+    if (name.empty() ? position == index : name == declared[position].name()) return position;
+  }
+  fail(c10::str("this libtorch's ", schema, " has no argument ",
+                node.names[index].empty() ? std::to_string(index + 1) : node.names[index]));
+}
 
 Step torchart::operator_step(GraphNode& node, const IValue& common_dtype) {
   OperatorCall call{operator_named(node.target), {}, {}, common_dtype, false};

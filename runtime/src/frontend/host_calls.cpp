@@ -41,6 +41,13 @@ struct WarningCollector : c10::WarningHandler {
 #endif
 
   static void collect(const std::string& text) {
+    // libtorch would go on, and leave out the gradients of all that comes before the operator.
+    const size_t end_of_name = text.find(": an autograd kernel was not registered");
+    if (end_of_name != std::string::npos) {
+      fail("gradients cannot flow through " + text.substr(0, end_of_name) +
+           ", as its library has no derivative for it. Its package may have one only in Python. "
+           "Give the operator detached inputs, or register a kernel for Autograd in C++.");
+    }
     if (host_call.warnings == nullptr) host_call.warnings = new std::string;
     // A model may warn in a loop.
     const std::string entry = text + '\f';

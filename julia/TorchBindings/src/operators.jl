@@ -1,0 +1,92 @@
+# Operators by name, whichever library has registered them.
+
+"What `operator` gives: a function that calls the first of its overloads that takes the arguments."
+struct Operator <: Function
+    name::String
+    overloads::Vector{String}
+end
+
+_operator_names() = String.(split(torchart_operator_names(), ' '))
+
+"""
+    operator(name)
+
+Any operator that is registered with libtorch, such as "torchvision::nms", as a function. It has
+the defaults of the operator's schema, and takes any argument as a keyword. A name such as
+"aten::add.Tensor" chooses one overload. Indexes and dimensions count from 0, as in PyTorch.
+"""
+function operator(name::Union{AbstractString, Symbol})
+    wanted = String(name)::String
+    occursin("::", wanted) ||
+        throw(ArgumentError(
+            "an operator's name is like \"torchvision::nms\", and not $(repr(wanted))",
+        ))
+    overloads = filter(each -> each == wanted || startswith(each, "$wanted."), _operator_names())
+    # This says why there is none.
+    isempty(overloads) && torchart_operator_schema(wanted)
+    return Operator(wanted, overloads)
+end
+
+function _operator_argument(value)
+    value isa Type && return _dtype(value)
+    return value isa Tuple ? Any[_operator_argument(item) for item in value] : value
+end
+
+function (called::Operator)(inputs...; keywords...)
+    given = Any[_operator_argument(input) for input in inputs]
+    named = Dict{String, Any}(String(name) => _operator_argument(each) for (name, each) in keywords)
+    by_name = _ivalue(named)
+    call = handles -> torchart_operator_call(called.overloads, handles, by_name)
+    results = _unpacked(_passing(call, given))
+    _free(by_name)
+    for argument in vcat(given, collect(Any, values(named)))
+        for each in (argument isa AbstractVector ? argument : (argument,))
+            each isa Tensor || continue
+            _write_back(each)
+            foreach(result -> _passing_mirror(each, result), results)
+        end
+    end
+    return isempty(results) ? nothing : length(results) == 1 ? results[1] : (results...,)
+end
+
+Base.show(io::IO, shown::Operator) = print(io, "operator(", repr(shown.name), ")")
+
+function Base.show(io::IO, ::MIME"text/plain", shown::Operator)
+    return join(io, map(torchart_operator_schema, shown.overloads), '\n')
+end
+
+"One of `registered` that a library would define again, at which libtorch would end the process."
+function _defined_again(path::String, registered::Vector{String})
+    content = read(path, String)
+    schemas = filter(text -> occursin("->", text) && isvalid(text), split(content, '\0'))
+    defined = Set{String}(first(split(schema, '(')) for schema in schemas)
+    for name in registered
+        owner, own_name = split(name, "::"; limit = 2)
+        is_defined = name in defined || (own_name in defined && occursin(owner, content))
+        is_defined && owner != "aten" && return name
+    end
+    return nothing
+end
+
+"""
+    load_operators(path)
+
+Open a shared library of operators, and return the names of those that it registers. It has to be
+built for this libtorch. `torchart install --operators` checks that, and has it opened every time.
+"""
+function load_operators(path::AbstractString)
+    file, before = abspath(String(path)::String), _operator_names()
+    advice = "`torchart install --operators` takes a package or a folder of sources too, and says what does not fit."
+    isfile(file) || throw(TorchError("$file is not a file. $advice"))
+    Libdl.dlopen(file, Libdl.RTLD_LAZY | Libdl.RTLD_NOLOAD; throw_error = false) === nothing ||
+        return String[]
+    again = _defined_again(file, before)
+    again === nothing ||
+        throw(TorchError("$file defines $again, which another library has registered already."))
+    try
+        Libdl.dlopen(file, Libdl.RTLD_NOW | Libdl.RTLD_DEEPBIND)
+    catch failure
+        failure isa ErrorException ? throw(TorchError("$(failure.msg)\n$advice")) : rethrow()
+    end
+    return setdiff(_operator_names(), before)
+end
