@@ -56,7 +56,7 @@ def small_zip(variant, version="2.13.0", schemas=("abs(Tensor self) -> Tensor",)
     return zip_of(root, Path(f"libtorch-{arch}-{root.name}.zip"))
 
 
-def run_script(call, workspace, compiler, archive=None):
+def run_script(call, workspace, compiler, archive=None, operators=None):
     """Run a call's script in a workspace like BinaryBuilder's, and return its prefix."""
     prefix, (*remote, bundled) = workspace / "destdir", call["sources"]
     shutil.copytree(bundled["path"], workspace / "srcdir" / bundled["target"])
@@ -65,7 +65,8 @@ def run_script(call, workspace, compiler, archive=None):
             shutil.unpack_archive(archive, workspace / "srcdir" / source["target"])
         else:
             require("unzip")
-            shutil.copy(archive, workspace / "srcdir" / source["target"])
+            is_wheel = source["target"].startswith("operators")
+            shutil.copy(operators if is_wheel else archive, workspace / "srcdir" / source["target"])
     (workspace / "target.cmake").write_text(f"""
         set(CMAKE_SYSTEM_NAME Linux)
         set(CMAKE_SYSTEM_PROCESSOR x86_64)

@@ -101,19 +101,24 @@ def generate(
     **options: Any,
 ) -> GeneratedProject:
     """Write the wrapper's sources and build files into `out`. Only `force` replaces edited ones."""
+    from torchart.pipeline.operators import place_prebuilt
     from torchart.pipeline.plan import plan_only
     from torchart.wrapper.project import write_project
 
     settings, context = configured(config, update_lock, context)
     job, folder = one_target(settings, Settings.parse(options)).job, Path(out).resolve()
-    if job.wrapper and job.wrapper.resolve() == folder:
-        raise InputError(f"--out {out} is the folder of --wrapper.", "Choose another --out.")
-    with context.cache.lock(f"project {folder}"):
+    for option, sources in (("wrapper", job.wrapper), *(("operators", e) for e in job.operators)):
+        if sources and Path(sources).resolve() == folder:
+            raise InputError(f"--out {out} is the folder of --{option}.", "Choose another --out.")
+    with context.cache.lock(f"project {folder}"), context.cache.workspace() as work:
         plan = plan_only(job, context)
-        write_project(plan.wrapper.files, Path(out), force)
+        files = dict(plan.wrapper.files)
+        for each in place_prebuilt(plan, work / "prebuilt"):
+            files[each.path.relative_to(work).as_posix()] = each.path.read_bytes()
+        write_project(files, Path(out), force)
     return GeneratedProject(
         out=Path(out).absolute(),
-        files=sorted(plan.wrapper.files),
+        files=sorted(files),
         torch_root=plan.libtorch.tree.root,
         torch_version=str(plan.libtorch.version),
         variant=str(plan.libtorch.variant),

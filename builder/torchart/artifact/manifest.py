@@ -35,6 +35,15 @@ class ManifestLibrary:
 
 
 @dataclass(frozen=True)
+class OperatorLibrary:
+    """A library that is opened after the wrapper. `registers` is None if it could not be tried."""
+
+    name: str
+    origin: str
+    registers: tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
 class Provenance:
     """How an artifact was made. It is a record for people, on which no command depends."""
 
@@ -64,6 +73,7 @@ class Manifest:
     gpu_architectures: tuple[str, ...] = ()
     omitted: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     jlls: Mapping[str, str] = field(default_factory=dict)
+    operators: tuple[OperatorLibrary, ...] = ()
 
     @property
     def is_split(self) -> bool:
@@ -121,6 +131,14 @@ class Manifest:
                 _matching(r"\w+_jll", name): _matching(r"\d+(\.\d+)?", bound)
                 for name, bound in document.get("jlls", {}).items()
             },
+            operators=tuple(
+                OperatorLibrary(
+                    _matching(r"[^/\\]+", row["name"]),
+                    _typed(str, row["origin"]),
+                    None if row["registers"] is None else _texts(row["registers"]),
+                )
+                for row in document.get("operators", [])
+            ),
         )
 
     def as_dict(self) -> dict[str, Any]:
@@ -145,6 +163,7 @@ class Manifest:
             "gpu_architectures": list(self.gpu_architectures),
             **({"omitted": {k: list(v) for k, v in self.omitted.items()}} if self.omitted else {}),
             **({"jlls": dict(self.jlls)} if self.jlls else {}),
+            **({"operators": [*map(asdict, self.operators)]} if self.operators else {}),
         }
 
     def encode(self) -> bytes:

@@ -1,7 +1,7 @@
 """The load test: a child process with an empty environment computes with a wrapper."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from torchart.auditing.subject import Subject
@@ -27,10 +27,14 @@ _FIRST_CALLS = {"cudnnCreate": "cudnn", "nvrtcCompileProgram": "nvrtc"}
 
 @dataclass(frozen=True)
 class LoadTest:
-    """How the load test went. `state` is `run`, `emulated` or `not run`."""
+    """How the load test went. `state` is `run`, `emulated` or `not run`.
+
+    `registered` has the operators that each library of those has added.
+    """
 
     state: str
     findings: list[Finding]
+    registered: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 def load_test(
@@ -40,6 +44,7 @@ def load_test(
     tools: Toolchain,
     scratch: Path,
     context: Context,
+    operators: Sequence[Path] = (),
 ) -> LoadTest:
     """Open the libraries in order. With `computes`, the last is a wrapper whose symbols we know."""
     launcher, wrapper = tools.launcher, libraries[-1].name
@@ -54,16 +59,21 @@ def load_test(
         system.program_command(tools.compiler, source, program), context, "Compiling the load test"
     )
     command: list[str | Path] = [*launcher.emulator, program, "compute" if computes else "open"]
-    command += [*tools.runtime, *libraries]
+    command += [*tools.runtime, *libraries, "+", *operators]
     outcome = run(command, context, launcher.environment)
     state, lines = "emulated" if launcher.emulator else "run", outcome.output.splitlines()
     if outcome.status != 0:
         code, cause = "load-failed", f"it does not work: {outcome.tail(5)}"
+        tried = [line for line in lines if line.startswith("opening ")]
+        wrapper = tried[-1].removeprefix("opening ") if tried else wrapper
+        wrapper = Path(wrapper).name
     elif computes and _EXPECTED not in lines:
         code, cause = "wrong-result", f"it did not give the {_EXPECTED}"
     else:
         gaps = _gaps(libraries, program, tools, context)
-        return LoadTest(state, [*_loaded_from_outside(libraries, lines), *gaps])
+        added = (tuple(line.split()[1:]) for line in lines if line.startswith("registers"))
+        registered = dict(zip((path.name for path in operators), added, strict=False))
+        return LoadTest(state, [*_loaded_from_outside(libraries, lines), *gaps], registered)
     return LoadTest(state, [Finding(code, wrapper, cause, advise(command, outcome, context))])
 
 
@@ -88,7 +98,9 @@ def load_subject(subject: Subject, scratch: Path, context: Context) -> LoadTest:
     parts = (each for each in subject.binaries if whole_of(each.file_name, names))
     sets = sorted((*wholes, *parts), key=lambda each: len(subject.chains(each)))
     paths = [binary.path.absolute() for binary in (*sets, *entries)]
-    return load_test(paths, last.symbols.exported >= _CALLED, from_host, tools, scratch, context)
+    operators = [last.path.absolute().with_name(name) for name in subject.operators]
+    computes = last.symbols.exported >= _CALLED
+    return load_test(paths, computes, from_host, tools, scratch, context, operators)
 
 
 def _gaps(

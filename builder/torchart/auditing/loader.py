@@ -45,7 +45,8 @@ def _load(subject: Subject, root: Binary) -> Load:
                 absent.append(name)
                 continue
             # NVIDIA's may not be changed, so they are opened one by one, ahead of their users.
-            if not (found or is_nvidias(name) or is_nvidias(user.file_name)):
+            is_open = is_nvidias(name) or is_nvidias(user.file_name)
+            if not (found or is_open or user.file_name in subject.operators):
                 unreached.append((user, name))
             by_name[name] = library
             by_name.setdefault(library.linkage.soname or name, library)

@@ -132,6 +132,7 @@ def _subject(
         triple=manifest.triple,
         elsewhere=frozenset((*others, *(manifest.base_libraries or ()))),
         has_own_sources=manifest.has_own_sources,
+        operators=tuple(each.name for each in manifest.operators),
         awaited_base=base if manifest.is_split else None,
     )
 

@@ -64,12 +64,17 @@ class Subject:
     has_base: bool = False
     # The distributions that a wheel requires, in lower case.
     requirements: frozenset[str] = frozenset()
+    # The libraries that the JLL opens after the wrapper, in order.
+    operators: tuple[str, ...] = ()
 
     def with_base(self, base: "Subject") -> "Subject":
         """Add the libtorch of a split artifact, as if it lay beside the wrapper."""
         return replace(
             self,
-            binaries=[*self.binaries, *(binary for binary in base.binaries if not binary.api)],
+            binaries=[
+                *self.binaries,
+                *(binary for binary in base.binaries if _is_libtorchs(binary, base)),
+            ],
             unreadable={**base.unreadable, **self.unreadable},
             elsewhere=base.elsewhere,
             awaited_base=None,
@@ -139,3 +144,7 @@ class Subject:
 
 def _needs_of(binary: Binary) -> tuple[str, ...]:
     return binary.linkage.needed
+
+
+def _is_libtorchs(binary: Binary, base: Subject) -> bool:
+    return not binary.api and binary.file_name not in base.operators

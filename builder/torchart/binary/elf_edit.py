@@ -34,12 +34,21 @@ def drop_foreign_run_paths(path: Path) -> bool:
 
     Returns whether there were others.
     """
+    return _keep_run_paths(path, (b"$ORIGIN", b"${ORIGIN}"))
+
+
+def look_beside(path: Path) -> None:
+    """Make $ORIGIN the whole run path, of a library that has one."""
+    _keep_run_paths(path, ())
+
+
+def _keep_run_paths(path: Path, starts: tuple[bytes, ...]) -> bool:
     with open_image(path) as image, path.open("r+b") as output:
         tags = [tag for tag in image.tags if tag.kind in (DT_RUNPATH, DT_RPATH)]
         has_changed = False
         for start in {tag.value for tag in tags}:
             old = image.strings[start : image.strings.index(0, start)]
-            own = (f for f in old.split(b":") if f.startswith((b"$ORIGIN", b"${ORIGIN}")))
+            own = (f for f in old.split(b":") if f.startswith(starts))
             if (new := b":".join(own) or b"$ORIGIN") == old:
                 continue
             # A linker stores a name only once if it is the end of another, such as this path.

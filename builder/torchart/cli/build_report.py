@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from torchart.cli.output import table
 from torchart.core.errors import TorchartError
+from torchart.core.finding import some_of
 from torchart.core.shell import command_line
 from torchart.core.sizes import megabytes
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from torchart.api.building import Attempt
     from torchart.artifact.bind import Destination
     from torchart.artifact.entry import Entry
+    from torchart.artifact.manifest import Manifest
     from torchart.pipeline.result import Build, BuildResult
 
 NVIDIA_TERMS = (
@@ -101,9 +103,16 @@ def summary(built: Build) -> list[str]:
         ("Tested", _TESTED[result.load_test]),
         ("Needs", ", ".join(built.needs)),
         *([("Omitted", ", ".join(result.manifest.omitted))] if result.manifest.omitted else ()),
+        *(("Operators", text) for text in operator_lines(result.manifest)),
         ("Next", _verify_command(destination, result.load_test == "run")),
     ]
     return [*(_where_the_bytes_are(result) if result.gpu_code else ()), *table(rows)]
+
+
+def operator_lines(manifest: Manifest) -> Iterator[str]:
+    for library in manifest.operators:
+        if library.registers != ():
+            yield f"{library.name}: {some_of(library.registers or ['not tried'])}"
 
 
 def _all_tarballs(built: Build) -> list[Path]:

@@ -12,7 +12,7 @@ from torchart.cli.output import invoke
 from torchart.config.option import Option
 from torchart.config.settings import SETTINGS, options_of
 
-_TYPES = {"switch": bool, "number": int, "path": Path, "paths": list[Path]}
+_TYPES = {"switch": bool, "number": int, "path": Path, "paths": list[Path], "locations": list[str]}
 
 
 def as_command(name: str, function: Callable[..., int | None]) -> Callable[..., None]:

@@ -119,7 +119,7 @@ class _Reader:
         kind = SETTINGS[key].kind
         if kind == "list":
             return ";".join(map(self.text, self.items(node)))
-        if kind == "paths":
+        if kind in ("paths", "locations"):
             return [self._location(self.text(item)) for item in self.items(node)]
         text, allowed = self.text(node), _TRUTHS if kind == "switch" else SETTINGS[key].choices
         if allowed and text.lower() not in allowed:

@@ -29,6 +29,8 @@ class Job:
     cuda_jlls: bool = False
     cuda_omit: tuple[str, ...] = ()
     compression: str = SETTINGS["compression"].default
+    # In a split build they go with libtorch, into the artifact of `base`.
+    operators: tuple[str, ...] = ()
 
     @property
     def cuda_libs(self) -> str:
@@ -44,4 +46,9 @@ class Job:
             raise InputError(
                 f"--split makes a TorchCAPI beside Torch, so its api cannot be {self.api}.",
                 "Use torch_c_api, which then builds both interfaces, or leave --split out.",
+            )
+        if self.operators and self.wrapper and not self.split:
+            raise InputError(
+                "--operators adds to the generated wrapper, which --wrapper replaces.",
+                "Put the operators' sources into the folder of --wrapper, or give --split.",
             )

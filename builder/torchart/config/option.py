@@ -5,7 +5,9 @@ from dataclasses import field
 from typing import Any, Literal, NamedTuple
 
 # A location is a path or a URL, and a program is a path or a name to look for on PATH.
-Kind = Literal["text", "list", "switch", "number", "path", "paths", "location", "program"]
+Kind = Literal[
+    "text", "list", "switch", "number", "path", "paths", "location", "locations", "program"
+]
 
 
 class Option(NamedTuple):

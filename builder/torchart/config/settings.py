@@ -98,6 +98,10 @@ class Settings:
         "Your own wrapper sources, in place of generated ones.", _GENERATING, _WRAPPER, "DIR",
         "path",
     ).field()
+    operators: tuple[str, ...] | None = Option(
+        "Add operators from sources, a library or a package. May be repeated.", _GENERATING,
+        _WRAPPER, "PATH|URL", "locations",
+    ).field()
     license: str | None = Option(
         "PyTorch's licence, for an archive with none.", _GENERATING, _WRAPPER, "FILE|URL",
         "location",
@@ -230,6 +234,7 @@ def parse_value(key: str, value: Any) -> Any:
         value = option.choices[option.choices.index(value)]
     if isinstance(option.parse, str):
         return resolve_name(option.parse)(str(value))
-    if option.kind == "paths":
-        return (Path(value),) if isinstance(value, str | Path) else tuple(map(Path, value))
+    if option.kind in ("paths", "locations"):
+        items = [value] if isinstance(value, str | Path) else value
+        return tuple(map(Path if option.kind == "paths" else str, items))
     return (option.parse or {"switch": bool, "path": Path}.get(option.kind, str))(value)

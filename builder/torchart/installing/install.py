@@ -84,6 +84,8 @@ def install_results(
 ) -> tuple[list[WrittenPackage], bool]:
     """Write a package for each result, Torch first. Also says whether the project changed."""
     step, plans = context.progress.step, _plans(results, project)
+    for warning in (warning for plan in plans for warning in plan.warnings):
+        context.progress.warn(warning)
     paths = {plan.name: f"{PACKAGES}/{plan.name}" for plan in plans}
     tarballs = [tarball for result in results for tarball in result.tarballs.values()]
     files = [plan.folder / name for plan in plans for name in (*plan.files, *plan.stale)]
@@ -117,6 +119,17 @@ def _with_its_packages(project: JuliaProject, flags: Settings) -> Settings:
     return flags
 
 
+def _require_room_for_wrapper(project: JuliaProject, api: str | None) -> None:
+    """Refuse own sources in place of a wrapper that another of the project's packages calls."""
+    users = [package_name("torch_c_api"), *(["TorchCAPI_jll"] if api == "doeye_caml" else [])]
+    if user := next(filter(project.depends_on, users), None):
+        raise InputError(
+            f"The project's {user} needs the generated wrapper, which --wrapper would replace.",
+            "To add operators of your own, give their folder as --operators. To replace the "
+            "wrapper, run `torchart uninstall` first, or choose another --project.",
+        )
+
+
 def _release_of(project: JuliaProject) -> Version | None:
     release = read_record(project.folder / PACKAGES / "Torch_jll").get("release")
     return parse_version(str(release)) if release else None
@@ -126,6 +139,7 @@ def choose_jobs(
     project: JuliaProject, config: Config, flags: Settings, is_auto: bool, context: Context
 ) -> list[tuple[Job, VariantChoice]]:
     """Return the jobs that would do, best first."""
+    asked_api = flags.api
     flags, cuda = _with_its_packages(project, flags), CudaInProject.find(project, context)
     if cuda.obstacle:
         context.progress.notice(f"--cuda-libs jll is not the default here: {cuda.obstacle}.")
@@ -133,6 +147,8 @@ def choose_jobs(
         torch_version=_release_of(project), cuda_libs=cuda.cuda_libs, cuda_omit=OPTIONAL_LIBRARIES
     )
     job = one_target(config, flags, defaults).job
+    if job.wrapper:
+        _require_room_for_wrapper(project, asked_api)
     request = job.request
     if not Triple.host().with_tags(cxxstring_abi=None).matches(request.triple):
         raise InputError(

@@ -134,6 +134,11 @@ def plan_jll(builds: Builds, folder: Path, version: str | None = None) -> Packag
         f"{name} no longer has the product {product}."
         for product in sorted(leftovers.products - {library, "libtorch", "libtorch_cpu"})
     ]
+    if dropped := sorted(_operators(earlier.get("builds", [])) - _operators(described)):
+        warnings.append(
+            f"{name} no longer has the operators of {', '.join(dropped)}. "
+            "To keep them, give --operators again, or put it into torchart.yaml."
+        )
     if choice.kept and version is None and earlier.get("release") != release:
         warnings.append(
             f"{name} stays at {choice.kept} although libtorch is now {release}. A registry needs "
@@ -181,6 +186,7 @@ def _describe(build: PlatformBuild) -> dict[str, Any]:
         "glibcxx": floors["glibcxx"] or "0",
         "gpu_architectures": list(whole.gpu_architectures),
         "libraries": [*from_host, *_libraries(manifest)],
+        **({"operators": [each.name for each in manifest.operators]} if manifest.operators else {}),
     }
 
 
@@ -205,6 +211,10 @@ def _hashes(builds: Sequence[Mapping[str, Any]]) -> dict[object, object]:
     A main artifact's hash covers those split off from it. A new URL is no new artifact.
     """
     return {build.get("triple"): build.get("tree_hash") for build in builds}
+
+
+def _operators(builds: Sequence[Mapping[str, Any]]) -> set[str]:
+    return {name for build in builds for name in build.get("operators", ())}
 
 
 def _base_line(folder: Path, release: str) -> str:

@@ -15,7 +15,7 @@ from torchart.host.context import Context
 from torchart.libraries.nvidia.gpu_code import Survey
 from torchart.libraries.nvidia.headers import cuda_locations
 from torchart.libraries.resolve import Library, Resolution
-from torchart.pipeline.inputs import BuildInputs, digest
+from torchart.pipeline.inputs import BuildInputs, digest, digest_of_files
 from torchart.pipeline.parts import keep_part, restore_part
 from torchart.pipeline.plan import BuildPlan
 from torchart.pipeline.result import Stamps
@@ -62,36 +62,52 @@ def compiling(
     locations |= system_of(plan.triple).cmake_settings(compiler, libraries)
     if cuda:
         locations |= cuda_locations(plan.finder, found, cuda)
-    if cuda and custom and custom.cuda:
+    # The runtime is most of the work, and the same for both interfaces and for any operators.
+    omitted = plan.finder.omission.by_package
+    runtime_key = digest([plan.inputs.compiling_key(context), options, locations, omitted])
+    for_nvcc = [each.origin / name for each in plan.inputs.own_sources for name in each.cuda]
+    if cuda and for_nvcc:
         options["CMAKE_CUDA_ARCHITECTURES"] = (job.cuda_arch or _built_for(found)).cmake_list()
-        locations["CMAKE_CUDA_COMPILER"] = _nvcc(plan.inputs, custom.cuda[0])
+        locations["CMAKE_CUDA_COMPILER"] = _nvcc(plan.inputs, for_nvcc[0])
         locations["CMAKE_CUDA_HOST_COMPILER"] = compiler.command[0]
+    compilation, installed = Compilation(options), work / "prefix.zip"
+    key = digest([runtime_key, options, locations, digest_of_files(plan.wrapper.files)])
+    if (read := _restore(context, key, installed)) is not None:
+        shutil.unpack_archive(installed, work / "prefix")
+        compilation.files_read = read
+        yield compilation
+        return
+
     write_project(plan.wrapper.files, work / "source")
-    # The runtime is most of the work, and the same for both interfaces.
-    key = digest(
-        [plan.inputs.compiling_key(context), options, locations, plan.finder.omission.by_package]
-    )
     runtime = work / ("runtime.obj" if compiler.has_msvc_abi else "runtime.o")
-    kept = None if custom else restore_part(context.cache, key, runtime)
-    if kept is not None and stamps_of(kept) == kept:
+    kept = None if custom else _restore(context, runtime_key, runtime)
+    if kept is not None:
         locations["RUNTIME_OBJECT"] = runtime
-    compilation = Compilation(options)
     try:
         with building(work, {**options, **locations}, compiler, context):
             yield compilation
     except ToolchainError as failure:
-        if custom is None:
-            raise
-        leak = None if cuda else explain_cuda_leak(custom, failure)
-        raise leak or explain_failure(
-            custom, failure, work / "source", plan.libtorch.version
-        ) from None
+        raise _explained(failure, plan, work / "source") from None
     read = stamps_of(files_read(work, compiler, context, plan.libtorch.tree.root))
-    if "RUNTIME_OBJECT" in locations:
-        read |= kept or {}
-    elif compiled := runtime_object(work):
-        keep_part(context.cache, key, compiled, read)
-    compilation.files_read = read
+    if kept is None and (compiled := runtime_object(work)):
+        keep_part(context.cache, runtime_key, compiled, read)
+    compilation.files_read = read | (kept or {})
+    shutil.make_archive(str(work / "prefix"), "zip", work / "prefix")
+    keep_part(context.cache, key, installed, compilation.files_read)
+
+
+def _restore(context: Context, key: str, target: Path) -> Stamps | None:
+    """Restore what was compiled, and return what it has read, unless any of that has changed."""
+    read = restore_part(context.cache, key, target)
+    return dict(read) if read is not None and stamps_of(read) == read else None
+
+
+def _explained(failure: ToolchainError, plan: BuildPlan, project: Path) -> ToolchainError:
+    for sources in plan.inputs.own_sources:
+        if leak := not plan.libtorch.variant.cuda and explain_cuda_leak(sources, failure):
+            return leak
+        failure = explain_failure(sources, failure, project, plan.libtorch.version)
+    return failure
 
 
 def require_compiles(plans: Sequence[BuildPlan], context: Context) -> None:
@@ -126,7 +142,7 @@ def _built_for(found: Resolution) -> Architectures:
     return Survey.of(map(take_inventory, own)).built_for
 
 
-def _nvcc(inputs: BuildInputs, source: str) -> str:
+def _nvcc(inputs: BuildInputs, source: Path) -> str:
     roots = [
         *inputs.job.cuda_paths,
         *filter(None, map(inputs.environment.get, ("CUDA_HOME", "CUDA_PATH"))),
@@ -139,6 +155,6 @@ def _nvcc(inputs: BuildInputs, source: str) -> str:
     if found := next(filter(None, (shutil.which(name) for name in candidates if name)), None):
         return found
     raise ToolchainError(
-        f"The wrapper's {source} needs nvcc, and there is none.",
+        f"{source} needs nvcc, and there is none.",
         "Put it on PATH, or name its toolkit with --cuda-path.",
     )

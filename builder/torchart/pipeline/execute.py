@@ -6,7 +6,7 @@ from pathlib import Path
 
 from torchart.artifact.entry import tarball_stem
 from torchart.artifact.gzip import HIGHEST_LEVEL, USUAL_LEVEL
-from torchart.artifact.manifest import BASE_ARTIFACT
+from torchart.artifact.manifest import BASE_ARTIFACT, OperatorLibrary
 from torchart.artifact.tarball import Compression
 from torchart.auditing.load_test import LoadTest, load_test
 from torchart.auditing.opening import open_folder
@@ -20,6 +20,7 @@ from torchart.host.progress import Progress
 from torchart.libraries.resolve import Resolution
 from torchart.pipeline.compile import compiled_wrapper, compiling
 from torchart.pipeline.describe import describe_build
+from torchart.pipeline.operators import needed_by, place_operators, prebuilt_to_ship
 from torchart.pipeline.pack import Packer
 from torchart.pipeline.plan import BuildPlan
 from torchart.pipeline.result import BuildResult, CudaSearch
@@ -35,8 +36,11 @@ def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildRe
     step, job, toolchain = context.progress.step, plan.inputs.job, _toolchain_for(plan)
     with step("Find the libraries"):
         found = plan.finder.resolve()
+        prebuilt = [library.path for library in prebuilt_to_ship(plan)]
         toolchain = toolchain.able_to_load(
-            [library.path for library in found.libraries], _runtime_of(plan), context
+            [*(library.path for library in found.libraries), *prebuilt],
+            _runtime_of(plan, prebuilt),
+            context,
         )
     _require_room(plan, found, out, context)
     stage = Stage(
@@ -56,7 +60,8 @@ def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildRe
             staged = [] if job.split else _stage_libtorch(plan, found, stage)
             packer.compress_libraries(staged, busy_cores=1)
         wrapper = compiled_wrapper(plan, work)
-        found, extra = plan.finder.extend(found, wrapper.needed)
+        operators = place_operators(plan, wrapper.prefix, stage.root / stage.name)
+        found, extra = plan.finder.extend(found, [*wrapper.needed, *needed_by(operators)])
         if job.split and extra:
             raise InputError(
                 f"The wrapper links {extra[0].name}, which the {BASE_ARTIFACT} artifact lacks.",
@@ -69,12 +74,18 @@ def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildRe
         staged += stage.add_libraries([*extra, wrapper.library])
         stage.add_installation(wrapper.prefix)
     with step("Audit and load"):
-        checked = _check(plan, stage, [*in_base, *staged], found, toolchain, context)
+        paths = [each.path for each in operators]
+        checked = _check(plan, stage, [*in_base, *staged], paths, found, toolchain)
     with step("Pack"):
         manifest = describe_build(
             plan, toolchain.compiler, compilation.options, wrapper.needed, found.libraries
         )
-        packed = packer.pack(staged, () if job.split else found.from_host, manifest)
+        listed = (
+            OperatorLibrary(each.path.name, each.origin, checked.registered.get(each.path.name))
+            for each in operators
+        )
+        manifest = replace(manifest, operators=tuple(listed))
+        packed = packer.pack(staged, () if job.split else found.from_host, manifest, paths)
 
     found_by_checks = [f"{f} {f.fix}" for f in checked.findings if f.severity == "warning"]
     return replace(
@@ -99,10 +110,12 @@ def _toolchain_for(plan: BuildPlan) -> Toolchain:
     return toolchain
 
 
-def _runtime_of(plan: BuildPlan) -> Path | None:
-    """Return the libstdc++ that came with the libtorch, as in a conda environment."""
-    tree = plan.libtorch.tree
-    return tree.library(LIBSTDCXX) if LIBSTDCXX in tree.library_names() else None
+def _runtime_of(plan: BuildPlan, operators: Sequence[Path]) -> Path | None:
+    """Return the libstdc++ that came with libtorch or the operators, as in a conda environment."""
+    if LIBSTDCXX in (tree := plan.libtorch.tree).library_names():
+        return tree.library(LIBSTDCXX)
+    places = (folder / "lib" / LIBSTDCXX for path in operators for folder in path.parents)
+    return next(filter(Path.is_file, places), None)
 
 
 def _require_room(plan: BuildPlan, found: Resolution, out: Path, context: Context) -> None:
@@ -134,9 +147,9 @@ def _check(
     plan: BuildPlan,
     stage: Stage,
     staged: Sequence[StagedLibrary],
+    operators: Sequence[Path],
     found: Resolution,
     toolchain: Toolchain,
-    context: Context,
 ) -> LoadTest:
     """Audit and load the staged artifact. Returns the load test, with the findings of both."""
     symbols, subject = plan.wrapper.plan, open_folder(stage.root / stage.name)
@@ -152,6 +165,7 @@ def _check(
             name for each in nvidias for name in (each.name, read_linkage(each.path).soname) if name
         ),
         has_own_sources=symbols is None,
+        operators=tuple(path.name for path in operators),
         exports=frozenset(symbols.symbols) if symbols else None,
     )
     findings = audit(subject)
@@ -163,10 +177,12 @@ def _check(
     finds_its_own = all(read_linkage(item.library.path).run_path for item in first)
     opened = [*first, staged[-1]] if finds_its_own and not plan.libtorch.variant.cuda else staged
     order = [item.library.path for item in opened if item.library.can_open_alone]
-    scratch = stage.root.parent
-    loaded = load_test(order, symbols is not None, found.from_host, toolchain, scratch, context)
+    scratch, computes = stage.root.parent, symbols is not None
+    loaded = load_test(
+        order, computes, found.from_host, toolchain, scratch, stage.context, operators
+    )
     refuse_faults(loaded.findings)
-    return LoadTest(loaded.state, [*findings, *loaded.findings])
+    return replace(loaded, findings=[*findings, *loaded.findings])
 
 
 def _cuda_search(plan: BuildPlan) -> CudaSearch:

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
@@ -21,6 +21,7 @@ from torchart.libtorch.fetch import Source, fetch_step
 from torchart.libtorch.layout import open_tree
 from torchart.libtorch.licenses import read_license
 from torchart.libtorch.probe import probe_step
+from torchart.operators.given import Operators, read_operators
 from torchart.platforms.toolchain import Toolchain
 from torchart.wrapper.custom import CustomSources
 from torchart.wrapper.schemas import require_schemas_in
@@ -33,8 +34,11 @@ _VARIABLES = re.compile(
 )
 _CUDA_VARIABLES = re.compile(r"CUDA(ARCHS|CXX|FLAGS|_HOME|_PATH)|CUDNN_\w+|NVCC_\w+|CONDA_PREFIX")
 # The fields of a job that count by the content of what they name, or only for a CUDA build.
-_COUNTED_ELSEWHERE = re.compile(r"request|wrapper|license|toolchain|bundle_cuda|cuda_(?!arch)\w+")
+_COUNTED_ELSEWHERE = re.compile(
+    r"request|wrapper|operators|license|toolchain|bundle_cuda|cuda_(?!arch)\w+"
+)
 _DISTRIBUTIONS = ("cmake", "zlib-ng")
+_NO_OPERATORS = Operators()
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,17 @@ class BuildInputs:
     license: bytes | None
     toolchain: Toolchain | None
     environment: Mapping[str, str]
+    operators: Operators = _NO_OPERATORS
+
+    @property
+    def own_operators(self) -> Operators:
+        """Those of this artifact. A split job leaves them to its base."""
+        return _NO_OPERATORS if self.job.split else self.operators
+
+    @property
+    def own_sources(self) -> Sequence[CustomSources]:
+        """The user's sources that this artifact compiles."""
+        return [self.custom] if self.custom else self.own_operators.sources
 
     @property
     def parts(self) -> list["BuildInputs"]:
@@ -66,9 +81,9 @@ class BuildInputs:
     def key(self, context: Context) -> str:
         """Return the cache key. Files count by their content, wherever they are."""
         job, request, source = self.job, self.job.request, self.source
-        own_sources = (
-            (*self.custom.files.items(), *self.custom.licenses.items()) if self.custom else ()
-        )
+        own_files = self.own_operators.licenses | (self.custom.licenses if self.custom else {})
+        for sources in self.own_sources:
+            own_files |= sources.in_project
         # The archive decides the string ABI, whether or not the triple names it.
         platform = request.triple.with_tags(cxxstring_abi=None)
         return digest(
@@ -77,7 +92,11 @@ class BuildInputs:
                 "options": {
                     k: v for k, v in vars(job).items() if not _COUNTED_ELSEWHERE.fullmatch(k)
                 },
-                "wrapper": {name: _hash([content]) for name, content in own_sources},
+                "wrapper": digest_of_files(own_files),
+                "operators": [
+                    [each.name, str(each.origin), context.cache.checksum(each.path)]
+                    for each in self.own_operators.libraries
+                ],
                 "license": self.license and _hash([self.license]),
                 "archive": [source.path.name, source.official_url],
                 "compiling": self.compiling_key(context),
@@ -109,6 +128,7 @@ def read_inputs(job: Job, context: Context, compiles: bool = True) -> BuildInput
         if not path.is_dir():
             raise InputError(f"--cuda-path {path} is not a folder.", "Check the path.")
     custom = CustomSources.read(job.wrapper) if job.wrapper else None
+    operators = read_operators(job.operators, context)
     if job.request.version and (custom is None or job.split):
         require_schemas_in(job.request.version.release)
     given_license = None if job.license is None else read_license(job.license, context)
@@ -116,7 +136,7 @@ def read_inputs(job: Job, context: Context, compiles: bool = True) -> BuildInput
         job.request.release()
     toolchain = _find_toolchain(job, context) if compiles else None
     source = fetch_step(job.request, context)
-    return BuildInputs(job, source, custom, given_license, toolchain, dict(os.environ))
+    return BuildInputs(job, source, custom, given_license, toolchain, dict(os.environ), operators)
 
 
 def _find_toolchain(job: Job, context: Context) -> Toolchain:
@@ -138,6 +158,10 @@ def _hash(contents: Iterable[bytes]) -> str:
 
 def digest(value: object) -> str:
     return _hash([json.dumps(value, sort_keys=True, default=repr).encode()])
+
+
+def digest_of_files(files: Mapping[str, bytes]) -> str:
+    return digest({name: _hash([content]) for name, content in files.items()})
 
 
 def _folder_stamps(source: Source, context: Context) -> object:

@@ -72,7 +72,11 @@ class Packer:
                 )
 
     def pack(
-        self, staged: Sequence[StagedLibrary], from_host: Sequence[str], manifest: Manifest
+        self,
+        staged: Sequence[StagedLibrary],
+        from_host: Sequence[str],
+        manifest: Manifest,
+        operators: Sequence[Path] = (),
     ) -> BuildResult:
         """Write the tarballs, and add their contents to the manifest."""
         with_gpu_code = staged if manifest.variant.cuda else []
@@ -89,7 +93,7 @@ class Packer:
                 *(item.library.name for item in placed if not (item.artifact or item.library.jll)),
             ),
             artifacts={name: tarball.tree_hash for name, tarball in companions.items()},
-            floors=version_floors(item.library.path for item in placed if item.artifact),
+            floors=version_floors([*(e.library.path for e in placed if e.artifact), *operators]),
             gpu_architectures=tuple(map(str, survey.built_for.codes)),
         )
         (self._folder / "manifest").write_bytes(manifest.encode())

@@ -10,6 +10,7 @@ from torchart.libraries.nvidia.jlls import require_jlls_for
 from torchart.libraries.resolve import LibraryFinder
 from torchart.libtorch.licenses import Licenses, collect_licenses
 from torchart.libtorch.probe import Libtorch, probe_step
+from torchart.operators.fit import require_fit
 from torchart.pipeline.inputs import BuildInputs, read_inputs
 from torchart.platforms import system_of
 from torchart.wrapper.interface import load_interface
@@ -33,7 +34,7 @@ class BuildPlan:
 
 
 def plan_build(inputs: BuildInputs, context: Context) -> BuildPlan:
-    job, custom = inputs.job, inputs.custom
+    job, custom, operators = inputs.job, inputs.custom, inputs.own_operators
     libtorch, triple = probe_step(job.request, inputs.source, context)
     if job.cuda_arch and not libtorch.variant.cuda:
         raise InputError(f"{libtorch} has no GPU code for --cuda-arch.", "Choose a CUDA --variant.")
@@ -42,8 +43,17 @@ def plan_build(inputs: BuildInputs, context: Context) -> BuildPlan:
     with context.progress.step(f"Generate the wrapper for {libtorch}"):
         finder = LibraryFinder(libtorch, context, job.cuda_paths, job.cuda_omit, job.cuda_libs)
         licenses = collect_licenses(libtorch, inputs.license, context)
-        licenses = replace(licenses, files=licenses.files | (custom.licenses if custom else {}))
+        licenses = replace(
+            licenses,
+            files=licenses.files | (custom.licenses if custom else operators.licenses),
+            warnings=(
+                *licenses.warnings,
+                *(w for each in operators.prebuilt for w in each.warnings),
+            ),
+        )
         libraries, omission = finder.in_archive(), finder.omission
+        for each in operators.prebuilt:
+            require_fit(each, libtorch, libraries)
         wrapper = generate(
             load_interface(job.api),
             libtorch,
@@ -52,6 +62,7 @@ def plan_build(inputs: BuildInputs, context: Context) -> BuildPlan:
             custom,
             omission.sources,
             omission.redirects,
+            operators.sources,
         )
         libtorch.tree.provide("include")
         for name in filter(libtorch.tree.has, system_of(triple).files_to_link(libraries)):

@@ -32,7 +32,7 @@ def runtime_for(
             offers.append(offered)
     newest = max(filter(None, offers), default="none")
     raise ToolchainError(
-        f"This libtorch needs a newer libstdc++ than {compiler} or this machine has: "
+        f"This build needs a newer libstdc++ than {compiler} or this machine has: "
         f"{user} needs GLIBCXX {needed}, and they have {newest}.",
         "Give --libtorch the whole environment that it is installed in, with its libstdc++; "
         "or build with a newer GCC; or use an official archive.",

@@ -19,7 +19,14 @@ def libraries_to_open(
     """Return the load order of `parts[0]`, after that of its base if it is split."""
     bases = (part for part in parts[1:] if part.entry.name == BASE_ARTIFACT)
     wrappers = [*((base, "doeye_caml") for base in bases), (parts[0], api)]
-    return [each for part, name in wrappers for each in _order(part, f"lib{name}{suffix}", context)]
+    order = []
+    for part, name in wrappers:
+        own = list(_order(part, f"lib{name}{suffix}", context))
+        operators = part.manifest.operators if part.manifest else ()
+        # A trial calls the last library, so the wrapper is named again after the operators.
+        order += [*own, *((part.entry.name, each.name) for each in operators)]
+        order += own[-1:] if operators else []
+    return order
 
 
 def _order(part: CheckedEntry, wrapper: str, context: Context) -> Iterator[Opened]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from torchart.core.errors import ToolchainError
-from torchart.wrapper.custom import FOLDER, CustomSources
+from torchart.wrapper.custom import CustomSources
 
 # torch/cuda.h, torch::cuda:: and at::kCUDA are not among these: every libtorch has them.
 _CUDA_HEADER = (
@@ -52,11 +52,15 @@ def find_leaks(sources: CustomSources) -> Iterator[Leak]:
     for name in (*sources.cpp, *sources.headers):
         if name.endswith(".cuh"):
             continue
-        text = _text(sources, name)
-        code = _COMMENT_OR_STRING.sub(lambda m: m[1] or "\n" * m[0].count("\n"), text)
-        for number, line in _lines_of_a_cpu_build(code):
+        text = sources.text_of(name)
+        for number, line in _lines_of_a_cpu_build(without_comments(text)):
             if _CUDA_USE.search(line):
                 yield Leak(name, number, text.split("\n")[number - 1].strip())
+
+
+def without_comments(text: str) -> str:
+    """Return C++ with neither comments nor strings, and with its lines where they were."""
+    return _COMMENT_OR_STRING.sub(lambda m: m[1] or "\n" * m[0].count("\n"), text)
 
 
 def _lines_of_a_cpu_build(code: str) -> Iterator[tuple[int, str]]:
@@ -77,19 +81,12 @@ def _lines_of_a_cpu_build(code: str) -> Iterator[tuple[int, str]]:
 
 
 def _blamed_includes(sources: CustomSources, output: str) -> Iterator[Leak]:
-    """Find the includes that lead to CUDA. A harmless-looking header may lead to CUDA;
-
-    the compiler's include chain says which.
-    """
+    """Find the harmless-looking includes that lead to CUDA, in the compiler's include chains."""
     chains = rf"((?:(?:In file included| +) from [^\n]+\n)+)[^\n]*error[^\n]*{_CUDA_HEADER}"
     for chain in re.findall(chains, output):
-        places = re.findall(rf"/{FOLDER}/([^:\n]+):(\d+)", chain)
+        places = re.findall(rf"/{sources.folder}/([^:\n]+):(\d+)", chain)
         # GCC lists the innermost first, and Clang last.
         ours = [place for place in places if place[0] in sources.files]
         if ours:
             name, line = ours[-1 if chain.count("In file included") > 1 else 0]
-            yield Leak(name, int(line), _text(sources, name).split("\n")[int(line) - 1].strip())
-
-
-def _text(sources: CustomSources, name: str) -> str:
-    return sources.files[name].decode("utf-8-sig", "replace")
+            yield Leak(name, int(line), sources.text_of(name).split("\n")[int(line) - 1].strip())

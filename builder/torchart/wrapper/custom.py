@@ -1,4 +1,4 @@
-"""A maintainer's own wrapper sources, in place of the generated ones."""
+"""A user's own sources: a wrapper in place of the generated one, or operators beside it."""
 
 import re
 from collections.abc import Mapping
@@ -25,17 +25,19 @@ _PLAIN_NAME = re.compile(r'[^"\\;$\[\]\n]+')
 
 @dataclass(frozen=True)
 class CustomSources:
-    """The files of the folder `origin`. `licenses` are named as an artifact is to have them."""
+    """The files of the folder `origin`, which `option` names. A project has them in `folder`."""
 
     origin: Path
     files: Mapping[str, bytes]
-    licenses: dict[str, bytes] = field(default_factory=dict)
+    license_texts: Mapping[str, bytes] = field(default_factory=dict)
+    option: str = "--wrapper"
+    folder: str = FOLDER
 
     @classmethod
-    def read(cls, folder: Path) -> "CustomSources":
+    def read(cls, folder: Path, option: str = "--wrapper") -> "CustomSources":
         if not folder.is_dir():
             raise InputError(
-                f"--wrapper {folder} is not a folder.", "Give the folder of its sources."
+                f"{option} {folder} is not a folder.", "Give the folder of its sources."
             )
         marks = (mark for name in _MARKS_OF_OUTPUT for mark in folder.rglob(name))
         outputs = [mark.parent for mark in marks if mark.parent != folder]
@@ -44,15 +46,31 @@ class CustomSources:
             name = path.relative_to(folder).as_posix()
             if not _NO_SOURCE.search(name) and not any(map(path.is_relative_to, outputs)):
                 files[name] = path.read_bytes()
-        sources = cls(folder, files, _licenses(folder))
+        sources = cls(folder, files, licenses_near(folder), option)
         if not sources.cpp:
             raise InputError(
-                f"--wrapper {folder} holds no .cpp file.", "Give the folder of its sources."
+                f"{option} {folder} holds no .cpp file.", "Give the folder of its sources."
             )
         for name in (*sources.cpp, *sources.cuda, *sources.headers):
             if not _PLAIN_NAME.fullmatch(name):
                 raise InputError(f"CMake cannot take the file name {name!r}.", "Rename it.")
         return sources
+
+    @property
+    def licenses(self) -> dict[str, bytes]:
+        """The licences, named as an artifact is to have them."""
+        return {f"{self.folder}/{name}": text for name, text in self.license_texts.items()}
+
+    @property
+    def in_project(self) -> dict[str, bytes]:
+        return {f"{self.folder}/{name}": content for name, content in self.files.items()}
+
+    @property
+    def name(self) -> str:
+        return self.folder.rpartition("/")[2]
+
+    def text_of(self, name: str) -> str:
+        return self.files[name].decode("utf-8-sig", "replace")
 
     def _ending_in(self, *suffixes: str) -> list[str]:
         return [name for name in self.files if name.endswith(suffixes)]
@@ -82,11 +100,11 @@ def folders_up_to_root(folder: Path) -> list[Path]:
     return above[: is_root.index(True) + 1] if any(is_root) else above[:1]
 
 
-def _licenses(folder: Path) -> dict[str, bytes]:
+def licenses_near(folder: Path) -> dict[str, bytes]:
     """Return the licences of the nearest folder that has any, up to the repository's root."""
     for each in folders_up_to_root(folder):
         if found := [
             p for p in sorted(each.iterdir()) if _LICENSE.fullmatch(p.name) and p.is_file()
         ]:
-            return {f"{FOLDER}/{path.name}": path.read_bytes() for path in found}
+            return {path.name: path.read_bytes() for path in found}
     return {}

@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from torchart.core.errors import ToolchainError
 from torchart.core.files import read_text
-from torchart.wrapper.custom import FOLDER, CustomSources, folders_up_to_root
+from torchart.wrapper.custom import CustomSources, folders_up_to_root
 
 # Where a project says which libtorch it is for, most exact first.
 _CLUE_FILES = ("CMakeLists.txt", ".devcontainer/*.json", ".github/workflows/*.y*ml", "README*")
@@ -25,14 +25,15 @@ def explain_failure(
     """Return the error with the user's paths for those of the copy in `project`."""
     message = failure.message
     # ccache makes the paths relative.
-    for copy in (project / FOLDER, Path("..", project.name, FOLDER)):
+    for copy in (project / sources.folder, Path("..", project.name, sources.folder)):
         message = message.replace(f"{copy}{os.sep}", f"{sources.origin}{os.sep}")
     stated, clue = next(_stated_releases(sources.origin), (release, None))
     if stated.release[:2] == release.release[:2]:
         return ToolchainError(message, failure.remedy, failure.output)
     return ToolchainError(
         f"{message}\nThese sources are for libtorch {stated}, by {clue}, and this is {release}.",
-        f"Choose that release with --torch-version, or leave --wrapper out.\n{failure.remedy}",
+        f"Choose that release with --torch-version, or leave {sources.option} out.\n"
+        f"{failure.remedy}",
         failure.output,
     )
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from torchart.core.errors import InputError
 from torchart.core.files import files_below, sha256_of, write_atomically
 from torchart.core.resources import RUNTIME, render
 from torchart.libtorch.probe import Libtorch
-from torchart.wrapper.custom import FOLDER, RECORD, CustomSources
+from torchart.wrapper.custom import RECORD, CustomSources
 from torchart.wrapper.interface import Interface
 from torchart.wrapper.julia.module import bindings_files, julia_module
 from torchart.wrapper.kinds import HANDLES
@@ -45,6 +45,7 @@ def generate(
     custom: CustomSources | None = None,
     placeholder: Mapping[str, bytes] | None = None,
     redirects: Mapping[str, str] | None = None,
+    operators: Sequence[CustomSources] = (),
 ) -> Wrapper:
     """Generate a wrapper's project.
 
@@ -64,6 +65,8 @@ def generate(
         "libraries": [libtorch.tree.relative(path) for path in libraries.values()],
         "julia_module": julia_module(interface),
         "custom": custom,
+        "operator_sources": operators,
+        "own_sources": [custom] if custom else operators,
         "has_operator_headers": libtorch.tree.has("include/ATen/ops/add_ops.h"),
         "has_package_loader": libtorch.tree.has(_PACKAGE_LOADER),
         "also_links": _linked_by_headers(libtorch),
@@ -71,12 +74,14 @@ def generate(
     }
     files: dict[str, bytes] = {}
     if custom:
-        files = {f"{FOLDER}/{name}": content for name, content in custom.files.items()}
+        files = custom.in_project
     elif plan:
         files = _runtime_sources() | _generated_sources(plan, values)
         files |= {f"julia/{n}": text for n, text in bindings_files(plan, libtorch).items()}
         values["runtime"] = _runtime_in_order(files)
     files |= placeholder or {}
+    for sources in operators:
+        files |= sources.in_project
     files |= {f"licenses/{name}": text for name, text in licenses.items()}
     files |= {path.name: path.read_bytes() for path in (RUNTIME / "cmake").glob("*.cmake")}
     files["portable.h"] = (RUNTIME / "cmake/portable.h").read_bytes()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote, urlsplit
 
 from packaging.version import Version
 
@@ -13,13 +12,14 @@ from torchart.binary.min_versions import version_floors
 from torchart.binary.system import is_system_library
 from torchart.core.errors import InputError
 from torchart.core.triple import Triple
-from torchart.core.urls import redact
 from torchart.libraries.nvidia import rules as nvidia
 from torchart.libraries.nvidia.jlls import bounds_for, require_jlls_for
 from torchart.libtorch.fetch import Source
 from torchart.libtorch.probe import Libtorch
 from torchart.yggdrasil.facts import facts
+from torchart.yggdrasil.operators import OperatorWheel, operator_wheels
 from torchart.yggdrasil.targets import PlannedTarget
+from torchart.yggdrasil.urls import public_url
 
 _HASH_IN_NAME = re.compile(r"-[0-9a-f]{8}(?=\.)")
 # Every CUDA build needs these, whether it links them or opens them at run time.
@@ -50,6 +50,7 @@ class RecipeBuild:
     floors: Mapping[str, str | None]
     source_size: int
     libraries_size: int
+    wheels: list[OperatorWheel]
 
     @property
     def is_archive(self) -> bool:
@@ -104,6 +105,7 @@ def recipe_build(target: PlannedTarget) -> RecipeBuild:
         floors=version_floors(shipped.values()),
         source_size=source.path.stat().st_size,
         libraries_size=sum(path.stat().st_size for path in shipped.values()),
+        wheels=operator_wheels(target),
     )
 
 
@@ -152,12 +154,4 @@ def _public_url(source: Source, given: str | None) -> str:
             "so there is no URL known to have this checksum.",
             "Give --source-url: one that serves this very file, or a folder that ends in /.",
         )
-    parts = urlsplit(given)
-    if parts.scheme not in ("http", "https") or not parts.netloc or "@" in parts.netloc:
-        raise InputError(f"--source-url {redact(given)} is not a public URL.", "Give an https one.")
-    if parts.hostname == "github.com" and "/archive/" in parts.path:
-        raise InputError(
-            f"--source-url {given} is an archive that GitHub generates, which Yggdrasil refuses.",
-            "Give the URL of a release's asset.",
-        )
-    return given + quote(source.path.name) if given.endswith("/") else given
+    return public_url(given, source.path.name)

@@ -33,6 +33,7 @@ from torchart.yggdrasil.folder import (
     write_folder,
 )
 from torchart.yggdrasil.losses import EarlierRecipe, uncovered_hosts
+from torchart.yggdrasil.operators import operator_products
 from torchart.yggdrasil.targets import PlannedTarget, plan_targets
 
 
@@ -83,8 +84,9 @@ def make_recipe(
             "End --source-url with / to add each file's name, or give each target a source_url.",
         )
     plan = planned[0].plan
-    if plan.inputs.custom:
-        require_compiles([target.plan for target in planned], context)
+    own = [part for target in planned for part in target.plan.inputs.parts if part.own_sources]
+    for is_split in dict.fromkeys(part.job.split for part in own):
+        require_compiles([plan_build(e, context) for e in own if e.job.split == is_split], context)
     notes += uncovered_hosts([build.triple for build in builds], plan.libtorch.version)
     shared = _Shared(root, planned, builds, since, notes)
     *bases, _ = plan.inputs.parts
@@ -124,6 +126,7 @@ def _recipe(plan: BuildPlan, line: str | None, shared: _Shared, context: Context
     else:
         needs = dependencies.of_libtorch(builds, shared.root)
         products += ["libtorch", "libtorch_cpu"] if release.release >= (1, 5) else ["libtorch"]
+        products += operator_products(shared.targets)
     compilers = facts()["compilers"]
     compiler = compilers.get(plan.libtorch.cxx_standard, compilers[max(compilers)])
     julias = [
@@ -178,8 +181,9 @@ def _project(plan: BuildPlan, targets: Sequence[PlannedTarget]) -> Mapping[str, 
     licenses = {
         f"licenses/{name}": text
         for each in reversed(plans)
-        for name, text in each.licenses.files.items()
+        for name, text in (each.licenses.files | each.inputs.operators.licenses).items()
         if plan.inputs.custom or not name.startswith("wrapper/")
+        if not (plan.inputs.job.split and name.startswith("operators/"))
     }
     if not all("LICENSE" in each.licenses.files for each in plans):
         raise InputError(

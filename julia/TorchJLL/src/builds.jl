@@ -37,6 +37,7 @@ struct Build
     gpu_architectures::Vector{String}
     libraries::LibraryList  # In load order.
     artifacts::ArtifactList
+    operators::Vector{String}  # The libraries to open after the wrapper.
 end
 const BuildList = list_of(Build)
 
@@ -69,7 +70,8 @@ function Build(table::AbstractDict)
     names = unique([ARTIFACT; [library.artifact for library in libraries if !isempty(library.artifact)]])
     return Build(table["triple"], platform, table["variant"], tag == "none" ? nothing : VersionNumber(tag),
                  VersionNumber(table["glibc"]), VersionNumber(table["glibcxx"]),
-                 table["gpu_architectures"], libraries, [Artifact(name, platform) for name in names])
+                 table["gpu_architectures"], libraries, [Artifact(name, platform) for name in names],
+                 get(table, "operators", String[]))
 end
 
 # Through Base, as loading the TOML package would slow down every `using`.

@@ -46,7 +46,11 @@ function load(build::Build, resident::Vector{String})
     end
     # A library with no files around it can tell its release only once it is open.
     isempty(preferred) || rarely(require_same_release, preferred, true)
-    return open_wrapper(build, folders)
+    open_wrapper(build, folders)
+    for name in build.operators
+        open_library(joinpath(artifact_dir::String, LIBRARY_FOLDER, name), build, RTLD_NOW | RTLD_DEEPBIND)
+    end
+    return nothing
 end
 
 "Those of the builds whose wrapper an open libtorch can serve: a CUDA one needs its CUDA part."

@@ -4,7 +4,7 @@ using TorchJLL: TorchJLL, Build, BuildList, Driver, can_run, ranked_builds, stem
 
 function build(variant, cuda, architectures...; glibc = v"2.28")
     codes = String[architectures...]
-    return Build("triple", HostPlatform(), variant, cuda, glibc, v"0", codes, [], [])
+    return Build("triple", HostPlatform(), variant, cuda, glibc, v"0", codes, [], [], [])
 end
 
 const CPU = build("cpu", nothing; glibc = v"2.17")

@@ -10,11 +10,10 @@ from pydemumble import demangle
 from torchart.auditing.loader import Load, loads_of, unbound_imports
 from torchart.auditing.subject import Binary, Subject
 from torchart.binary.system import is_left_to_host, is_system_symbol
+from torchart.binary.torch_symbols import PYTHON_SYMBOL, TORCH_SYMBOL
 from torchart.core.finding import Finding, Severity, some_of
 from torchart.libraries.nvidia.rules import is_driver, is_nvidias
 
-TORCH_SYMBOL = re.compile(r"_Z(?:T[VIS])?NK?(?:3c10|2at|5torch|6caffe2)")
-_PYTHONS = re.compile(r"_?Py")
 _NVIDIAS = re.compile(r"_*(cu|nv|p?nccl|npp)|_Z\w*?\d(cu|nv)", re.IGNORECASE)
 _MOST_PER_LIBRARY = 5
 _REBUILD = "Build it against the libraries that it ships with."
@@ -121,7 +120,7 @@ def _may_be_outside(symbol: str, subject: Subject, load: Load) -> bool:
         return True
     if TORCH_SYMBOL.match(symbol):
         return any(re.search("torch|c10", name) for name in absent)
-    if is_system_symbol(symbol) or _PYTHONS.match(symbol):
+    if is_system_symbol(symbol) or PYTHON_SYMBOL.match(symbol):
         return True
     unknown = [
         n for n in absent if not (is_nvidias(n) or is_driver(n) or n.startswith("libpython"))

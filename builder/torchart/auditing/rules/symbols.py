@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from pydemumble import demangle
-
-from torchart.auditing.rules.resolution import TORCH_SYMBOL
 from torchart.auditing.subject import Binary, Subject
+from torchart.binary.torch_symbols import string_abi_of
 from torchart.core.finding import Finding, Severity, some_of
 from torchart.wrapper.interface import load_interface
 
@@ -43,14 +41,4 @@ def interface(subject: Subject) -> Iterator[Finding]:
 
 
 def _string_abi(binary: Binary) -> str | None:
-    """Return the string ABI that a library was built with.
-
-    Only PyTorch's own names count: a library may use either kind of string within itself.
-    """
-    if not binary.system.has_string_abis:
-        return None
-    names = [*binary.symbols.imported, *binary.symbols.exported]
-    if any("cxx11" in name and TORCH_SYMBOL.match(name) for name in names):
-        return "cxx11"
-    candidates = (name for name in names if "Ss" in name and TORCH_SYMBOL.match(name))
-    return "cxx03" if any("std::string" in demangle(name) for name in candidates) else None
+    return string_abi_of(binary.symbols) if binary.system.has_string_abis else None

@@ -1,0 +1,1 @@
+"""Operators beside libtorch's own: what --operators names, and whether it fits."""
