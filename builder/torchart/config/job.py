@@ -31,6 +31,8 @@ class Job:
     compression: str = SETTINGS["compression"].default
     # In a split build they go with libtorch, into the artifact of `base`.
     operators: tuple[str, ...] = ()
+    # It may be passed on, so the licences that its archive lacks are fetched.
+    is_for_others: bool = True
 
     @property
     def cuda_libs(self) -> str:

@@ -6,8 +6,7 @@ from torchart.core.errors import InputError
 from torchart.core.variant import Variant
 from torchart.host.context import Context
 from torchart.installing.julia_project import JuliaProject
-from torchart.libraries.nvidia.jlls import RUNTIME_JLL, admits
-from torchart.libraries.nvidia.rules import jll_bounds
+from torchart.libraries.nvidia.jlls import RUNTIME_JLL
 
 
 @dataclass(frozen=True)
@@ -25,12 +24,7 @@ class CudaInProject:
     def find(cls, project: JuliaProject, context: Context) -> "CudaInProject":
         if not project.version_of(RUNTIME_JLL):
             return cls(project.depends_on("CUDA") or project.depends_on(RUNTIME_JLL))
-        obstacles = (
-            f"the project has {jll} {version}, and torchart knows only {bound}"
-            for jll, bound in jll_bounds().items()
-            if bound and (version := project.version_of(jll)) and not admits(bound, version)
-        )
-        return cls(True, project.cuda_toolkit(context), next(obstacles, None))
+        return cls(True, project.cuda_toolkit(context))
 
     @property
     def cuda_libs(self) -> str | None:

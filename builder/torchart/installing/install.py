@@ -31,6 +31,7 @@ from torchart.julia_packages.builds import PlatformBuild
 from torchart.julia_packages.jll import plan_jll, read_record
 from torchart.julia_packages.package import PackagePlan, WrittenPackage, apply_plan
 from torchart.libraries.nvidia.jlls import RUNTIME_JLL
+from torchart.libtorch.probe import OtherVariantError
 from torchart.libtorch.request import parse_version
 from torchart.pipeline.result import BuildResult
 from torchart.pipeline.run import results_of
@@ -182,8 +183,9 @@ def _best_build(
     jobs: Sequence[tuple[Job, VariantChoice]], context: Context
 ) -> Iterator[tuple[list[BuildResult], str]]:
     """Build the first job that can be fetched and that this machine can run."""
-    unavailable = None
-    for job, choice in jobs:
+    unavailable, waiting = None, list(jobs)
+    while waiting:
+        job, choice = waiting.pop(0)
         if unavailable and choice.driver is None:
             # The CPU would be a poor answer to a network that is down.
             remedy = f"{unavailable.remedy} Or give --variant cpu."
@@ -191,14 +193,24 @@ def _best_build(
         name = f"{choice.variant} variant" if choice.variant else "libtorch that --libtorch names"
         download = describe_download(job.request, context)
         context.progress.notice(f"Taking the {name}, as {choice.reason}. {download}")
+        own = replace(job, is_for_others=False)
         with ExitStack() as held:
             try:
-                results = held.enter_context(results_of(job, context.cache.root, context))
+                results = held.enter_context(results_of(own, context.cache.root, context))
             except UnavailableError as error:
                 if choice.driver is None:
                     raise
                 context.progress.warn(error.message)
                 unavailable = error
+                continue
+            except OtherVariantError as error:
+                if choice.driver is None:
+                    raise
+                # A release that no table has may be for a CUDA that none has either.
+                if error.found.cuda and choice.driver.has_major_version_for(error.found.cuda):
+                    found = replace(job, request=replace(job.request, variant=error.found))
+                    waiting.insert(0, (found, replace(choice, variant=error.found)))
+                unavailable = UnavailableError(error.message, error.remedy)
                 continue
             if _can_run(results[0].manifest, choice):
                 yield results, choice.reason

@@ -148,8 +148,9 @@ class Catalogue:
         version, cpu_releases = release.version, release.platform.pypi_is_cpu
         if cpu_releases is not None and version in cpu_releases:
             plain_is_it = release.variant == CPU
-        elif self.is_newer(version):
-            plain_is_it = release.variant != CPU  # The probe tells which CUDA it is.
+        elif self.is_newer(version) and release.variant != CPU:
+            # Only the probe can tell which CUDA the plain one is for.
+            return [f"{version}+{release.variant}", str(version)]
         else:
             plain_is_it = release.variant == self.series_of(version).pypi_variant
         suffixed = f"{version}+{release.variant}"
@@ -198,4 +199,13 @@ def _platform(triple: str, row: dict[str, Any]) -> Platform:
         old_abi_wheels=SpecifierSet(row["old_abi_wheels"]) if "old_abi_wheels" in row else None,
         new_abi_wheels=tuple(row.get("new_abi_wheels", ())),
         zips_need=row.get("zips_need"),
+    )
+
+
+def untested_notice(version: Version) -> str | None:
+    if not load_catalogue().is_newer(version):
+        return None
+    return (
+        f"libtorch {version} is newer than this torchart, and so untested with it. "
+        "All that the build needs to know is read from the archive."
     )

@@ -4,6 +4,8 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from packaging.version import Version
+
 from torchart.archives.zip import Zip, require_zip, zip_fault
 from torchart.core.errors import ChecksumError, InputError, UnavailableError
 from torchart.core.urls import has_query, local_path, redact
@@ -14,6 +16,8 @@ from torchart.host.lockfile import Pin
 from torchart.host.pip import WheelQuery, fetch_wheel
 from torchart.libtorch.catalogue import Release, load_catalogue
 from torchart.libtorch.request import Request, SourceKind
+
+_PYTHONS_AHEAD = 3
 
 
 @dataclass(frozen=True)
@@ -160,11 +164,20 @@ def fetch_release_wheel(release: Release, sha256: str | None, context: Context) 
 
 def _wheel_query(release: Release) -> WheelQuery:
     catalogue = load_catalogue()
-    pythons = (catalogue.series_of(release.version).python, "{}.{}".format(*sys.version_info))
+    pythons: tuple[str, ...] = (
+        catalogue.series_of(release.version).python,
+        "{}.{}".format(*sys.version_info),
+    )
+    tags = release.platform.wheel_tags
+    if catalogue.is_newer(release.version):
+        # It may have dropped those Pythons, and need a newer glibc.
+        oldest = Version(pythons[0]).minor
+        pythons += tuple(f"3.{oldest + step}" for step in range(1, _PYTHONS_AHEAD + 1))
+        tags += tuple(tag.replace("_2_28_", "_2_43_") for tag in tags if "_2_28_" in tag)
     return WheelQuery(
         # `==2.13.0` would also match 2.13.0+cpu; `===` matches the text.
         requirements=tuple(f"torch==={version}" for version in catalogue.wheel_versions(release)),
-        platform_tags=release.platform.wheel_tags,
+        platform_tags=tags,
         pythons=tuple(dict.fromkeys(pythons)),
         # Who names a mirror does not want PyTorch's site contacted.
         fallback_index=(

@@ -53,6 +53,14 @@ class Libtorch:
         return f"libtorch {self.version}+{self.variant}"
 
 
+class OtherVariantError(InputError):
+    """A libtorch is of the variant `found`, which is not the one that was asked for."""
+
+    def __init__(self, message: str, remedy: str, found: Variant) -> None:
+        super().__init__(message, remedy)
+        self.found = found
+
+
 def probe(source: Source, tree: Tree) -> Libtorch:
     numbers = _first_clue(tree.text, _VERSION_CLUES)
     if numbers is None or not tree.has("include/ATen/ATen.h"):
@@ -91,10 +99,11 @@ def confirm(request: Request, libtorch: Libtorch) -> Triple:
         )
     if request.variant not in (None, libtorch.variant):
         kind = "CUDA" if libtorch.variant.cuda else "CPU"
-        raise InputError(
+        raise OtherVariantError(
             f"The variant asked for is {request.variant}, "
             f"but {name} is a {kind} build ({libtorch.variant}).",
             f"Use --variant {libtorch.variant}, or a {request.variant} libtorch.",
+            libtorch.variant,
         )
     if request.version not in (None, libtorch.version):
         raise InputError(

@@ -71,7 +71,8 @@ def compiling(
         locations["CMAKE_CUDA_COMPILER"] = _nvcc(plan.inputs, for_nvcc[0])
         locations["CMAKE_CUDA_HOST_COMPILER"] = compiler.command[0]
     compilation, installed = Compilation(options), work / "prefix.zip"
-    key = digest([runtime_key, options, locations, digest_of_files(plan.wrapper.files)])
+    sources = {n: text for n, text in plan.wrapper.files.items() if not n.startswith("licenses/")}
+    key = digest([runtime_key, options, locations, digest_of_files(sources)])
     if (read := _restore(context, key, installed)) is not None:
         shutil.unpack_archive(installed, work / "prefix")
         compilation.files_read = read

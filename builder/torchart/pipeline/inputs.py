@@ -48,7 +48,7 @@ class BuildInputs:
     job: Job
     source: Source
     custom: CustomSources | None
-    license: bytes | None
+    license: Mapping[str, bytes]
     toolchain: Toolchain | None
     environment: Mapping[str, str]
     operators: Operators = _NO_OPERATORS
@@ -97,7 +97,7 @@ class BuildInputs:
                     [each.name, str(each.origin), context.cache.checksum(each.path)]
                     for each in self.own_operators.libraries
                 ],
-                "license": self.license and _hash([self.license]),
+                "license": digest_of_files(self.license),
                 "archive": [source.path.name, source.official_url],
                 "compiling": self.compiling_key(context),
                 "bindings": _digest_of_folder(BINDINGS),
@@ -131,7 +131,7 @@ def read_inputs(job: Job, context: Context, compiles: bool = True) -> BuildInput
     operators = read_operators(job.operators, context)
     if job.request.version and (custom is None or job.split):
         require_schemas_in(job.request.version.release)
-    given_license = None if job.license is None else read_license(job.license, context)
+    given_license = {} if job.license is None else read_license(job.license, context)
     if job.request.location is None:
         job.request.release()
     toolchain = _find_toolchain(job, context) if compiles else None

@@ -42,7 +42,10 @@ def plan_build(inputs: BuildInputs, context: Context) -> BuildPlan:
         require_jlls_for(libtorch)
     with context.progress.step(f"Generate the wrapper for {libtorch}"):
         finder = LibraryFinder(libtorch, context, job.cuda_paths, job.cuda_omit, job.cuda_libs)
-        licenses = collect_licenses(libtorch, inputs.license, context)
+        libraries, omission = finder.in_archive(), finder.omission
+        licenses = collect_licenses(
+            libtorch, inputs.license, () if job.split else libraries, context, job.is_for_others
+        )
         licenses = replace(
             licenses,
             files=licenses.files | (custom.licenses if custom else operators.licenses),
@@ -51,7 +54,6 @@ def plan_build(inputs: BuildInputs, context: Context) -> BuildPlan:
                 *(w for each in operators.prebuilt for w in each.warnings),
             ),
         )
-        libraries, omission = finder.in_archive(), finder.omission
         for each in operators.prebuilt:
             require_fit(each, libtorch, libraries)
         wrapper = generate(

@@ -84,7 +84,7 @@ class Build:
         return [
             *describe_floors(floors),
             *whole.host_libraries,
-            *(f"{jll} {bound}" for jll, bound in whole.jlls.items()),
+            *(f"{jll} {bound} or later" for jll, bound in whole.jlls.items()),
         ]
 
     @property

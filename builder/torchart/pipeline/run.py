@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from packaging.version import Version
+
 from torchart.artifact.bind import Destination, bind
 from torchart.config.job import Job
 from torchart.host.context import Context
+from torchart.libtorch.catalogue import untested_notice
 from torchart.pipeline.inputs import BuildInputs, read_inputs
 from torchart.pipeline.result import Build, BuildResult
 from torchart.pipeline.store import find_result, store_result
@@ -49,6 +52,8 @@ def results_of(job: Job, out: Path, context: Context) -> Iterator[list[BuildResu
             for warning in result.warnings:
                 context.progress.warn(warning)
             results.append(result)
+        if notice := untested_notice(Version(results[0].manifest.torch_version)):
+            context.progress.notice(notice)
         yield results
 
 

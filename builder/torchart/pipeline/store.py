@@ -70,7 +70,9 @@ def observe_host(site: str, triple: Triple, inputs: BuildInputs) -> Stamps:
 
 
 def _still_holds(result: BuildResult, inputs: BuildInputs, context: Context) -> bool:
-    if not result.is_reusable or stamps_of(result.files_read) != result.files_read:
+    if not (result.is_reusable or context.offline):
+        return False
+    if stamps_of(result.files_read) != result.files_read:
         return False
     if inputs.job.request.triple.string_abi not in (None, result.manifest.triple.string_abi):
         return False

@@ -26,7 +26,7 @@ from torchart.publishing.github import Asset, GitHub, is_draft, is_own_draft, re
 from torchart.verifying.entries import CheckedEntry
 
 # What torchart itself puts among the licences.
-_NO_LICENSE = re.compile(r"NOTICE|LICENSE\.torchart")
+_NO_LICENSE = re.compile(r"NOTICE|CONTENTS|LICENSE\.torchart")
 _HIGHER_NUMBER = (
     "Publish under a higher --build-number, or raise the package's +N with --jll-version."
 )
@@ -134,7 +134,8 @@ def require_publishable(builds: Builds, allow_nvidia: bool) -> None:
             path for path in paths if path.parts[:3] == ("share", "licenses", part.entry.name)
         ]
         nvidias = [path.name for path in paths if path.parts[0] == "lib" and is_nvidias(path.name)]
-        if all(_NO_LICENSE.fullmatch(path.name) or "wrapper" in path.parts for path in licenses):
+        of_others = {"wrapper", "operators", "components"}
+        if all(_NO_LICENSE.fullmatch(path.name) or of_others & {*path.parts} for path in licenses):
             remedy = "Build it again with --license."
             if nvidias and not part.manifest:
                 remedy = (

@@ -13,6 +13,7 @@ RECORD = ".torchart-generated.json"
 
 # A folder with one of these is a build, a generated project or a recipe, which copy the sources.
 _MARKS_OF_OUTPUT = ("CMakeCache.txt", RECORD, "build_tarballs.jl")
+_MARKS_OF_ROOT = (".git", "Project.toml", "build_tarballs.jl")
 _NO_SOURCE = re.compile(
     r"(^|/)(\.|CMakeFiles/|(Julia)?Artifacts\.toml$|torchart\.lock$)|\.(tar\.[gx]z|zip|whl)$"
 )
@@ -94,9 +95,9 @@ class CustomSources:
 
 
 def folders_up_to_root(folder: Path) -> list[Path]:
-    """Return a folder and those above it within its repository or Julia package."""
+    """Return a folder and those above it within its repository, Julia package or recipe."""
     above = [folder.resolve(), *folder.resolve().parents]
-    is_root = [(each / ".git").exists() or (each / "Project.toml").is_file() for each in above]
+    is_root = [any((each / name).exists() for name in _MARKS_OF_ROOT) for each in above]
     return above[: is_root.index(True) + 1] if any(is_root) else above[:1]
 
 

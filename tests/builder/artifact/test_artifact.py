@@ -26,9 +26,9 @@ def test_tarball_holds_only_what_is_needed(build):
     assert [path.name for path in build.tarball.parent.iterdir()] == [NAME]
     with tarfile.open(build.tarball) as archive:
         members = archive.getmembers()
-    bindings = "share/torchart/LibDoeyeCaml/"
+    folders = ("share/torchart/LibDoeyeCaml/", "share/licenses/Torch/")
     modes = {member.name: member.mode for member in members}
-    assert {modes.pop(name) for name in list(modes) if name.startswith(bindings)} == {0o644}
+    assert {modes.pop(name) for name in list(modes) if name.startswith(folders)} == {0o644}
     assert modes == {
         "include/doeye_caml.h": 0o644,
         "lib/libc10.so": 0o755,
@@ -37,8 +37,6 @@ def test_tarball_holds_only_what_is_needed(build):
         "lib/libtorch.so": 0o755,
         "lib/libtorch_cpu.so": 0o755,
         "share/julia/LibDoeyeCaml.jl": 0o644,
-        "share/licenses/Torch/LICENSE.torchart": 0o644,
-        "share/licenses/Torch/NOTICE": 0o644,
         "share/torchart/manifest.json": 0o644,
     }
     assert {(member.mtime, member.uid, member.uname) for member in members} == {(0, 0, "")}
@@ -80,9 +78,12 @@ def test_manifest_says_how_it_was_made(build):
         assert manifest["floors"][key] == max(found, key=lambda v: [*map(int, v.split("."))])
 
 
-def test_a_zip_with_no_licence_gets_a_notice_and_a_warning(build):
-    assert "BSD-3-Clause" in (build.prefix / "share/licenses/Torch/NOTICE").read_text()
-    assert re.search(r"warning: .*--license", build.done.err)
+def test_a_zip_with_no_licence_gets_those_of_all_that_it_holds(build):
+    licenses = build.prefix / "share/licenses/Torch"
+    assert "From PyTorch" in (licenses / "LICENSE").read_text()
+    assert "Intel Simplified" in (licenses / "components/mkl/LICENSE.txt").read_text()
+    assert "Intel oneMKL, in libtorch itself" in (licenses / "CONTENTS").read_text()
+    assert "warning" not in build.done.err
 
 
 def test_wrapper_is_linked_as_julia_needs_it(doeye):

@@ -3,6 +3,7 @@
 import hashlib
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -18,7 +19,7 @@ from support.libtorch import (
 )
 from support.miniature import miniature_libtorch, zip_of
 from support.server import answer
-from torchart.libtorch import catalogue, licenses
+from torchart.libtorch import catalogue, components, licenses
 from torchart.libtorch import fetch as sources
 from torchart.libtorch.request import Request
 
@@ -91,7 +92,7 @@ def test_libtorch_option_takes_every_form(form, mirror, tmp_path):
     arguments = ("generate", "--libtorch", location, "--out", "out", "--json")
     done = torchart(*arguments, TORCHART_CACHE_DIR=SHARED_CACHE).json
     assert (done["torch_version"], done["triple"]) == ("2.13.0", PROBED["triple"])
-    assert ("licenses/LICENSE" in done["files"]) == (form in ("wheel", "file url", "installed"))
+    assert "licenses/LICENSE" in done["files"]
     assert "lib/libgomp.so.1" in (tmp_path / "out/build.sh").read_text()
 
 
@@ -111,6 +112,7 @@ class TestLicences:
         official = replace(
             catalogue.load_catalogue(),
             base_url=server.url,
+            wheel_index=server.url + "/whl",
             license_url=server.url + "/v{version}/LICENSE",
         )
         for module in (sources, licenses):
@@ -120,25 +122,49 @@ class TestLicences:
         server.add(ZIP_PATH, small)
         return server
 
-    def collect(self, context, given=None, **options):
-        libtorch, _ = obtain(Request.parse(TRIPLE, **options), context)
-        self.collected = licenses.collect_licenses(libtorch, given, context)
+    def collect(self, context, given=None, shipped=(), **options):
+        libtorch, _ = obtain(Request.parse(TRIPLE, source="zip", **options), context)
+        self.collected = licenses.collect_licenses(libtorch, given or {}, shipped, context)
         return self.collected.files
 
-    def test_an_official_zip_gets_the_licence_at_its_tag(self, site, context):
-        site.add("/v2.13.0/LICENSE", b"the text")
-        assert self.collect(context, source="zip")["LICENSE"] == b"the text"
+    @pytest.fixture
+    def no_wheels(self, monkeypatch):
+        monkeypatch.setenv("PIP_NO_INDEX", "1")
+
+    def test_a_zip_gets_the_licences_of_its_releases_wheel(self, site, context):
+        files = self.collect(context)
+        assert b"From PyTorch" in files["LICENSE"]
+        assert "third_party/sleef/LICENSE.txt" in files
         assert (self.collected.warnings, self.collected.is_final) == ((), True)
 
-    def test_failing_that_it_gets_a_notice(self, site, context):
-        assert set(self.collect(context, source="zip")) == {"NOTICE", "LICENSE.torchart"}
-        assert ("--license" in self.collected.warnings[0], self.collected.is_final) == (True, False)
-
-    def test_any_other_zip_causes_no_request(self, site, context, tmp_path):
+    def test_failing_that_it_gets_the_licence_at_its_tag(self, site, context, no_wheels):
         site.add("/v2.13.0/LICENSE", b"the text")
-        assert "NOTICE" in self.collect(context, location=str(tmp_path / "small.zip"))
-        assert site.requests == []
+        assert self.collect(context)["LICENSE"] == b"the text"
+
+    def test_failing_that_too_it_gets_a_notice(self, site, context, no_wheels):
+        assert set(self.collect(context)) == {"NOTICE", "LICENSE.torchart"}
+        assert ("--license" in self.collected.warnings[0], self.collected.is_final) == (True, False)
 
     def test_a_given_licence_is_used(self, site, context):
         given = licenses.read_license(site.add("/mine", b"my copy"), context)
-        assert self.collect(context, given, source="zip")["LICENSE"] == b"my copy"
+        assert self.collect(context, given)["LICENSE"] == b"my copy"
+
+    def test_the_libraries_of_the_aarch64_wheel_get_their_makers_texts(
+        self, site, context, monkeypatch
+    ):
+        monkeypatch.setitem(components._rows()["arm-compute"], "url", site.add("/arm", b"Arm's"))
+        shipped = ["libarm_compute-aba2dfc7.so", "libgfortran-e1b7dfc8.so.5.0.0", "libnvpl_blas.so"]
+        files = self.collect(context, {"LICENSE": b"terms"}, [*shipped, "libopenblasp-r0.3.30.so"])
+        assert files["components/arm-compute/LICENSE"] == b"Arm's"
+        assert b"The OpenBLAS Project" in files["components/openblas/LICENSE.txt"]
+        of_gcc = files["components/gcc-runtime/LICENSE.txt"]
+        assert of_gcc.startswith(b"GCC RUNTIME LIBRARY EXCEPTION")
+        assert b"END OF TERMS AND CONDITIONS" in of_gcc
+        assert files["CONTENTS"].endswith(b"It is not open source. Its text is missing.\n")
+        (warning,) = self.collected.warnings
+        assert "components/nvpl/" in warning
+        Path("given/components/nvpl").mkdir(parents=True)
+        for name in ("LICENSE", "components/nvpl/EULA"):
+            Path("given", name).write_text("terms")
+        self.collect(context, licenses.read_license("given", context), shipped[2:])
+        assert self.collected.warnings == ()

@@ -22,12 +22,15 @@ class Driver:
     cuda: tuple[int, int]
     gpus: tuple[int, ...]
 
+    def has_major_version_for(self, cuda: tuple[int, int]) -> bool:
+        """From CUDA 11 on, a driver runs all of its major version's binaries, but not their PTX."""
+        return self.cuda >= cuda or 11 <= cuda[0] == self.cuda[0]
+
     def gpus_served(self, cuda: tuple[int, int], codes: Iterable[Code]) -> int:
-        """Count the GPUs that can run a build. The JLL's driver.jl has the same rule."""
-        is_current = self.cuda >= cuda
-        # From CUDA 11 on, a driver runs all of its major version's binaries, but not their PTX.
-        if not is_current and not 11 <= cuda[0] == self.cuda[0]:
+        """Count the GPUs that can run a build. The JLL's selection.jl has the same rule."""
+        if not self.has_major_version_for(cuda):
             return 0
+        is_current = self.cuda >= cuda
         usable = [code for code in codes if is_current or code.kind == "cubin"]
         return sum(any(code.runs_on(gpu, cuda) for code in usable) for gpu in self.gpus)
 
