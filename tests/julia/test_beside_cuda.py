@@ -19,7 +19,7 @@ from torchart.installing import install
 from torchart.installing.julia_project import JuliaProject
 from torchart.julia_packages.jll import jll_uuid
 
-BOUNDS = {"CUDA_Runtime_jll": "0.24", "CUDA_Compiler_jll": "0.5", "CUDNN_jll": "9.24"}
+BOUNDS = {"CUDA_Runtime_jll": "0.19", "CUDNN_jll": "9.24"}
 REPORT = """using Libdl
     theirs(name) = occursin("/theirs/", only(filter(contains(name * ".so"), dllist())))
     print(Torch_jll.variant, " ", theirs.(["libcublas", "libcublasLt", "libnvrtc-builtins"]), " ",
@@ -105,7 +105,6 @@ def test_a_jll_build_depends_on_them_and_follows_their_toolkit(context, gpu):
     julia = packages(context, "1.10", "jll")
     project = Path("packages/Torch_jll/Project.toml")
     written = tomlkit.parse(project.read_text())
-    assert {name: written["compat"][name] for name in BOUNDS} == BOUNDS
     assert written["deps"]["CUDNN_jll"] == "62b44479-cb7b-5706-934f-f13b2eb2e645"
     script = f"using TorchCAPI_jll, Torch_jll, CUDA_Driver_jll; {REPORT}"
     assert julia.run(script, **gpu).stdout == ALL_THEIRS
@@ -128,6 +127,34 @@ def test_a_jll_build_depends_on_them_and_follows_their_toolkit(context, gpu):
     assert "CUD" not in project.read_text()
 
 
+def test_with_no_gpu_nothing_of_cuda_is_opened_or_selected(context):
+    write_cuda_jlls("packages", nvidia_libraries("theirs", 3), has_gpu=False)
+    script = """using Torch_jll, Libdl
+        include(abspath("packages/Torch_jll/.pkg/select_artifacts.jl"))
+        @assert Torch_jll.variant == "cpu" && !any(contains("/theirs/"), dllist())
+        @assert !any(id -> id.name == "CUDA_Compiler_jll", keys(Base.loaded_modules))"""
+    selected = packages(context, "1.10", "jll").run(script, TOOLKIT="none").stdout
+    assert {name: entry["cuda"] for name, entry in tomlkit.parse(selected).items()} == {
+        "Torch": "none"
+    }
+
+
+def test_bounds_admit_later_releases_and_a_maintainers_stay(context):
+    def compat():
+        torchart("jll", "--out", "Torch_jll")
+        return tomlkit.parse(project.read_text())["compat"]
+
+    project = Path("Torch_jll/Project.toml")
+    bind_artifact(context, "cu130", jlls=BOUNDS | {"CUDA_Compiler_jll": "0.5"})
+    wanted = {"CUDA_Runtime_jll": ">= 0.19", "CUDNN_jll": "9.24", "julia": "1.10"}
+    assert wanted.items() <= compat().unwrap().items()
+    assert "CUDA_Compiler_jll" not in project.read_text()
+    project.write_text(project.read_text().replace('"9.24"', '"9.20"'))
+    bind_artifact(context, "cu126", jlls={"CUDA_Runtime_jll": "0.15", "CUDNN_jll": "9.10"})
+    for _ in range(2):
+        assert [compat()[name] for name in BOUNDS] == [">= 0.15", "9.20"]
+
+
 def test_one_package_cannot_depend_on_two_major_versions_of_cudnn(context):
     for variant, bound in (("cu118", "8.7"), ("cu126", "9.1")):
         bind_artifact(context, variant, jlls={"CUDNN_jll": bound})
@@ -138,7 +165,7 @@ def test_one_package_cannot_depend_on_two_major_versions_of_cudnn(context):
 def test_install_takes_the_jlls_and_the_toolkit_of_a_project_with_cuda_jl(
     context, gpu, monkeypatch
 ):
-    julia = Julia("1.6")
+    julia = Julia("1.10")
     julia.pkg("Pkg.develop([PackageSpec(path=p) for p in readdir(ARGS[1]; join=true)])", "packages")
     for name, value in (julia.variables | gpu).items():
         monkeypatch.setenv(name, str(value))
@@ -162,8 +189,3 @@ def test_install_takes_the_jlls_and_the_toolkit_of_a_project_with_cuda_jl(
     results = [tiny_result(**half) for half in halves("jll")]
     install.install_results(results, JuliaProject.open(Path("project"), context), context)
     assert julia.run(f"using Torch_jll, CUDA_Driver_jll; {REPORT}").stdout == ALL_THEIRS
-
-    manifest = Path("project/Manifest.toml")
-    manifest.write_text(manifest.read_text().replace('"0.24.1"', '"0.19.2"'))
-    assert first_job("13.3")[0] == "cu132 bundle 4"
-    assert "has CUDA_Runtime_jll 0.19.2" in context.progress.notices[-1]

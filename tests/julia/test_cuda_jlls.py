@@ -66,7 +66,7 @@ def test_it_is_small_and_the_manifest_says_what_is_left_out(built):
     assert not re.search("nccl|cufile|Lt.so.0|shmem_host", json.dumps(manifest["libraries"]))
     assert manifest["host_libraries"] == ["libz.so.1"]
     if manifest["options"]["cuda_libs"] == "jll":
-        bounds = {"CUDA_Runtime_jll": "0.24", "CUDA_Compiler_jll": "0.5", "CUDNN_jll": "9.24"}
+        bounds = {"CUDA_Runtime_jll": "0.19", "CUDNN_jll": "9.24"}
         assert (manifest["jlls"], built["companions"]) == (bounds, [])
     assert size <= (210e6 if "jlls" in manifest else 1800e6)
 

@@ -31,12 +31,15 @@ PACKAGES = {
 }
 
 
-def write_cuda_jlls(folder, libraries):
-    """`libraries` are in load order, and each goes to the JLL that really has it."""
+def write_cuda_jlls(folder, libraries, has_gpu=True):
+    """`libraries` are in load order, and each goes to the JLL that really has it.
+
+    With no GPU, the real ones have no build, and so load none of their own dependencies.
+    """
     for name, (version, needs) in PACKAGES.items():
         paths = json.dumps([str(path) for path in libraries if jll_of(path.name) == name])
         body = DRIVER if name == "CUDA_Driver_jll" else LIBRARIES.format(paths=f"String{paths}")
-        imports = "".join(f"import {each}\n" for each in needs)
+        imports = "".join(f"import {each}\n" for each in needs if has_gpu)
         Path(folder, name, "src").mkdir(parents=True)
         Path(folder, name, f"src/{name}.jl").write_text(f"module {name}\n{imports}{body}\nend\n")
         deps = {"Libdl": "8f399da3-3557-5675-b5ff-fb832c97cbdb"} | {n: jll_uuid(n) for n in needs}

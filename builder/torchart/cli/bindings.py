@@ -9,6 +9,10 @@ from torchart.cli.output import Invocation
 def command(
     invocation: Invocation,
     out: Annotated[Path, Option(metavar="DIR", help="The package's folder.")],
+    *,
+    package_version: Annotated[
+        str | None, Option(metavar="X.Y.Z", help="Its version.  [default: the next that is due]")
+    ] = None,
     **options: Any,
 ) -> None:
     """Write or update the package of the Julia bindings.
@@ -18,5 +22,7 @@ def command(
     from torchart.api.releasing import write_bindings
     from torchart.cli.package_report import report_package
 
-    package = write_bindings(out, context=invocation.context, **options)
+    package = write_bindings(
+        out, package_version=package_version, context=invocation.context, **options
+    )
     report_package(invocation, package, out)

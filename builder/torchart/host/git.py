@@ -60,6 +60,9 @@ class Git:
         url = self.remote and self.ask("config", f"remote.{self.remote}.url")
         return public_address(url, Path(self.do("rev-parse", "--show-toplevel"))) if url else None
 
+    def is_ignored(self, path: Path) -> bool:
+        return self.ask("--no-literal-pathspecs", "check-ignore", "--quiet", str(path)) is not None
+
     def commit(self, names: Sequence[str], message: str) -> bool:
         """Commit these files as they now are, and no others. Returns whether any had changed."""
         listed = self.do("ls-files", "-z", "--", *names).split("\0")

@@ -12,6 +12,7 @@ from torchart.artifact.tarball import read_contents
 from torchart.core.errors import InputError
 from torchart.core.resources import LICENSE
 from torchart.core.toml_file import TomlFile
+from torchart.julia_packages.bindings_version import next_version
 from torchart.julia_packages.builds import Builds, PlatformBuild
 from torchart.julia_packages.jll import jlls_beside
 from torchart.julia_packages.jll_project import (
@@ -66,8 +67,8 @@ def sources_of(build: PlatformBuild) -> dict[str, bytes]:
     return files | {f"src/{name}.jl": module}
 
 
-def plan_bindings(builds: Builds, folder: Path) -> PackagePlan:
-    """Work out the package without writing it."""
+def plan_bindings(builds: Builds, folder: Path, asked: str | None = None) -> PackagePlan:
+    """Work out the package without writing it. `asked` is what --package-version gives."""
     build = min(builds, key=lambda each: each.manifest.variant.cuda is not None)
     manifest, files = build.manifest, sources_of(build)
     if not files:
@@ -76,6 +77,11 @@ def plan_bindings(builds: Builds, folder: Path) -> PackagePlan:
             "They come with the generated wrapper, so build without --wrapper.",
         )
     name, jll = package_name(manifest.api), f"{manifest.name}_jll"
+    if (named := name_of_package(folder)) != name and named in map(package_name, artifact_names()):
+        raise InputError(
+            f"{folder} is for {named}, but the {manifest.name} that is built has {name}.",
+            f"Give --out {name}, or build with --split to have both.",
+        )
     uuid = load_interface(manifest.api).bindings_uuid
     project, warnings = read_project(folder, name, uuid), []
     shipped = files.pop("Project.toml", None)
@@ -85,12 +91,12 @@ def plan_bindings(builds: Builds, folder: Path) -> PackagePlan:
         warnings.append(f"{folder / 'test'} has tests of your own, so it does not get torchart's.")
 
     line = _line_of_jll(folder, manifest.name, manifest.torch_version)
-    current, number = JllVersion.read(project.data.get("version")), 0
-    # A local package is never registered, so a rising +N would only churn the project's manifest.
-    if current and current.line == line and build.parts[0].entry.downloads:
-        is_same = all(_lines(folder / file) == text.splitlines() for file, text in files.items())
-        number = (current.build or 0) + (not is_same)
-    version = str(JllVersion(line, number))
+    if build.parts[0].entry.downloads:
+        current = JllVersion.read(project.data.get("version"))
+        version = next_version(folder, files, {jll: f"={line}"}, line, current, asked)
+    else:
+        # A local package is never registered, so a rising version would only churn the manifest.
+        version = str(JllVersion(line))
 
     document: Any = tomlkit.parse(project.text)
     set_values(document, {"name": name, "uuid": uuid, "version": version})

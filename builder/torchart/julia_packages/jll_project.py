@@ -16,6 +16,7 @@ from torchart.wrapper.interface import artifact_names
 MEND = "Mend it, or choose another folder for the package."
 # Julia 1.6 gives its standard libraries the version 0.0.0.
 STANDARD_BOUND = "< 0.0.1, 1"
+OLDEST_JULIA = "1.6"
 
 _NAMESPACE = uuid.UUID("cfb74b52-ec16-5bb7-a574-95d9e393895e")
 _STANDARD_LIBRARIES = {
@@ -63,6 +64,7 @@ def project_toml(
     version: str,
     base_line: str | None,
     cuda_jlls: Mapping[str, str | None],
+    julia: str = OLDEST_JULIA,
 ) -> bytes:
     """Bring a Project.toml up to date. `base_line` is the Torch_jll that a split package needs.
 
@@ -82,7 +84,9 @@ def project_toml(
         compat.pop(package, None)
     cuda_bounds = {jll: bound for jll, bound in cuda_jlls.items() if bound}
     set_values(deps, _STANDARD_LIBRARIES | {jll: jll_uuid(jll) for jll in (needed, *cuda_bounds)})
-    bounds = dict.fromkeys(_STANDARD_LIBRARIES, STANDARD_BOUND) | {"julia": "1.6"}
+    bounds = dict.fromkeys(_STANDARD_LIBRARIES, STANDARD_BOUND) | {"julia": julia}
+    if compat.get("julia") == OLDEST_JULIA:
+        compat["julia"] = julia
     set_values(
         compat, {package: bound for package, bound in bounds.items() if package not in compat}
     )

@@ -67,9 +67,12 @@ def choose_version(
     asked: str | None,
     current: JllVersion | None,
     kept: str | None,
-    has_changed: bool,
+    spent: JllVersion | None,
 ) -> Choice:
-    """Work out a package's next version from the one that it has, and from what the user asks."""
+    """Work out a package's next version from the one that it has, and from what the user asks.
+
+    `spent` is a version that was released with other content.
+    """
     usual, warnings = usual_line(artifact, release), []
     if asked is not None:
         wanted = JllVersion(usual) if asked.strip().lower() == "auto" else JllVersion.parse(asked)
@@ -83,8 +86,10 @@ def choose_version(
         )
     else:
         wanted = JllVersion(kept or usual)
-    is_same_line = current is not None and current.line == wanted.line
-    lowest = (current.build or 0) + has_changed if current and is_same_line else 0
+    lowest = max(
+        (version.build or 0) + step if version and version.line == wanted.line else 0
+        for version, step in ((current, 0), (spent, 1))
+    )
     if wanted.build is not None and wanted.build < lowest:
         raise InputError(
             f"{artifact}_jll is at {current} already, and +N never goes down or stays on a change.",

@@ -1,10 +1,10 @@
 # Sharing a process with CUDA.jl. Two copies of one of NVIDIA's libraries would bind to each other's
 # parts, so CUDA.jl's JLLs load first, and their libraries take the place of the build's own.
 
+# Not CUDA_Compiler_jll, which opens its libraries even with no GPU. With one, CUDA_Runtime_jll loads it.
 const CUDA_JLLS = [
     Base.PkgId(Base.UUID("4ee394cb-3365-5eb0-8335-949819d2adfc"), "CUDA_Driver_jll"),
     Base.PkgId(Base.UUID("76a88914-d11a-5bdc-97e0-2f5a05c973a2"), "CUDA_Runtime_jll"),
-    Base.PkgId(Base.UUID("d1e2174e-dfdc-576e-b43e-73b79eb1aca8"), "CUDA_Compiler_jll"),
     Base.PkgId(Base.UUID("62b44479-cb7b-5706-934f-f13b2eb2e645"), "CUDNN_jll"),
 ]
 

@@ -9,6 +9,7 @@ import tomlkit
 
 from support.artifacts import bind_artifact, bind_pair
 from support.cli import torchart
+from support.julia import commit_all
 from support.released import SECOND
 from torchart.core.resources import BINDINGS
 from torchart.julia_packages.jll_project import jll_uuid
@@ -47,7 +48,7 @@ def write(folder="LibTorchCApi", *arguments):
 @pytest.mark.quick
 def test_the_package_has_a_fixed_identity_and_its_jll(context, name, uuid, jll, line, library):
     bind_pair(context, bindings="answer = 42")
-    assert write(name)["version"] == f"{line}+0"
+    assert write(name)["version"] == "0.1.0"
     project = project_of(name)
     assert (project["name"], project["uuid"]) == (name, uuid)
     assert (project["deps"][jll], project["compat"][jll]) == (jll_uuid(jll), f"={line}")
@@ -55,23 +56,40 @@ def test_the_package_has_a_fixed_identity_and_its_jll(context, name, uuid, jll, 
     assert source == f"module {name}\nusing {jll}: {library} as _library\nanswer = 42\nend\n"
 
 
-def test_the_build_number_rises_only_on_a_change_and_own_lines_stay(context):
+def test_the_version_rises_only_on_a_change_and_own_lines_stay(context):
     bind_pair(context, bindings="answer = 42")
     write()
     project, source = Path("LibTorchCApi/Project.toml"), Path("LibTorchCApi/src/LibTorchCApi.jl")
     own = codecs.BOM_UTF8 + b"# Mine\r\n" + project.read_bytes().replace(b"\n", b"\r\n")
     project.write_bytes(own)
     source.write_bytes(source.read_bytes().replace(b"\n", b"\r\n"))
-    assert (write()["version"], project.read_bytes()) == ("0.2.21300+0", own)
+    assert (write()["version"], project.read_bytes()) == ("0.1.0", own)
     bind_pair(context, bindings="answer = 43")
-    assert write()["version"] == "0.2.21300+1"
-    assert project.read_bytes() == own.replace(b"+0", b"+1")
+    assert write()["version"] == "0.1.1"
+    assert project.read_bytes() == own.replace(b"0.1.0", b"0.1.1")
+
+
+def test_versions_take_single_steps_from_the_committed_one(context):
+    def versions(answer, release="2.13.0"):
+        bind_pair(context, version=release, bindings=f"answer = {answer}")
+        jll = torchart("jll", "--out", "ours/TorchCAPI_jll", "--json").json
+        return jll["version"], write("ours/LibTorchCApi")["version"]
+
+    Path("ours").mkdir()
+    commit_all("ours")
+    assert versions(1) == versions(2) == ("0.2.21300+0", "0.1.0")
+    commit_all("ours")
+    assert versions(2) == ("0.2.21300+0", "0.1.0")
+    assert versions(3) == versions(4) == ("0.2.21300+1", "0.1.1")
+    assert versions(4, "2.14.1") == ("0.2.21401+0", "0.2.0")
+    assert write("ours/LibTorchCApi", "--package-version", "1.0.0")["version"] == "1.0.0"
+    assert versions(5, "2.14.1")[1] == "1.0.0"
 
 
 def test_it_follows_the_version_of_the_jll_beside_it(context):
     bind_pair(context, bindings="answer = 42")
     torchart("jll", "--out", "TorchCAPI_jll", "--jll-version", "0.3.0")
-    assert write()["version"] == "0.3.0+0"
+    assert write()["version"] == "0.1.0"
     assert project_of("LibTorchCApi")["compat"]["TorchCAPI_jll"] == "=0.3.0"
 
 
@@ -80,6 +98,7 @@ def test_a_build_with_no_bindings_and_another_packages_folder_are_refused(contex
     assert "without --wrapper" in torchart("bindings", "--out", "LibDoeyeCaml", expect=2).err
     assert not Path("LibDoeyeCaml").exists()
     bind_artifact(context, bindings="answer = 42")
+    assert "Give --out LibDoeyeCaml" in torchart("bindings", "--out", "LibTorchCApi", expect=2).err
     torchart("jll", "--out", "Torch_jll")
     assert "holds Torch_jll, not" in torchart("bindings", "--out", "Torch_jll", expect=2).err
 

@@ -95,12 +95,20 @@ def is_under_toolkit_agreement(package: str) -> bool:
 def jll_of(library: str) -> str | None:
     """Return the JLL of CUDA.jl's that has a library, if one does."""
     rows = _rules()["jlls"].items() if is_nvidias(library) else ()
-    return next((jll for jll, row in rows if package_of(library) in row["packages"]), None)
+    return next((jll for jll, row in rows if package_of(library) in row), None)
+
+
+def first_runtime_jll(cuda: tuple[int, int]) -> str:
+    return str(_for_release("first_runtime_jll", cuda))
 
 
 def jll_bounds() -> dict[str, str | None]:
-    """Return CUDA.jl's JLLs, each with its bound unless that depends on the libtorch."""
-    return {jll: row.get("bound") for jll, row in _rules()["jlls"].items()}
+    """Kept for scripts of torchart 0.2.0. Every bound now depends on the libtorch."""
+    return dict.fromkeys(_rules()["jlls"])
+
+
+def julia_of_jlls() -> str:
+    return str(_rules()["julia_of_jlls"])
 
 
 def optional_packages() -> dict[str, OptionalPackage]:

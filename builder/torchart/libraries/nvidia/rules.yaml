@@ -36,12 +36,17 @@ dated_by_ptx: [cudnn, curand, cusolver, cusparse, cusparselt, nccl, nvshmem]
 # Packages whose wheels all hold the one CUDA Toolkit agreement, as the small wheel of cudart does.
 under_toolkit_agreement: [cudart, cublas, cufft, cufile, cupti, curand, cusolver, cusparse, nvjitlink, nvrtc]
 
-# The JLLs of CUDA.jl, the versions that have this layout, and the packages in each.
-# The bound on CUDNN_jll is the cuDNN that libtorch was built with.
+# The JLLs of CUDA.jl, and the packages in each today. A package finds a library in whichever has it.
 jlls:
-  CUDA_Runtime_jll: {bound: "0.24", packages: [cudart, cublas, cufft, cupti, curand, cusolver, cusparse]}
-  CUDA_Compiler_jll: {bound: "0.5", packages: [nvjitlink, nvrtc]}
-  CUDNN_jll: {packages: [cudnn]}
+  CUDA_Runtime_jll: [cudart, cublas, cufft, cupti, curand, cusolver, cusparse]
+  CUDA_Compiler_jll: [nvjitlink, nvrtc]
+  CUDNN_jll: [cudnn]
+# By CUDA release, the first CUDA_Runtime_jll with such a toolkit. It only saves Pkg from trying
+# older ones: whether the toolkit fits is checked when the package loads.
+first_runtime_jll: {"<12.3": "0.9", "==12.3": "0.10", "==12.4": "0.12", "==12.5": "0.14", ">=12.6,<12.8": "0.15", "==12.8": "0.16",
+  ">=12.9,<13": "0.17", "==13.0": "0.19", "==13.1": "0.20", "==13.2": "0.21", ">=13.3": "0.23"}
+# The oldest Julia on which today's CUDA_Driver_jll installs.
+julia_of_jlls: "1.10"
 
 # What --cuda-omit can leave out, and the functions of each. libtorch calls none of them as it loads.
 optional:
