@@ -58,12 +58,6 @@ def clone_of_new_repository(name):
     return commit_all(name)
 
 
-def given_licence():
-    """The stand-in's zip is not from PyTorch's site, so no licence is fetched for it."""
-    Path("LICENSE.pytorch").write_text("PyTorch's terms")
-    return f"--license {Path('LICENSE.pytorch').absolute()}"
-
-
 @pytest.mark.sweep
 def test_use_in_a_project(follow):
     assert "[7.0 10.0; 15.0 22.0]" in follow("use-in-a-project")
@@ -88,9 +82,8 @@ def test_share_with_a_team(follow, github, monkeypatch):
         clone_of_new_repository("ours"),
         clone_of_new_repository("TeamRegistry"),
     )
-    building = ("build --all", f"build --all {given_licence()}")
     monkeypatch.chdir("ours")
-    follow("share-with-a-team", [building], **variables)
+    follow("share-with-a-team", **variables)
 
     monkeypatch.chdir("..")
     colleague = Julia("1.12")
@@ -103,8 +96,7 @@ def test_share_with_a_team(follow, github, monkeypatch):
 def test_update_torch_jll(follow, github):
     server, variables = github
     server.remote = clone_of_new_repository("Torch_jll.jl")
-    building = ("torchart build", f"torchart build {given_licence()}")
-    output = follow("update-torch-jll", [building], **variables)
+    output = follow("update-torch-jll", **variables)
     assert "From 2.9.1 to 2.13.0" in output
     assert "multiplied two matrices" in output
     assert list(server.published) == ["Torch-v2.13.0+0"]
@@ -114,7 +106,7 @@ def test_update_torch_jll(follow, github):
 def test_yggdrasil_pull_request(follow):
     shutil.copytree(REPOSITORY / "tests/support/yggdrasil", "Yggdrasil")
     commit_all("Yggdrasil")
-    public = f"torchart recipe --source-url https://example.invalid/ {given_licence()}"
+    public = "torchart recipe --source-url https://example.invalid/"
     output = follow("yggdrasil-pull-request", [("torchart recipe", public)])
     assert output.count("Commit that folder as") == 2
     assert sorted(os.listdir("Yggdrasil/T")) == ["Torch", "TorchCAPI"]

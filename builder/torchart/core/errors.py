@@ -2,11 +2,11 @@
 
 import errno
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import ClassVar
 
-MAKE_ROOM = "Free some space, or move TORCHART_CACHE_DIR or --out to another disk."
+MAKE_ROOM = "Free some space there. TORCHART_CACHE_DIR moves the cache to another disk."
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
@@ -59,6 +59,29 @@ class ToolchainError(TorchartError):
     def __init__(self, message: str, remedy: str = "", output: str = "") -> None:
         super().__init__(message, remedy)
         self.output = output
+
+
+class Faults(ExitStack):
+    """Gathers wrong inputs while its block runs, so that the user hears of all at once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._found: list[InputError] = []
+        self.push(self._raise)
+
+    @contextmanager
+    def noted(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as fault:
+            self._found.append(fault)
+
+    def _raise(self, _kind: object, last: BaseException | None, _traceback: object) -> None:
+        if self._found and (last is None or isinstance(last, InputError)):
+            found = [*self._found, *filter(None, [last])]
+            messages = (line for each in found for line in each.message.splitlines())
+            remedies = (line for each in found for line in each.remedy.splitlines())
+            raise InputError(*("\n".join(dict.fromkeys(lines)) for lines in (messages, remedies)))
 
 
 def as_torchart_error(error: TorchartError | OSError) -> TorchartError:

@@ -10,13 +10,14 @@ from packaging.version import Version
 from torchart.binary.library import read_linkage
 from torchart.binary.min_versions import version_floors
 from torchart.binary.system import is_system_library
-from torchart.core.errors import InputError
+from torchart.core.errors import Faults, InputError
 from torchart.core.triple import Triple
 from torchart.libraries.nvidia import rules as nvidia
 from torchart.libraries.nvidia.jlls import bounds_for, require_jlls_for
+from torchart.libtorch.components import Component, components_of
 from torchart.libtorch.fetch import Source
 from torchart.libtorch.probe import Libtorch
-from torchart.yggdrasil.facts import facts
+from torchart.yggdrasil.facts import Checkout, facts
 from torchart.yggdrasil.operators import OperatorWheel, operator_wheels
 from torchart.yggdrasil.targets import PlannedTarget
 from torchart.yggdrasil.urls import public_url
@@ -51,6 +52,10 @@ class RecipeBuild:
     source_size: int
     libraries_size: int
     wheels: list[OperatorWheel]
+    sdk: MacSdk | None
+    components: list[Component]
+    # Those that its libraries link, and that the auditor does not know.
+    frameworks: list[str]
 
     @property
     def is_archive(self) -> bool:
@@ -61,34 +66,29 @@ class RecipeBuild:
     def shipped_nvidias(self) -> list[str]:
         return [name for path in self.libraries if nvidia.is_nvidias(name := Path(path).name)]
 
-    @property
-    def sdk(self) -> MacSdk | None:
-        if self.triple.os != "macos":
-            return None
-        oldest = max(self.floors["macos"] or "0", facts()["oldest_macos"], key=Version)
-        sdks = [sdk for sdk in facts()["macos_sdks"] if Version(sdk) >= Version(oldest)]
-        if not sdks:
-            raise InputError(
-                f"libtorch for {self.triple} needs macOS {oldest}, for which Yggdrasil has no SDK.",
-                "Leave that target out.",
-            )
-        return MacSdk(sdks[0], oldest)
 
-
-def recipe_build(target: PlannedTarget) -> RecipeBuild:
+def recipe_build(target: PlannedTarget, checkout: Checkout) -> RecipeBuild:
     libtorch, omission = target.plan.libtorch, target.plan.finder.omission
-    _require_toolkit(libtorch)
-    source = libtorch.source
+    source, in_archive = libtorch.source, target.plan.finder.in_archive()
     if source.sha256 is None:
         raise InputError(
             f"{source.path} is a folder, which no recipe can fetch.", "Give a zip or a wheel."
         )
-    in_archive = target.plan.finder.in_archive()
     shipped = {name: path for name, path in in_archive.items() if not _jll_of(name, libtorch)}
     needed = {name for path in shipped.values() for name in read_linkage(path).needed}
     wanted = needed - shipped.keys() - omission.libraries.keys()
     wanted = {name for name in wanted if not (is_system_library(name) or nvidia.is_driver(name))}
-    _require_resolved(libtorch, [name for name in sorted(wanted) if not _jll_of(name, libtorch)])
+    floors = version_floors(shipped.values())
+    with Faults() as faults:
+        with faults.noted():
+            _require_toolkit(libtorch, checkout)
+        with faults.noted():
+            _require_resolved(libtorch, [n for n in sorted(wanted) if not _jll_of(n, libtorch)])
+        with faults.noted():
+            url = _public_url(source, target.source_url)
+        with faults.noted():
+            wheels = operator_wheels(target)
+        sdk = _sdk_for(target.triple, floors["macos"], checkout)
     others = {jll for name in wanted if (jll := _jll_of(name, libtorch)) in facts()["jlls"]}
     jlls = {str(jll): facts()["jlls"][jll].get("bound", "") for jll in others}
     if target.cuda:
@@ -96,25 +96,44 @@ def recipe_build(target: PlannedTarget) -> RecipeBuild:
     renamed = {name: _name_in_jll(name, libtorch) for name in sorted(wanted)}
     return RecipeBuild(
         triple=target.triple,
-        url=_public_url(source, target.source_url),
+        url=url,
         sha256=source.sha256,
         folder=libtorch.tree.top.rstrip("/") or ".",
         libraries=[libtorch.tree.relative(path) for path in shipped.values()],
         jlls=dict(sorted(jlls.items())),
         redirects=omission.redirects | {old: new for old, new in renamed.items() if old != new},
-        floors=version_floors(shipped.values()),
+        floors=floors,
         source_size=source.path.stat().st_size,
         libraries_size=sum(path.stat().st_size for path in shipped.values()),
-        wheels=operator_wheels(target),
+        wheels=wheels,
+        sdk=sdk,
+        components=list(components_of(libtorch, shipped)),
+        frameworks=[
+            each for each in facts()["unknown_frameworks"] if each in (Path(n).name for n in needed)
+        ],
     )
 
 
-def _require_toolkit(libtorch: Libtorch) -> None:
+def _sdk_for(triple: Triple, floor: str | None, checkout: Checkout) -> MacSdk | None:
+    if triple.os != "macos":
+        return None
+    oldest = max(floor or "0", facts()["oldest_macos"], key=Version)
+    if sdk := next(
+        (each for each in checkout.macos_sdks if Version(each) >= Version(oldest)), None
+    ):
+        return MacSdk(sdk, oldest)
+    raise InputError(
+        f"libtorch for {triple} needs macOS {oldest}, for which Yggdrasil has no SDK.",
+        "Leave that target out.",
+    )
+
+
+def _require_toolkit(libtorch: Libtorch, checkout: Checkout) -> None:
     require_jlls_for(libtorch)
-    if libtorch.variant.cuda and libtorch.variant.tag not in facts()["toolkits"]:
+    if libtorch.variant.cuda and checkout.lacks_toolkit(libtorch.variant.tag):
         raise InputError(
             f"Yggdrasil has no CUDA {libtorch.variant.tag} toolkit to build {libtorch} with.",
-            f"Choose a variant for one of {', '.join(facts()['toolkits'])}.",
+            f"Choose a variant for one of {', '.join(checkout.toolkits)}.",
         )
 
 

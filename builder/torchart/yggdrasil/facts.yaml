@@ -1,4 +1,4 @@
-# What Yggdrasil offers a recipe.
+# What Yggdrasil offers a recipe. A checkout knows its toolkits, SDKs and versions better.
 format: 1
 
 # By C++ standard: the GCC to ask for, and a Julia whose libstdc++ suits it. Julia 1.6 allows GCC 10 at most.
@@ -16,19 +16,14 @@ macos_sdks: ["11.3", "12.3", "14.0", "14.5", "15.0"]
 # Before it, libc++ lacks what std::optional and std::variant throw.
 oldest_macos: "10.14"
 
-# The registered versions to build against. libraries/nvidia/rules.yaml says what CUDA.jl's JLLs hold.
-versions:
-  CUDA_Runtime_jll: ["0.24.1"]
-  CUDA_Compiler_jll: ["0.5.1"]
-  CUDNN_jll: ["9.24.0", "8.9.7"]
-  NCCL_jll: ["2.30.7"]
-  NVTX_jll: ["3.2.2"]
+# The frameworks of macOS that libtorch links, and that BinaryBuilder's auditor does not know.
+unknown_frameworks: [MetalPerformanceShaders, MetalPerformanceShadersGraph]
 
 # Other JLLs that hold a library of libtorch's. `soname` is theirs, where libtorch's may differ.
 jlls:
   CompilerSupportLibraries_jll: {libraries: 'libgomp[-.].*', soname: libgomp.so.1}
   Zlib_jll: {libraries: 'libz\.so\.1'}
-  NCCL_jll: {libraries: 'libnccl[-.].*', bound: "2.30.7", oldest_cuda: 12, julia: "1.10"}
+  NCCL_jll: {libraries: 'libnccl[-.].*', bound: "2.30.7", oldest_cuda: 12}
   NVTX_jll: {libraries: 'libnvToolsExt[-.].*', bound: "3"}
 
 # The platforms of the recipes that torchart did not write, which only BinaryBuilder could work out.

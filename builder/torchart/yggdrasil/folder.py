@@ -1,9 +1,7 @@
 """A recipe's folder: keeping it small, comparing it with the one that is there, and writing it."""
 
 import difflib
-import io
 import os
-import tarfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -13,32 +11,28 @@ from torchart.core.files import files_below, write_atomically
 from torchart.core.sizes import megabytes
 from torchart.yggdrasil.facts import RECIPE
 
+# The recipes of torchart 0.2.0 had it, and scripts may look for it.
 ARCHIVE = "generated.tar.xz"
-MOST_BYTES = 10**6
+# The size of the largest recipe that Yggdrasil has.
+MOST_BYTES = 3_600_000
 
-# What nobody reads line by line: generated code, and the licences of PyTorch's own dependencies.
-_UNREAD = ("generated/", "include/", "julia/", "licenses/third_party/")
-_LARGEST_PLAIN_FILE = 64_000
-# BinaryBuilder writes these when someone tries the recipe, and git ignores them.
-_OUTPUTS = ("build/", "products/")
+_THIRD_PARTIES = "licenses/third_party/"
+# BinaryBuilder and torchart write these when someone tries the recipe, or makes it again.
+_OUTPUTS = ("build/", "products/", "torchart.lock", ".torchart.lock")
 
 
 def bundled(project: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Return the files of bundled/: those for people to read, and an archive of the rest."""
-    plain = {
-        name: content
-        for name, content in project.items()
-        if not name.startswith(_UNREAD) and len(content) <= _LARGEST_PLAIN_FILE
-    }
-    if rest := sorted(project.keys() - plain.keys()):
-        buffer = io.BytesIO()
-        with tarfile.open(fileobj=buffer, mode="w:xz") as archive:
-            for name in rest:
-                header = tarfile.TarInfo(name)
-                header.size = len(project[name])
-                archive.addfile(header, io.BytesIO(project[name]))
-        plain[ARCHIVE] = buffer.getvalue()
-    return plain
+    """Return the files of bundled/.
+
+    The Julia bindings are a package of their own. Many of the licences of PyTorch's dependencies
+    are the same, so they go into one file that has each text once.
+    """
+    owners: dict[bytes, list[str]] = {}
+    for name in sorted(name for name in project if name.startswith(_THIRD_PARTIES)):
+        owners.setdefault(project[name], []).append(f"==> {name.removeprefix('licenses/')}\n")
+    joined = b"\n".join("".join(names).encode() + text for text, names in owners.items())
+    files = {n: text for n, text in project.items() if not n.startswith(("julia/", _THIRD_PARTIES))}
+    return files | ({"licenses/third_party.txt": joined} if joined else {})
 
 
 def require_small(folder: Path, files: Mapping[str, bytes]) -> None:

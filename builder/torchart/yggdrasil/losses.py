@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.version import Version
 
@@ -19,6 +20,13 @@ from torchart.yggdrasil.targets import machine_of
 
 # How torchart's own recipes write a platform.
 _PLATFORM = re.compile(r'(?m)^ +platform = Platform\("(\w+)", "(\w+)"(.*)')
+
+
+class Gap(NamedTuple):
+    """What a recipe does not serve. Its reviewer gets the `fact`, and its author `advice` too."""
+
+    fact: str
+    advice: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ class EarlierRecipe:
 
     def losses(
         self, platforms: Collection[Triple], products: Collection[str], release: Version
-    ) -> dict[str, str]:
+    ) -> dict[str, Gap]:
         """Return each platform and product that goes, and why."""
         kept = set(map(_essence, platforms))
         lost = {
@@ -60,7 +68,7 @@ class EarlierRecipe:
         for product in self.products:
             if product not in products:
                 usual = "Torch_jll has it" if product.startswith("libtorch") else "it is not built"
-                lost[product] = facts()["products"].get(product, usual)
+                lost[product] = Gap(facts()["products"].get(product, usual))
         return lost
 
 
@@ -80,16 +88,15 @@ def _essence(triple: Triple) -> tuple[Triple, Variant]:
     return machine_of(triple), Variant.parse(triple.tags.get("cuda", "none"))
 
 
-def _why_not(triple: Triple, release: Version) -> str:
+def _why_not(triple: Triple, release: Version) -> Gap:
     machine, variant = _essence(triple)
     offered = _variants(machine, release)
     if not offered:
-        return f"PyTorch has no build of {release} for it"
+        return Gap(f"PyTorch has no build of {release} for it")
     if variant not in offered:
-        return f"PyTorch has no build of {release} for CUDA {variant.tag}"
-    return (
-        f"it is not among the targets; to keep it, add `{{triple: {machine}, variant: {variant}}}`"
-    )
+        return Gap(f"PyTorch has no build of {release} for CUDA {variant.tag}")
+    advice = f"To keep it, add the target `{{triple: {machine}, variant: {variant}}}`."
+    return Gap("this recipe does not build it", advice)
 
 
 def _variants(machine: Triple, release: Version) -> list[Variant]:
@@ -102,25 +109,27 @@ def _variants(machine: Triple, release: Version) -> list[Variant]:
     return platform.variants(catalogue.series_of(release))
 
 
-def uncovered_hosts(platforms: Sequence[Triple], release: Version) -> Iterator[str]:
+def uncovered_hosts(
+    platforms: Sequence[Triple], release: Version, toolkits: Collection[str]
+) -> Iterator[Gap]:
     """Say which hosts get no artifact. CUDA.augment gives one with a toolkit no CPU build."""
     builds = [(machine, v.cuda) for machine, v in map(_essence, platforms) if v.cuda]
-    majors = sorted({Version(toolkit).major for toolkit in facts()["toolkits"]})
+    majors = sorted({Version(toolkit).major for toolkit in toolkits})
     for machine in dict.fromkeys(machine for machine, _ in builds):
         covered = {cuda[0] for each, cuda in builds if each == machine}
-        buildable = [v for v in _variants(machine, release) if v.tag in facts()["toolkits"]]
+        buildable = [v for v in _variants(machine, release) if v.tag in toolkits]
         hopeless = []
         for major in (major for major in majors if major not in covered):
             # The lowest minor version serves the most hosts.
             if variant := next((v for v in buildable if Version(v.tag).major == major), None):
-                yield (
-                    f"On {machine}, a host with CUDA {major} gets no artifact, not even the CPU's. "
-                    f"To serve it, add the target `{{triple: {machine}, variant: {variant}}}`."
+                yield Gap(
+                    f"On {machine}, a host with CUDA {major} gets no artifact, not even the CPU's.",
+                    f"To serve it, add the target `{{triple: {machine}, variant: {variant}}}`.",
                 )
             else:
                 hopeless.append(str(major))
         if hopeless:
-            yield (
+            yield Gap(
                 f"On {machine}, a host with CUDA {' or '.join(hopeless)} gets no artifact, and "
                 f"PyTorch has no build of {release} to add for it."
             )

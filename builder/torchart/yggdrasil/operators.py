@@ -7,7 +7,6 @@ from pathlib import Path
 
 from torchart.core.errors import InputError
 from torchart.core.urls import is_remote
-from torchart.operators.fit import require_fit
 from torchart.operators.sources import library_of
 from torchart.yggdrasil.targets import PlannedTarget
 from torchart.yggdrasil.urls import public_url
@@ -26,7 +25,6 @@ class OperatorWheel:
 def operator_wheels(target: PlannedTarget) -> list[OperatorWheel]:
     plan, wheels = target.plan, list[OperatorWheel]()
     for given in plan.inputs.operators.prebuilt:
-        require_fit(given, plan.libtorch, plan.finder.in_archive())
         folder_url = target.source_url if (target.source_url or "").endswith("/") else None
         url = given.location if is_remote(given.location) else folder_url
         if not (given.wheel and url):

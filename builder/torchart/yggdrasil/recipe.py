@@ -1,6 +1,5 @@
 """A Yggdrasil recipe, or a pair of them, and the text of each pull request."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -9,32 +8,32 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from torchart import __version__
 from torchart.artifact.manifest import BASE_ARTIFACT
 from torchart.binary.min_versions import highest_floors
 from torchart.config.targets import Target
-from torchart.core.errors import InputError, TorchartError
+from torchart.core.errors import Faults, InputError
 from torchart.core.files import write_atomically
 from torchart.core.resources import render
 from torchart.host.context import Context
 from torchart.julia_packages.jll_version import JllVersion, usual_line
+from torchart.libraries.nvidia.jlls import admits
+from torchart.libtorch.catalogue import untested_notice
 from torchart.pipeline.compile import require_compiles
-from torchart.pipeline.plan import BuildPlan, plan_build
-from torchart.pipeline.symbols import symbol_table_for, version_or_location
+from torchart.pipeline.plan import BuildPlan
 from torchart.platforms import system_of
-from torchart.wrapper.symbols import compare
 from torchart.yggdrasil import dependencies
 from torchart.yggdrasil.builds import RecipeBuild, recipe_build
-from torchart.yggdrasil.facts import RECIPE, facts
-from torchart.yggdrasil.folder import (
-    ARCHIVE,
-    bundled,
-    compare_folder,
-    require_small,
-    write_folder,
-)
-from torchart.yggdrasil.losses import EarlierRecipe, uncovered_hosts
+from torchart.yggdrasil.facts import RECIPE, Checkout, facts
+from torchart.yggdrasil.folder import bundled, compare_folder, require_small, write_folder
+from torchart.yggdrasil.losses import EarlierRecipe, Gap, uncovered_hosts
 from torchart.yggdrasil.operators import operator_products
+from torchart.yggdrasil.pull_request import operator_changes
+from torchart.yggdrasil.remaking import SETTINGS_FILE, remaking_command, settings_file
 from torchart.yggdrasil.targets import PlannedTarget, plan_targets
+
+# The starts of the licences that a recipe with only a wrapper has no use for.
+_OF_LIBTORCH = ("licenses/third_party", "licenses/components/", "licenses/operators/")
 
 
 @dataclass(frozen=True)
@@ -56,11 +55,14 @@ class Recipe:
 class _Shared:
     """What the two recipes of a pair have in common."""
 
-    root: Path
+    checkout: Checkout
     targets: Sequence[PlannedTarget]
     builds: Sequence[RecipeBuild]
     since: str | None
     notes: Sequence[str]
+    gaps: Sequence[Gap]
+    # What --jll-version gives.
+    line: str | None
 
 
 def make_recipe(
@@ -77,20 +79,30 @@ def make_recipe(
     if all(why for _, why in obstacles):
         raise InputError(" ".join(notes), "Add a Linux or a macOS target.")
     planned = plan_targets([target for target, why in obstacles if not why], context)
-    builds = [recipe_build(target) for target in planned]
+    checkout, builds = Checkout(root), []
+    with Faults() as faults:
+        for target in planned:
+            with faults.noted():
+                builds.append(recipe_build(target, checkout))
+        with faults.noted():
+            dependencies.of_libtorch(builds, checkout)
+        if not all("LICENSE" in target.plan.licenses.files for target in planned):
+            raise InputError(
+                "A recipe needs the text of PyTorch's licence.", "Give it with --license FILE|URL."
+            )
     if len({build.url for build in builds}) < len(builds):
         raise InputError(
             "Two targets have the same source URL.",
             "End --source-url with / to add each file's name, or give each target a source_url.",
         )
     plan = planned[0].plan
-    own = [part for target in planned for part in target.plan.inputs.parts if part.own_sources]
-    for is_split in dict.fromkeys(part.job.split for part in own):
-        require_compiles([plan_build(e, context) for e in own if e.job.split == is_split], context)
-    notes += uncovered_hosts([build.triple for build in builds], plan.libtorch.version)
-    shared = _Shared(root, planned, builds, since, notes)
-    *bases, _ = plan.inputs.parts
-    base = _recipe(plan_build(bases[0], context), None, shared, context) if bases else None
+    for parts in ([e.plan for e in planned], [e.base for e in planned if e.job.split]):
+        require_compiles([part for part in parts if part.inputs.own_sources], context)
+    if notice := untested_notice(plan.libtorch.version):
+        context.progress.notice(notice)
+    gaps = uncovered_hosts([b.triple for b in builds], plan.libtorch.version, checkout.toolkits)
+    shared = _Shared(checkout, planned, builds, since, notes, list(gaps), line)
+    base = _recipe(planned[0].base, None, shared, context) if plan.inputs.job.split else None
     return replace(_recipe(plan, line, shared, context), base=base)
 
 
@@ -117,24 +129,21 @@ def _line(version: str | None) -> str | None:
 
 def _recipe(plan: BuildPlan, line: str | None, shared: _Shared, context: Context) -> Recipe:
     name, release, builds = plan.artifact, plan.libtorch.version, shared.builds
-    is_wrapper_only = plan.inputs.job.split
-    folder = shared.root / name[0] / name
+    is_wrapper_only, checkout = plan.inputs.job.split, shared.checkout
+    folder = checkout.root / name[0] / name
     earlier, version = EarlierRecipe.read(folder), line or usual_line(name, str(release))
     products = [f"lib{plan.inputs.job.api}"]
     if is_wrapper_only:
-        needs = dependencies.of_wrapper(builds, str(release), shared.root)
+        needs = dependencies.of_wrapper(builds, str(release), checkout)
     else:
-        needs = dependencies.of_libtorch(builds, shared.root)
+        needs = dependencies.of_libtorch(builds, checkout)
         products += ["libtorch", "libtorch_cpu"] if release.release >= (1, 5) else ["libtorch"]
         products += operator_products(shared.targets)
     compilers = facts()["compilers"]
     compiler = compilers.get(plan.libtorch.cxx_standard, compilers[max(compilers)])
-    julias = [
-        row.get("julia")
-        for jll, row in facts()["jlls"].items()
-        if any(jll in b.jlls for b in builds)
-    ]
-    files = bundled(_project(plan, shared.targets))
+    julias = [checkout.oldest_julia(jll) for build in builds for jll in build.jlls]
+    files = {f"bundled/{n}": text for n, text in bundled(_project(plan, shared.targets)).items()}
+    with_libtorch = BASE_ARTIFACT if is_wrapper_only else name
     values = {
         "artifact": name,
         "library": plan.inputs.job.api,
@@ -149,10 +158,11 @@ def _recipe(plan: BuildPlan, line: str | None, shared: _Shared, context: Context
         "has_cuda": any(target.cuda for target in shared.targets),
         "products": products,
         "dependencies": needs,
-        "archive": ARCHIVE,
-        "archive_sha256": hashlib.sha256(files[ARCHIVE]).hexdigest() if ARCHIVE in files else None,
+        "torchart": __version__,
+        "command": remaking_command(f"{with_libtorch[0]}/{with_libtorch}", shared.line),
     }
-    files = {f"bundled/{file}": content for file, content in files.items()}
+    if not is_wrapper_only:
+        files[SETTINGS_FILE] = settings_file(shared.targets, builds)
     files[RECIPE] = render("julia/build_tarballs.jl.j2", **values)
     require_small(folder, files)
 
@@ -160,42 +170,58 @@ def _recipe(plan: BuildPlan, line: str | None, shared: _Shared, context: Context
     losses = (
         earlier.losses([build.triple for build in builds], products, release) if earlier else {}
     )
-    notes = [*shared.notes, *_notes(plan, shared, earlier)]
+    components = {each.key: each for build in builds for each in build.components}.values()
+    licenses = {n.removeprefix("bundled/licenses/"): text for n, text in files.items()}
     body = render(
         "markdown/pull_request.md.j2",
         title=title,
-        notes=notes,
+        gaps=shared.gaps,
         losses=losses,
+        compatible=earlier
+        and earlier.version
+        and admits(earlier.version, version)
+        and earlier.version,
+        components=[(each, each.has_text_in(licenses)) for each in components],
+        frameworks=sorted({name for build in builds for name in build.frameworks}),
         floors=highest_floors(build.floors for build in builds),
         omitted=reduce(or_, (t.plan.finder.omission for t in shared.targets)).by_package,
         **values,
-        **_changes(plan, shared.since, earlier.release if earlier else None, context),
+        **operator_changes(plan, shared.since, earlier, context),
     )
-    notes += [f"{name}_jll loses {what}: {why}." for what, why in losses.items()]
+    notes = [*shared.notes, *(" ".join(gap).strip() for gap in shared.gaps)]
+    notes += _notes(plan, shared, earlier)
+    notes += [
+        f"{name}_jll loses {n}: {gap.fact}. {gap.advice}".strip() for n, gap in losses.items()
+    ]
     return Recipe(folder, files, title, body, notes)
 
 
 def _project(plan: BuildPlan, targets: Sequence[PlannedTarget]) -> Mapping[str, bytes]:
     """Return one CMake project for all platforms, with all their licences and one placeholder."""
     plans = [target.plan for target in targets]
+    own = {n: text for n, text in plan.wrapper.files.items() if not n.startswith("licenses/")}
     licenses = {
         f"licenses/{name}": text
-        for each in reversed(plans)
-        for name, text in (each.licenses.files | each.inputs.operators.licenses).items()
-        if plan.inputs.custom or not name.startswith("wrapper/")
-        if not (plan.inputs.job.split and name.startswith("operators/"))
+        for target in reversed(targets)
+        for name, text in (
+            target.plan if plan.inputs.job.split else target.base
+        ).licenses.files.items()
     }
-    if not all("LICENSE" in each.licenses.files for each in plans):
-        raise InputError(
-            "A recipe needs the text of PyTorch's licence.", "Give it with --license FILE|URL."
-        )
+    if plan.inputs.job.split:
+        licenses = {n: text for n, text in licenses.items() if not n.startswith(_OF_LIBTORCH)}
+    elif not plan.inputs.custom:
+        licenses = {
+            n: text for n, text in licenses.items() if not n.startswith("licenses/wrapper/")
+        }
+    # It speaks of one platform, and the pull request of all.
+    licenses.pop("licenses/CONTENTS", None)
     omission = reduce(or_, (each.finder.omission for each in plans))
-    return {**licenses, **plan.wrapper.files, **omission.sources}
+    return {**licenses, **own, **omission.sources}
 
 
 def _notes(plan: BuildPlan, shared: _Shared, earlier: EarlierRecipe | None) -> list[str]:
     notes, job, custom = [], plan.inputs.job, plan.inputs.custom
-    has_base = (shared.root / BASE_ARTIFACT[0] / BASE_ARTIFACT / RECIPE).is_file()
+    has_base = (shared.checkout.root / BASE_ARTIFACT[0] / BASE_ARTIFACT / RECIPE).is_file()
     if plan.artifact != BASE_ARTIFACT and not job.split and has_base:
         notes.append(
             f"This recipe would duplicate the libtorch of {BASE_ARTIFACT}_jll, and Yggdrasil "
@@ -214,25 +240,3 @@ def _notes(plan: BuildPlan, shared: _Shared, earlier: EarlierRecipe | None) -> l
                 "Check NVIDIA's licence, and add its text."
             )
     return notes
-
-
-def _changes(
-    project: BuildPlan, since: str | None, previous: str | None, context: Context
-) -> dict[str, object]:
-    plan = project.wrapper.plan
-    changes: dict[str, object] = {"plan": plan, "changes": None}
-    earlier = since or (previous if previous != str(project.libtorch.version) else None)
-    if plan is None or earlier is None:
-        return changes
-    try:
-        version, before = symbol_table_for(
-            plan.interface.name, *version_or_location(earlier), context
-        )
-    except TorchartError as error:
-        if since:
-            raise
-        context.progress.notice(
-            f"The operator changes since {earlier} are left out. {error.message}"
-        )
-        return changes
-    return changes | {"since": version, "changes": compare(before, plan)}

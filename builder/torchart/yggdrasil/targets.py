@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from torchart.config.job import Job
 from torchart.config.targets import Target
-from torchart.core.errors import InputError
+from torchart.core.errors import Faults, InputError
 from torchart.core.triple import Triple
 from torchart.core.variant import CPU
 from torchart.host.context import Context
@@ -18,9 +18,13 @@ _UNIFIED_ARM = 13
 
 @dataclass(frozen=True)
 class PlannedTarget:
-    """A target with its libtorch probed, and its platform as Yggdrasil tags it."""
+    """A target with its libtorch probed, and its platform as Yggdrasil tags it.
+
+    `base` is the plan of the artifact that has libtorch, which is `plan` unless that is split.
+    """
 
     plan: BuildPlan
+    base: BuildPlan
     triple: Triple
     source_url: str | None
 
@@ -44,7 +48,11 @@ def machine_of(triple: Triple) -> Triple:
 
 def plan_targets(targets: Sequence[Target], context: Context) -> list[PlannedTarget]:
     """Plan the targets and the CPU twins that they lack, in an order that is not the user's."""
-    planned = [_planned(target.job, target.source_url, context) for target in targets]
+    planned = []
+    with Faults() as faults:
+        for target in targets:
+            with faults.noted():
+                planned.append(_planned(target.job, target.source_url, context))
     _require_one_kind(planned)
     for each in list(planned):
         # Without a cuda+none build, a machine that has no GPU would get nothing.
@@ -65,10 +73,11 @@ def plan_targets(targets: Sequence[Target], context: Context) -> list[PlannedTar
 
 def _planned(job: Job, source_url: str | None, context: Context) -> PlannedTarget:
     plan = plan_only(job, context)
+    base = plan_only(job.base, context) if job.base else plan
     triple, cuda = plan.triple, plan.libtorch.variant.cuda
     has_kinds = triple.arch == "aarch64" and cuda is not None and cuda[0] < _UNIFIED_ARM
     kind = triple.tags.get("cuda_platform", "sbsa") if has_kinds else None
-    return PlannedTarget(plan, triple.with_tags(cuda_platform=kind), source_url)
+    return PlannedTarget(plan, base, triple.with_tags(cuda_platform=kind), source_url)
 
 
 def _cpu_twin(target: PlannedTarget, context: Context) -> PlannedTarget:

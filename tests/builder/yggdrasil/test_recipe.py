@@ -2,17 +2,21 @@
 
 import hashlib
 import os
+import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
+from support.cli import torchart
 from support.julia import commit_all
 from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, official_zip, wheel
 from support.miniature import compile_library, tiny_project, zip_of
 from support.recipes import PUBLIC, evaluate, recipe, run_script, small_zip
 from support.tools import REPOSITORY, conda_environment, require, run
+from torchart import __version__
 from torchart.auditing.load_test import LoadTest, load_test
 from torchart.binary.library import read_linkage
 from torchart.binary.min_versions import version_floors
@@ -70,12 +74,16 @@ def test_a_pair_for_every_kind_of_platform_in_any_order():
     ]
     assert ["--register" in call["flags"] for call in calls.values()] == [False] * 5 + [True]
     # Whichever call is last, it writes the Project.toml.
-    bounds = {"CUDA_Runtime_jll": "0.24", "CUDA_Compiler_jll": "0.5", "CUDNN_jll": "9", SUPPORT: ""}
+    bounds = {"CUDA_Runtime_jll": ">= 0.15", "CUDNN_jll": "9", SUPPORT: ""}
     for triple, call in calls.items():
         has_cuda = "cuda+1" in triple
         assert call["project"] == bounds
         assert set(call["loads"]) == (bounds.keys() if has_cuda else {SUPPORT})
         assert list(call["others"].values()) == ["BuildDependency"] * has_cuda
+        assert call["julia"] == "1.10"
+        # Of CUDNN_jll's two builds, and of all that CUDA_Runtime_jll has.
+        tag = triple.partition("cuda+")[2][:4]
+        assert call["sandbox"] == ([f"{tag[:2]}.0", tag] if has_cuda else [])
         assert call["augmented"] == call["lazy"] == call["dont_dlopen"] is True
     assert calls[MAC]["script"].startswith("# SDK 12.3 for 12.0\n")
     with_cuda = calls[f"{TRIPLE}-cuda+13.0"]
@@ -89,7 +97,7 @@ def test_a_pair_for_every_kind_of_platform_in_any_order():
     assert list(wrappers) == list(calls)
     last = wrappers[MAC]
     assert (last["version"], last["products"]) == ("0.2.21300", ["libtorch_c_api"])
-    assert last["project"] == {"Torch_jll": "=2.13.0", SUPPORT: "", "CUDA_Runtime_jll": "0.24"}
+    assert last["project"] == {"Torch_jll": "=2.13.0", SUPPORT: "", "CUDA_Runtime_jll": ">= 0.15"}
     assert [source["kind"] for source in last["sources"]] == ["folder"]
 
     base = done.json["base"]
@@ -99,10 +107,12 @@ def test_a_pair_for_every_kind_of_platform_in_any_order():
     )
     assert "Merge the pull request for Torch 2.13.0 first" in Path(done.json["body"]).read_text()
     assert "Merge this pull request first" in Path(base["body"]).read_text()
-    for text in (Path(base["body"]).read_text(), done.err):
-        assert "x86_64-w64-mingw32 is left out" in text
-        assert f"add the target `{{triple: {TRIPLE}, variant: cu126}}`" in text
-        assert f"On {ARM}, a host with CUDA 12" not in text
+    body = Path(base["body"]).read_text()
+    assert "x86_64-w64-mingw32 is left out" in done.err
+    assert f"add the target `{{triple: {TRIPLE}, variant: cu126}}`" in done.err
+    assert f"On {TRIPLE}, a host with CUDA 12 gets no artifact" in body
+    assert f"On {ARM}, a host with CUDA 12" not in body
+    assert "add the target" not in body
 
     before = {path: path.read_bytes() for path in files_below(Path("Yggdrasil"))}
     shutil.rmtree("Yggdrasil/T")
@@ -111,7 +121,6 @@ def test_a_pair_for_every_kind_of_platform_in_any_order():
     assert {path: path.read_bytes() for path in files_below(Path("Yggdrasil"))} == before
 
 
-@pytest.mark.sweep
 def test_over_the_registered_recipes_all_that_goes_is_named():
     write_registered_recipes()
     commit_all(Path("Yggdrasil"))
@@ -133,12 +142,16 @@ def test_over_the_registered_recipes_all_that_goes_is_named():
     assert f"{TRIPLE}-cuda+none" not in lost
     assert lost["i686-linux-gnu-cxx11"] == "PyTorch has no build of 2.13.0 for it"
     assert lost[f"{TRIPLE}-cuda+11.3"] == "PyTorch has no build of 2.13.0 for CUDA 11.3"
-    assert f"add `{{triple: {MAC}, variant: cpu}}`" in lost[MAC]
+    assert lost[MAC] == "this recipe does not build it"
+    assert f"add the target `{{triple: {MAC}, variant: cpu}}`" in done.err
+    first = Path(done.json["body"]).read_text().splitlines()[2]
+    assert first.startswith("**Pkg takes v0.2.7 as compatible with v0.2.0, but it drops")
     assert "Torch_jll loses declarations_yaml" in done.err
     assert sorted(path.name for path in RECIPE.iterdir()) == [
         "build_tarballs.jl",
         "bundled",
         "products",
+        "torchart.yaml",
     ]
     assert not (RECIPE / "bundled/patches").exists()
     assert "cuda" not in "".join(evaluate())
@@ -148,7 +161,7 @@ def test_over_the_registered_recipes_all_that_goes_is_named():
     assert "loses i686" in recipe(*arm, expect=2).err
     shutil.rmtree("Yggdrasil/.git")
     said = recipe(*arm, "--force").err
-    assert f"Torch_jll loses {TRIPLE}: it is not among" in said
+    assert f"Torch_jll loses {TRIPLE}: this recipe does not" in said
     assert "i686" not in said
 
 
@@ -180,11 +193,54 @@ def test_cudnn_has_to_be_as_new_as_libtorchs_in_the_checkout():
     (root / "include/caffe2/core").mkdir(parents=True)
     (root / "include/caffe2/core/macros.h").write_text('{"CUDNN_VERSION", "9.99.0"}')
     write_targets([(TRIPLE, small_zip("cpu")), (TRIPLE, zip_of(root, cuda))])
-    assert "needs CUDNN_jll 9.99 or later" in recipe(*PUBLIC, expect=2).err
-    Path("Yggdrasil/C/CUDA/CUDNN@9").mkdir(parents=True)
-    Path("Yggdrasil/C/CUDA/CUDNN@9/build_tarballs.jl").write_text('version = v"9.99.1"\n')
     recipe(*PUBLIC)
-    assert '"CUDNN_jll", v"9.99.1"; compat="9.99"' in (RECIPE / "build_tarballs.jl").read_text()
+    assert '"CUDNN_jll"; compat="9.99"' in (RECIPE / "build_tarballs.jl").read_text()
+    write_jll_recipe("CUDNN@9", "9.24.0")
+    assert "needs CUDNN_jll 9.99 or later" in recipe(*PUBLIC, "--force", expect=2).err
+    write_jll_recipe("CUDNN@9", "9.99.1")
+    write_jll_recipe("CUDA_Runtime", "0.31.2")
+    write_jll_recipe("CUDA_Driver", "14.0.0", 'build_tarballs(; julia_compat="1.12")')
+    recipe(*PUBLIC, "--force")
+    text = (RECIPE / "build_tarballs.jl").read_text()
+    for part in ('v"9.99.1"; compat="9.99"', 'v"0.31.2"; compat=">= 0.19"', 'julia_compat="1.12"'):
+        assert part in text
+
+
+def write_jll_recipe(name, version, more=""):
+    Path("Yggdrasil/C/CUDA", name).mkdir(parents=True, exist_ok=True)
+    Path("Yggdrasil/C/CUDA", name, "build_tarballs.jl").write_text(
+        f'version = v"{version}"\n{more}'
+    )
+
+
+def test_all_that_is_missing_is_said_at_once_and_toolkits_come_from_the_checkout():
+    archives = [small_zip(variant, "2.99.0") for variant in ("cpu", "cu141")]
+    Path("torchart.yaml").write_text(
+        "targets:\n" + "".join(f"- {{libtorch: {each}}}\n" for each in archives)
+    )
+    said = recipe("--offline", expect=2).err
+    assert said.count("so there is no URL known") == 2
+    for part in ("Yggdrasil has no CUDA 14.1 toolkit", "--license", "--source-url"):
+        assert part in said
+    cuda = Path("Yggdrasil/platforms/cuda.jl")
+    cuda.write_text(cuda.read_text().replace('v"13.3.1"', 'v"13.3.1", v"14.1.0"'))
+    assert recipe(*PUBLIC, "--offline").err.count("is newer than this torchart") == 1
+    assert f"{TRIPLE}-cuda+14.1" in evaluate()
+
+
+def test_the_command_in_a_recipe_makes_it_again(server):
+    archives = [small_zip(variant) for variant in ("cpu", "cu130")]
+    for archive in archives:
+        server.add(f"/{quote(archive.name)}", archive)
+    write_targets([(TRIPLE, archive) for archive in archives])
+    recipe("--split", "--source-url", f"{server.url}/", "--jll-version", "0.2.9")
+    before = {path: path.read_bytes() for path in files_below(Path("Yggdrasil/T"))}
+    assert not [path for path, content in before.items() if b"\0" in content]
+    first, command = Path("Yggdrasil/T/TorchCAPI/build_tarballs.jl").read_text().splitlines()[:2]
+    assert f"torchart {__version__}" in first
+    shutil.rmtree("Yggdrasil/T/TorchCAPI")
+    torchart(*shlex.split(command)[2:], cwd="Yggdrasil")
+    assert {path: path.read_bytes() for path in before} == before
 
 
 def test_own_sources_have_to_compile_and_get_their_repositorys_licence(tmp_path):
@@ -276,6 +332,7 @@ def test_an_official_zip_goes_in_under_its_own_url(server, context, monkeypatch)
 @pytest.mark.quick
 def test_a_recipe_needs_a_licence():
     arguments = ("--libtorch", small_zip("cpu"), "--source-url", "https://example.invalid/")
+    arguments += ("--offline",)
     assert "--license" in recipe(*arguments, expect=2).err
 
 
@@ -290,7 +347,9 @@ def test_the_scripts_build_with_the_gcc_they_ask_for_and_glibc_2_17(
     tmp_path, context, archive, names
 ):
     recipe("--split", "--libtorch", archive(), *PUBLIC, TORCHART_CACHE_DIR=SHARED_CACHE)
-    assert max(map(size_below, Path("Yggdrasil/T").iterdir())) < 1e6
+    assert max(map(size_below, Path("Yggdrasil/T").iterdir())) < 3.6e6
+    body = Path("Yggdrasil/Torch-pull-request.md").read_text()
+    assert "Intel Simplified Software License. **It is not open source.**\n" in body
     prefix = None
     for name in names:
         call = evaluate(name=name)[TRIPLE]
@@ -302,7 +361,10 @@ def test_the_scripts_build_with_the_gcc_they_ask_for_and_glibc_2_17(
 
         assert "GPU:BOOL=OFF" in (tmp_path / name / "build/CMakeCache.txt").read_text()
         assert (prefix / "share/licenses" / name / "LICENSE").exists()
+        assert (prefix / "share/licenses/Torch/components/mkl/LICENSE.txt").exists()
         assert not list(prefix.glob("lib/libgomp*"))
+        headers = {path.name for path in (prefix / "include").iterdir() if path.suffix != ".h"}
+        assert headers == {"ATen", "c10", "caffe2", "torch"}
         products = [prefix / "lib" / f"{product}.so" for product in call["products"]]
         assert all(path.exists() for path in products)
         assert [*map(int, version_floors(products[:1])["glibc"].split("."))] <= [2, 17]

@@ -2,7 +2,7 @@
 # Each call of build_tarballs is printed as one table of a TOML array.
 module BinaryBuilder
 
-using Base.BinaryPlatforms: Platform, arch, platforms_match, tags, triplet
+using Base.BinaryPlatforms: Platform, arch, platforms_match, select_platform, tags, triplet
 using Pkg, TOML
 
 export Platform, triplet, ArchiveSource, FileSource, DirectorySource, LibraryProduct, Dependency,
@@ -53,6 +53,7 @@ struct Dependency <: AbstractDependency
     function Dependency(name::String, build_version=nothing; compat::String="", platforms=nothing)
         demand(endswith(name, "_jll"), "$name is a JLL")
         fits = build_version === nothing || build_version in Pkg.Types.semver_spec(compat)
+        Pkg.Types.semver_spec(isempty(compat) ? "1" : compat)
         demand(fits, "the version of $name to build against meets its bound")
         return new(name, compat, platforms)
     end
@@ -91,7 +92,17 @@ function build_tarballs(flags::Vector{String}, name::String, version::VersionNum
     check_platform(only(platforms), !isempty(augment_platform_block))
     bounded = filter(dependency -> dependency isa Dependency, dependencies)
     applies(each) = each.platforms === nothing || any(p -> platforms_match(p, only(platforms)), each.platforms)
-    call = Dict("flags" => flags, "name" => name, "version" => string(version), "script" => script,
+    # As the real one fills its sandbox from a dependency's Artifacts.toml.
+    platform = only(platforms)
+    function tagged(tag)
+        other = Platform(arch(platform), "linux"; cuda=tag)
+        haskey(tags(platform), "cuda_platform") && (other["cuda_platform"] = "sbsa")
+        return other => tag
+    end
+    offers = (["12.0", "13.0"], ["12.0", "12.6", "12.9", "13.0", "13.3"])
+    sandbox = String[tag for each in offers for tag in [select_platform(Dict(tagged.(each)), platform)] if tag !== nothing]
+    call = Dict("julia" => julia_compat, "sandbox" => sandbox,
+                "flags" => flags, "name" => name, "version" => string(version), "script" => script,
                 "sources" => [source.fields for source in sources], "triple" => triplet(only(platforms)),
                 "products" => [product.name for product in products], "gcc" => preferred_gcc_version.major,
                 "project" => Dict(each.name => each.compat for each in bounded),
