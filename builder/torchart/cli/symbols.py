@@ -4,6 +4,7 @@ Example: torchart api report
 """
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -13,6 +14,7 @@ from torchart.config.settings import SETTINGS
 
 if TYPE_CHECKING:
     from torchart.wrapper.function import WrapperFunction
+    from torchart.wrapper.symbols import SymbolChange
 
 
 _STATUSES = ("direct", "adapted", "unavailable")
@@ -58,6 +60,10 @@ def diff(
     invocation: Invocation,
     before: _Side,
     after: _Side,
+    *,
+    everything: Annotated[
+        bool, Option("--all", help="After the summary, list every operator that differs.")
+    ] = False,
     **options: Any,
 ) -> None:
     """Show what changes between two releases or paths.
@@ -93,18 +99,32 @@ def diff(
         (c.after.symbol, c.before.status, c.after.status, "yes" if c.called_by_torch_jl else "")
         for c in found.symbols
     ]
-    lines = [*table([("Change", "Operator"), *operators]), ""] if operators else []
-    if symbols:
-        lines += [
-            *table([("Symbol", old_version, new_version, "Torch.jl calls it"), *symbols]),
-            "",
-        ]
-    lines.append(
+    lines = [
+        *_for_torch_jl(found.symbols, new_version),
         f"From {old_version} to {new_version}: {len(found.added)} operators added, "
         f"{len(found.removed)} removed, {len(found.changed)} changed; "
-        f"{len(found.symbols)} symbols of {api} touched."
-    )
+        f"{len(found.symbols)} symbols of {api} touched.",
+    ]
+    if everything and symbols:
+        lines += ["", *table([("Symbol", old_version, new_version, "Torch.jl calls it"), *symbols])]
+    if operators:
+        listed = ["", *table([("Change", "Operator"), *operators])]
+        lines += listed if everything else ["--all lists them."]
     invocation.result(document, lines)
+
+
+def _for_torch_jl(changes: Sequence["SymbolChange"], release: str) -> Iterator[str]:
+    lost = [each for each in changes if each.after.reason and not each.before.reason]
+    called = [each for each in changes if each.called_by_torch_jl]
+    if broken := [each.after.symbol for each in lost if each.called_by_torch_jl]:
+        yield f"Torch.jl calls symbols that no longer work on {release}: {', '.join(broken)}."
+    else:
+        yield f"No symbol that Torch.jl calls stops working on {release}."
+    if called:
+        yield "Of those that it calls, these have another operator behind them:"
+        yield from (f"  {each.after.symbol}: {each.after.detail}" for each in called)
+    if others := [each.after.symbol for each in lost if not each.called_by_torch_jl]:
+        yield f"It declares, but does not call, these that no longer work: {', '.join(others)}."
 
 
 def _described(operator: "WrapperFunction") -> dict[str, str]:

@@ -64,7 +64,12 @@ def test_diff(tmp_path):
         ("atg_abs", "direct", False),
         ("atg_relu", "unavailable", True),
     ]
-    assert re.search(r"(?m)^atg_relu +direct +unavailable +yes$", api("diff", old, new).out)
+    assert re.search(
+        r"(?m)^atg_relu +direct +unavailable +yes$", api("diff", old, new, "--all").out
+    )
+    summary = api("diff", old, new).out
+    assert summary.startswith("Torch.jl calls symbols that no longer work on 2.2.0: atg_relu.\n")
+    assert "novel" not in summary
 
 
 def test_diff_takes_a_release_beside_a_path():
