@@ -62,6 +62,11 @@ def julia(series=None):
     return str(conda_environment(f"julia-{series}", f"julia={series}") / "bin/julia")
 
 
+def actionlint():
+    own = shutil.which("actionlint")
+    return own or conda_environment("actionlint", "actionlint") / "bin/actionlint"
+
+
 def run_julia(program, depot, *arguments):
     """Offline, with a depot of its own. The empty entry adds Julia's bundled ones."""
     environment = os.environ | {

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from torchart.config.file import default_config
+from torchart.config.file import Config, default_config
 from torchart.config.job import Job
 from torchart.config.settings import Settings
-from torchart.core.files import write_new
+from torchart.config.targets import all_targets
+from torchart.config.updating import with_release
+from torchart.core.errors import InputError
+from torchart.core.files import write_atomically, write_new
 from torchart.core.resources import render
 from torchart.host.cache_usage import Part, clean, usage
 from torchart.host.context import Context
+from torchart.host.pip import newest_version
 from torchart.libtorch.catalogue import Catalogue, load_catalogue
-from torchart.libtorch.request import Request
+from torchart.libtorch.request import Request, parse_version
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,14 @@ class CacheReport:
     size: int
     freed: int
     parts: list[Part]
+
+
+@dataclass(frozen=True)
+class Update:
+    config: Path
+    before: str
+    after: str
+    changed: bool
 
 
 def known_releases() -> Catalogue:
@@ -56,6 +68,31 @@ def write_config(
     path = config or default_config()
     write_new(path, text, force)
     return path
+
+
+def update_config(config: Path | None, to: str | None, context: Context) -> Update:
+    """Move torchart.yaml to the newest release, or to `to`."""
+    settings = Config.load(config or default_config())
+    assert settings.path
+    if any(
+        "libtorch" in each or "sha256" in each for each in (settings.settings, *settings.targets)
+    ):
+        raise InputError(
+            f"{settings.path} names an archive, which would stay at its release.",
+            "Change its libtorch and sha256 by hand, or remove them.",
+        )
+    before = Settings.parse(settings.settings).torch_version or load_catalogue().default_version
+    after = parse_version(to) if to else max(before, newest_version("torch", context))
+    if after != before:
+        for target in (
+            all_targets(settings, Settings(torch_version=after)) if settings.targets else ()
+        ):
+            try:
+                target.job.request.release()
+            except InputError as error:
+                context.progress.warn(f"{error.message} {error.remedy}")
+        write_atomically(settings.path.resolve(), with_release(settings.path, after))
+    return Update(settings.path.absolute(), str(before), str(after), after != before)
 
 
 def measure_cache(cleans: bool, keep_downloads: bool, context: Context) -> CacheReport:

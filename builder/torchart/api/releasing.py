@@ -13,7 +13,7 @@ from torchart.artifact.entry import Entry
 from torchart.config.settings import OPTIONAL_LIBRARIES, Settings
 from torchart.config.targets import all_targets, destination_for, one_target
 from torchart.core.errors import InputError
-from torchart.core.files import require_writable, write_new
+from torchart.core.files import require_new, require_writable, write_new
 from torchart.host.context import Context
 from torchart.installing import install as installing
 from torchart.installing.install import Installation
@@ -27,7 +27,7 @@ from torchart.publishing import publish as publishing
 from torchart.publishing import registry
 from torchart.publishing.publish import Publication
 from torchart.publishing.registry import Registered
-from torchart.publishing.workflow import render_workflow
+from torchart.publishing.workflow import render_watch, render_workflow
 from torchart.yggdrasil import recipe
 
 
@@ -84,6 +84,7 @@ def write_jll(
 def write_bindings(
     out: Location,
     *,
+    package_version: str | None = None,
     config: Location | None = None,
     context: Context | None = None,
     **options: Any,
@@ -94,7 +95,7 @@ def write_bindings(
     bound, chosen = _bound_builds("bindings", config, options, context)
     builds = bound.of(chosen, if_both=interface_of_bindings(folder))
     with context.cache.lock(f"package {folder.resolve()}"):
-        plan = plan_bindings(builds, folder)
+        plan = plan_bindings(builds, folder, package_version)
         for warning in plan.warnings:
             context.progress.warn(warning)
         return apply_plan(plan)
@@ -201,11 +202,22 @@ def merge(
 
 
 def write_workflow(
-    out: Path, requirement: str | None, registry_name: str | None, config: Path | None, force: bool
+    out: Path,
+    requirement: str | None,
+    registry_name: str | None,
+    watch: bool,
+    config: Path | None,
+    force: bool,
 ) -> list[str]:
     """Write the GitHub Actions workflow for torchart.yaml, and return its targets."""
     settings = load_config(config)
     targets = all_targets(settings, Settings())
     path = Path(os.path.relpath(settings.path or ""))
-    write_new(out, render_workflow(targets, path, requirement, registry_name), force)
+    files = {out: render_workflow(targets, path, requirement, registry_name)}
+    if watch:
+        files[out.with_stem(f"{out.stem}-watch")] = render_watch(targets, path, requirement)
+    for file, content in files.items():
+        require_new(file, content, force)
+    for file, content in files.items():
+        write_new(file, content, force)
     return [*map(str, targets)]

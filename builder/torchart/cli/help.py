@@ -13,7 +13,7 @@ COMMANDS = {
     "Building": "install build fetch generate list init cache",
     "Checking": "verify audit doctor api",
     "CUDA": "archs prune",
-    "Releasing": "jll bindings recipe workflow merge publish register",
+    "Releasing": "update jll bindings recipe workflow merge publish register",
 }
 # Fewer are easier to read as one list.
 _FEWEST_TO_GROUP = 9

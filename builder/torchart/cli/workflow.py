@@ -19,6 +19,9 @@ def command(
         str | None,
         Option(metavar="OWNER/NAME", help="The Julia registry that it registers in by default."),
     ] = None,
+    watch: Annotated[
+        bool, Option("--watch", help="Add a daily one that prepares the update to a new libtorch.")
+    ] = False,
     **options: Any,
 ) -> None:
     """Write a GitHub Actions workflow for torchart.yaml.
@@ -27,6 +30,6 @@ def command(
     """
     from torchart.api.releasing import write_workflow
 
-    targets = write_workflow(out, install, registry, **options)
+    targets = write_workflow(out, install, registry, watch, **options)
     document = {"out": out.absolute(), "targets": targets}
     invocation.result(document, [f"Wrote {out}. Commit it, and run it from the Actions tab."])

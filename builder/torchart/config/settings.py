@@ -103,7 +103,7 @@ class Settings:
         _WRAPPER, "PATH|URL", "locations",
     ).field()
     license: str | None = Option(
-        "PyTorch's licence, for an archive with none.", _GENERATING, _WRAPPER, "FILE|URL",
+        "PyTorch's licence, or a folder of licences.", _GENERATING, _WRAPPER, "PATH|URL",
         "location",
     ).field()
     toolchain: str | None = Option(
@@ -190,8 +190,8 @@ SETTINGS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in
 OPTIONS: Mapping[str, Option] = {
     **SETTINGS,
     "config": Option(
-        "The settings.", f"{_FETCHING} {_PACKAGING} init verify merge workflow", "Settings", "FILE",
-        "path", shown="torchart.yaml, if there is one",
+        "The settings.", f"{_FETCHING} {_PACKAGING} init verify merge workflow update", "Settings",
+        "FILE", "path", shown="torchart.yaml, if there is one",
     ),
     "update_lock": Option(
         "Fetch the sources anew, and pin those.", _FETCHING, "Settings", kind="switch",

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from torchart.core.errors import DownloadError, UnavailableError
 from torchart.core.files import sha256_of
@@ -53,6 +54,19 @@ def fetch_wheel(query: WheelQuery, context: Context, sha256: str | None = None) 
             blob = Blob(wheel, sha256_of(wheel))
             require_checksum(wheel.name, blob, sha256)
             return cache.store(query.key, blob, wheel.name)
+
+
+def newest_version(package: str, context: Context) -> Version:
+    """Return the newest release on pip's indexes, leaving out any variant."""
+    command = [sys.executable, "-m", "pip", "index", "versions", "--ignore-requires-python"]
+    outcome = run([*command, "--disable-pip-version-check", package], context)
+    listed = re.search(r"(?m)^Available versions: (.*)", outcome.output)
+    if listed is None:
+        raise DownloadError(
+            f"pip could not list the releases of {package}:\n{redact(outcome.tail())}",
+            "`pip config list` shows the indexes that pip follows.",
+        )
+    return max(Version(Version(each).base_version) for each in listed[1].split(","))
 
 
 def _download_any(query: WheelQuery, options: Sequence[str], context: Context) -> None:

@@ -36,6 +36,15 @@ def render_workflow(
     )
 
 
+def render_watch(targets: Sequence[Target], config: Path, requirement: str | None) -> bytes:
+    return render(
+        "yaml/watch.yml.j2",
+        config=config.as_posix(),
+        requirement=requirement or _own_requirement(),
+        api=targets[0].job.api,
+    )
+
+
 def _package_folders(targets: Sequence[Target]) -> list[str]:
     """Return the folders of the JLLs.
 

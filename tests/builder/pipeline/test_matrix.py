@@ -14,7 +14,7 @@ from support.cli import torchart
 from support.github import TOKEN, GitHub
 from support.julia import commit_all, git
 from support.libtorch import SHARED_CACHE, TRIPLE, wheel
-from support.tools import conda_environment, run
+from support.tools import actionlint, run
 
 
 def test_it_goes_on_past_a_failure_pins_its_source_and_ends_with_a_table():
@@ -37,17 +37,14 @@ def write_workflow(requirement="./torchart"):
         - {{triple: {TRIPLE}, variant: cpu}}
         - {{triple: {TRIPLE}, variant: cu130}}
         - {{triple: aarch64-linux-gnu-cxx11, variant: cpu}}""")
-    torchart("workflow", "--install", requirement)
+    torchart("workflow", "--install", requirement, "--watch")
     return yaml.safe_load(Path(".github/workflows/torchart.yml").read_text())
 
 
 def test_the_workflow_passes_actionlint_and_keeps_text_as_text():
     workflow = write_workflow('./it\'s "$HOME": ${{ secrets.X }}')
-    actionlint = (
-        shutil.which("actionlint")
-        or conda_environment("actionlint", "actionlint") / "bin/actionlint"
-    )
-    assert run(actionlint, ".github/workflows/torchart.yml") == ""
+    files = sorted(Path(".github/workflows").iterdir())
+    assert (len(files), run(actionlint(), *files)) == (2, "")
     assert workflow["env"]["TORCHART_REQUIREMENT"] == "./it's \"$HOME\": ${{ '${{' }} secrets.X }}"
     rows = workflow["jobs"]["build"]["strategy"]["matrix"]["include"]
     assert [row["runner"] for row in rows] == ["ubuntu-24.04", "ubuntu-24.04", "ubuntu-24.04-arm"]
