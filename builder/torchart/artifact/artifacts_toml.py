@@ -17,7 +17,7 @@ from torchart.core.errors import InputError
 from torchart.core.toml_file import TomlFile
 from torchart.core.triple import Triple
 
-_MEND = "Mend it, or name another file with --artifacts-toml. torchart has not changed it."
+_MEND = "Mend it, or move it away. torchart has not changed it."
 
 
 def default_path() -> Path:

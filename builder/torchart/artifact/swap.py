@@ -5,15 +5,13 @@ interim names, then the tarballs are replaced, and then the entries move back.
 """
 
 import glob
-import shutil
-import signal
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from torchart.artifact.tarball import Tarball
+from torchart.core.changes import duplicate, put_back, signals_deferred
 from torchart.core.files import chunks, hidden_sibling, write_draft
 
 
@@ -41,22 +39,22 @@ def swap(tarballs: Sequence[Replacement], toml: Path, between: bytes | None, aft
     with ExitStack() as clean_up:
         clean_up.callback(_remove_drafts, finals)
         for path in filter(Path.exists, finals):
-            _duplicate(path, hidden_sibling(path, "old"))
+            duplicate(path, hidden_sibling(path, "old"))
         first = [] if between is None else [(write_draft(toml, [between], "between"), toml)]
         last = write_draft(toml, [after])
         drafts = {new: _draft_of(new) for new in tarballs}
         updates = [new for new in tarballs if new.is_update]
-        with _signals_deferred(), ExitStack() as undo:
+        with signals_deferred(), ExitStack() as undo:
             for new in updates:
                 # One that a killed process left is in use, and has the same content.
                 if not new.interim.exists():
                     undo.callback(new.interim.unlink, missing_ok=True)
-                    _duplicate(drafts[new], hidden_sibling(new.final, "between"))
+                    duplicate(drafts[new], hidden_sibling(new.final, "between"))
                     hidden_sibling(new.final, "between").replace(new.interim)
             additions = [(drafts[new], new.final) for new in tarballs if new not in updates]
             for draft, final in (*additions, *first, *((drafts[n], n.final) for n in updates)):
                 draft.replace(final)
-                undo.callback(_put_back, final)
+                undo.callback(put_back, final)
             last.replace(toml)
             undo.pop_all()
 
@@ -83,36 +81,3 @@ def _interim_name(final: Path, mark: str) -> str:
 def _draft_of(new: Replacement) -> Path:
     with new.tarball.path.open("rb") as stream:
         return write_draft(new.final, chunks(stream))
-
-
-def _duplicate(source: Path, target: Path) -> None:
-    try:
-        target.hardlink_to(source)
-    except OSError:
-        shutil.copy(source, target)
-
-
-def _put_back(final: Path) -> None:
-    if (old := hidden_sibling(final, "old")).exists():
-        old.replace(final)
-    else:
-        final.unlink()
-
-
-@contextmanager
-def _signals_deferred() -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    received: list[int] = []
-    handlers = {
-        number: signal.signal(number, lambda arrived, _frame: received.append(arrived))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    if received:
-        signal.raise_signal(received[0])

@@ -111,7 +111,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 @contextmanager
 def restored_on_failure(paths: Iterable[Path]) -> Iterator[None]:
-    """Put these files back as they were if the block fails, and remove those that it made."""
+    """Kept for scripts of torchart 0.2.0. Unlike `changes.changing`, it needs room to undo."""
     before = {
         path: path.read_bytes() if path.exists() else None for path in map(Path.resolve, paths)
     }

@@ -1,11 +1,10 @@
 """A Julia package's files: what they are to be, and writing those that differ."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from torchart.core.files import write_atomically
+from torchart.core.changes import change
 
 
 @dataclass(frozen=True)
@@ -36,19 +35,25 @@ class PackagePlan:
     stale: Sequence[str]
     warnings: Sequence[str]
 
+    @property
+    def changes(self) -> dict[Path, bytes | None]:
+        contents = {**self.files, **dict.fromkeys(self.stale)}
+        return {self.folder / name: content for name, content in contents.items()}
+
+    @property
+    def report(self) -> WrittenPackage:
+        """What applying it would change."""
+        paths = {name: self.folder / name for name in self.files}
+        changed = [
+            name
+            for name, path in paths.items()
+            if not path.exists() or path.read_bytes() != self.files[name]
+        ]
+        return WrittenPackage(self.name, self.version, changed, list(self.stale))
+
 
 def apply_plan(plan: PackagePlan) -> WrittenPackage:
     """Write the files that differ, and remove the stale ones."""
-    folder = plan.folder
-    changed = [
-        file
-        for file, content in plan.files.items()
-        if not (folder / file).exists() or (folder / file).read_bytes() != content
-    ]
-    for file in changed:
-        write_atomically((folder / file).resolve(), plan.files[file])
-    for file in plan.stale:
-        (folder / file).unlink()
-    with suppress(OSError):
-        (folder / "src/wrappers").rmdir()
-    return WrittenPackage(plan.name, plan.version, changed, list(plan.stale))
+    report = plan.report
+    change(plan.changes)
+    return report

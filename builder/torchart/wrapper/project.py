@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from torchart.core.changes import change
 from torchart.core.errors import InputError
-from torchart.core.files import files_below, sha256_of, write_atomically
+from torchart.core.files import files_below, sha256_of
 from torchart.core.resources import RUNTIME, render
 from torchart.libtorch.probe import Libtorch
 from torchart.wrapper.custom import RECORD, CustomSources
@@ -175,15 +176,13 @@ def write_project(files: Mapping[str, bytes], folder: Path, force: bool = False)
             f"{', '.join(at_risk[:5])}{' and more' if len(at_risk) > 5 else ''}.",
             "Choose another --out, or replace them with --force.",
         )
-    for name in earlier - files.keys():
-        (folder / name).unlink()
-    for name, content in changed.items():
-        write_atomically(folder / name, content)
-        if name.endswith(".sh"):
-            (folder / name).chmod(0o755)
     sums = {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
     record = json.dumps({"format": RECORD_FORMAT, "files": sums}, indent=2) + "\n"
-    write_atomically(folder / RECORD, record.encode())
+    contents = {**dict.fromkeys(sorted(earlier - files.keys())), **files, RECORD: record.encode()}
+    change({folder / name: content for name, content in contents.items()})
+    for name in files:
+        if name.endswith(".sh"):
+            (folder / name).chmod(0o755)
 
 
 def _untouched_files(folder: Path) -> set[str]:

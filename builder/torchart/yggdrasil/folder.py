@@ -1,13 +1,13 @@
 """A recipe's folder: keeping it small, comparing it with the one that is there, and writing it."""
 
 import difflib
-import os
+import re
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
+from torchart.core.changes import Changes, change
 from torchart.core.errors import InputError
-from torchart.core.files import files_below, write_atomically
+from torchart.core.files import files_below
 from torchart.core.sizes import megabytes
 from torchart.yggdrasil.facts import RECIPE
 
@@ -19,6 +19,7 @@ MOST_BYTES = 3_600_000
 _THIRD_PARTIES = "licenses/third_party/"
 # BinaryBuilder and torchart write these when someone tries the recipe, or makes it again.
 _OUTPUTS = ("build/", "products/", "torchart.lock", ".torchart.lock")
+_DRAFT = re.compile(r"\..+\.(new|old)")
 
 
 def bundled(project: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -60,17 +61,20 @@ def compare_folder(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     return lines
 
 
+def changes_for(folder: Path, files: Mapping[str, bytes]) -> Changes:
+    """Return a recipe's files, and the removal of all that is left of an earlier one."""
+    contents = {**files, **dict.fromkeys(sorted(_present(folder).keys() - files.keys()))}
+    return {folder / name: content for name, content in contents.items()}
+
+
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write a recipe, and then remove all that is left of an earlier one."""
-    for name, content in files.items():
-        write_atomically(folder / name, content)
-    for name, path in _present(folder).items():
-        if name not in files:
-            path.unlink()
-            with suppress(OSError):
-                os.removedirs(path.parent)
+    change(changes_for(folder, files))
 
 
 def _present(folder: Path) -> dict[str, Path]:
     names = {path.relative_to(folder).as_posix(): path for path in files_below(folder)}
-    return {name: path for name, path in names.items() if not name.startswith(_OUTPUTS)}
+    return {
+        name: path
+        for name, path in names.items()
+        if not name.startswith(_OUTPUTS) and not _DRAFT.fullmatch(path.name)
+    }

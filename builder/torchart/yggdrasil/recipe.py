@@ -12,8 +12,8 @@ from torchart import __version__
 from torchart.artifact.manifest import BASE_ARTIFACT
 from torchart.binary.min_versions import highest_floors
 from torchart.config.targets import Target
+from torchart.core.changes import change
 from torchart.core.errors import Faults, InputError
-from torchart.core.files import write_atomically
 from torchart.core.resources import render
 from torchart.host.context import Context
 from torchart.julia_packages.jll_version import JllVersion, usual_line
@@ -25,7 +25,7 @@ from torchart.platforms import system_of
 from torchart.yggdrasil import dependencies
 from torchart.yggdrasil.builds import RecipeBuild, recipe_build
 from torchart.yggdrasil.facts import RECIPE, Checkout, facts
-from torchart.yggdrasil.folder import bundled, compare_folder, require_small, write_folder
+from torchart.yggdrasil.folder import bundled, changes_for, compare_folder, require_small
 from torchart.yggdrasil.losses import EarlierRecipe, Gap, uncovered_hosts
 from torchart.yggdrasil.operators import operator_products
 from torchart.yggdrasil.pull_request import operator_changes
@@ -111,8 +111,16 @@ def differences(recipe: Recipe) -> list[str]:
 
 
 def write_recipe(recipe: Recipe, body_path: Path) -> None:
-    write_folder(recipe.folder, recipe.files)
-    write_atomically(body_path, recipe.body)
+    """Write a recipe and its base, whose pull request goes beside `body_path`."""
+    changes: dict[Path, bytes | None] = {}
+    for each in filter(None, (recipe.base, recipe)):
+        body = body_path if each is recipe else body_path.with_name(body_name(each))
+        changes |= {**changes_for(each.folder, each.files), body: each.body}
+    change(changes)
+
+
+def body_name(recipe: Recipe) -> str:
+    return f"{recipe.folder.name}-pull-request.md"
 
 
 def _line(version: str | None) -> str | None:
