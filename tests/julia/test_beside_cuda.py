@@ -37,11 +37,12 @@ def nvidia_libraries(folder, minor):
     return [helper, blas, *(compile_library(folder / name) for name in others)]
 
 
-def halves(cuda_libs):
+def halves(cuda_libs, **described):
     home = "Torch_nvidia" if cuda_libs == "bundle" else None
     nvidias = dict.fromkeys(nvidia_libraries("ours", 0), home)
     jlls = BOUNDS if cuda_libs == "jll" else {}
-    return loadable_pair("cu130", nvidias=nvidias, gpu_architectures=["sm_90"], jlls=jlls)
+    described = {"gpu_architectures": ["sm_90"]} | described
+    return loadable_pair("cu130", nvidias=nvidias, jlls=jlls, **described)
 
 
 @pytest.fixture
@@ -51,8 +52,8 @@ def gpu():
     return {"LD_LIBRARY_PATH": folder, "GPUS": "090", "DRIVER": 13030}
 
 
-def packages(context, series, cuda_libs):
-    for half in (*loadable_pair(), *halves(cuda_libs)):
+def packages(context, series, cuda_libs, **described):
+    for half in (*loadable_pair(), *halves(cuda_libs, **described)):
         bind_artifact(context, **half)
     for name in ("Torch_jll", "TorchCAPI_jll"):
         torchart("jll", "--out", f"packages/{name}")
@@ -88,6 +89,46 @@ def test_a_toolkit_that_does_not_fit_is_named_with_the_remedy(context, gpu):
     assert julia.run(script, TOOLKIT="none", **gpu).stdout == "cu130 Bool[0, 0, 0] true"
     local = {"LOCAL_TOOLKIT": "true", "CUDA_HOME": Path("theirs").absolute()}
     assert julia.run(script, **local, **gpu).stdout == ALL_THEIRS
+    on_path = gpu | {"LD_LIBRARY_PATH": f"{gpu['LD_LIBRARY_PATH']}:{local['CUDA_HOME']}"}
+    assert julia.run(script, LOCAL_TOOLKIT="true", **on_path).stdout == ALL_THEIRS
+
+
+@pytest.mark.parametrize(
+    ("needed", "gpus", "reason"),
+    [("9.10", "061", "does not run on compute capability 6.1"), ("9.30", "090", "is older than")],
+)
+def test_a_cudnn_that_does_not_fit_the_build_or_the_gpu_is_not_used(
+    context, gpu, needed, gpus, reason
+):
+    julia = packages(context, "1.6", "bundle", cudnn=needed, gpu_architectures=["sm_60", "sm_90"])
+    script = """using Torch_jll, Libdl
+        print(Torch_jll.variant, " ", any(contains("theirs/libcudnn"), dllist()))"""
+    for first, result in (("", "cu130 false"), ("using CUDNN_jll;", "cpu true")):
+        done = julia.run(first + script, **gpu | {"GPUS": gpus})
+        assert (done.stdout, f"cuDNN 9.24 {reason}" in done.stderr) == (result, True)
+
+
+def test_the_selector_loads_no_jll_whose_artifact_is_not_there_yet(context, gpu):
+    julia = packages(context, "1.10", "bundle")
+    entry = {"git-tree-sha1": "1" * 40, "download": [{"url": "", "sha256": "2" * 64}]}
+    Path("packages/CUDA_Driver_jll/Artifacts.toml").write_text(
+        tomlkit.dumps({"CUDA_Driver": entry})
+    )
+    Path("packages/CUDA_Driver_jll/src/CUDA_Driver_jll.jl").write_text('error("no artifact")')
+    done = julia.run('include(abspath("packages/Torch_jll/.pkg/select_artifacts.jl"))', **gpu)
+    selected = {name: each["cuda"] for name, each in tomlkit.parse(done.stdout).items()}
+    assert (selected, done.stderr) == ({"Torch": "13.0"}, "")
+
+
+def test_install_sees_cuda_jl_in_the_default_environment_as_the_jll_does(context, gpu, monkeypatch):
+    julia = Julia("1.6")
+    script = "Pkg.develop([PackageSpec(path=p) for p in readdir(ARGS[1]; join=true)])"
+    julia.pkg(script, Path("packages").absolute(), project=julia.depot / "environments/v1.6")
+    for name, value in (julia.variables | gpu | {"TOOLKIT": "12.8"}).items():
+        monkeypatch.setenv(name, str(value))
+    project = JuliaProject.open(Path("project"), context)
+    job, _ = install.choose_jobs(project, Config(), Settings(), False, context)[0]
+    assert (str(job.request.variant), job.cuda_libs) == ("cu126", "bundle")
 
 
 def test_a_library_that_lacks_a_symbol_is_an_error_as_the_package_loads(context, gpu):

@@ -74,6 +74,7 @@ class Manifest:
     omitted: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     jlls: Mapping[str, str] = field(default_factory=dict)
     operators: tuple[OperatorLibrary, ...] = ()
+    cudnn: str | None = None
 
     @property
     def is_split(self) -> bool:
@@ -131,6 +132,7 @@ class Manifest:
                 _matching(r"\w+_jll", name): _matching(r"\d+(\.\d+)?", bound)
                 for name, bound in document.get("jlls", {}).items()
             },
+            cudnn=document.get("cudnn") and _matching(r"\d+\.\d+", document["cudnn"]),
             operators=tuple(
                 OperatorLibrary(
                     _matching(r"[^/\\]+", row["name"]),
@@ -163,6 +165,7 @@ class Manifest:
             "gpu_architectures": list(self.gpu_architectures),
             **({"omitted": {k: list(v) for k, v in self.omitted.items()}} if self.omitted else {}),
             **({"jlls": dict(self.jlls)} if self.jlls else {}),
+            **({"cudnn": self.cudnn} if self.cudnn else {}),
             **({"operators": [*map(asdict, self.operators)]} if self.operators else {}),
         }
 

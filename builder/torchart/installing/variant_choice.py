@@ -40,13 +40,8 @@ def variants_for_this_machine(request: Request, context: Context) -> list[Varian
         return [VariantChoice(CPU, error.message.rstrip(".").replace("There", "there", 1))]
     release = request.release()
     offered = release.platform.variants(load_catalogue().series_of(release.version))
-    # A CUDA that is newer than the driver's runs too, but cannot compile kernels at run time.
-    ranks = {
-        variant: (driver.gpus_served(cuda, usual_code(cuda).codes), cuda <= driver.cuda, cuda)
-        for variant in offered
-        if (cuda := variant.cuda)
-    }
-    usable = sorted((each for each in ranks if ranks[each][0]), key=ranks.__getitem__, reverse=True)
+    arch = request.triple.arch
+    usable = driver.ranked({v: usual_code(v.cuda, arch).codes for v in offered if v.cuda})
     machine = f"this machine's driver and GPU can run ({driver})"
     return [
         *(VariantChoice(variant, f"it is the best that {machine}", driver) for variant in usable),

@@ -33,7 +33,7 @@ from torchart.julia_packages.jll_project import (
 from torchart.julia_packages.jll_version import JllVersion, choose_version
 from torchart.julia_packages.package import PackagePlan, WrittenPackage, apply_plan
 from torchart.julia_packages.takeover import is_binarybuilders_readme, leftovers_in
-from torchart.libraries.nvidia.jlls import common_bounds
+from torchart.libraries.nvidia.jlls import CUDNN_JLL, common_bounds
 from torchart.libraries.nvidia.rules import is_nvidias, julia_of_jlls, whole_of
 from torchart.verifying.entries import CheckedEntry
 
@@ -134,13 +134,10 @@ def plan_jll(builds: Builds, folder: Path, version: str | None = None) -> Packag
         f"src/{name}.jl": render("julia/jll/package.jl.j2", **values),
         "src/names.jl": render("julia/jll/names.jl.j2", **values),
         **{file: (JULIA / "TorchJLL" / file).read_bytes() for file in copied},
-        **({"README.md": readme} if _may_replace_readme(folder, earlier) else {}),
+        **({"README.md": readme} if _may_replace_readme(folder, earlier, record) else {}),
         **{file: text for file, text in _starters().items() if not (folder / file).exists()},
         "src/builds.toml": (header + tomlkit.dumps(record | {"builds": described})).encode(),
     }
-    if is_local and not earlier:
-        # `install` knows its own folder by the record, also after a run that was killed.
-        files = {"src/builds.toml": files["src/builds.toml"]} | files
 
     leftovers = leftovers_in(folder)
     unused = [f"src/{n}" for n in (*_WHOLE_SOURCES, *_SPLIT_SOURCES) if n not in own_sources]
@@ -222,6 +219,7 @@ def _describe(build: PlatformBuild) -> dict[str, Any]:
         "glibc": floors["glibc"] or "0",
         "glibcxx": floors["glibcxx"] or "0",
         "gpu_architectures": list(whole.gpu_architectures),
+        **({"cudnn": cudnn} if (cudnn := whole.cudnn or whole.jlls.get(CUDNN_JLL)) else {}),
         "libraries": [*from_host, *_libraries(manifest)],
         **({"operators": [each.name for each in manifest.operators]} if manifest.operators else {}),
     }
@@ -271,7 +269,7 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _may_replace_readme(folder: Path, earlier: Mapping[str, Any]) -> bool:
+def _may_replace_readme(folder: Path, *records: Mapping[str, Any]) -> bool:
     """Tell whether the README is a generated one.
 
     A README that someone has written or edited stays.
@@ -279,7 +277,10 @@ def _may_replace_readme(folder: Path, earlier: Mapping[str, Any]) -> bool:
     if not (folder / "README.md").exists():
         return True
     text = read_text(folder / "README.md")
-    is_generated = _digest(text) in (earlier.get("readme"), *_UNRECORDED_READMES)
+    is_generated = _digest(text) in (
+        *(each.get("readme") for each in records),
+        *_UNRECORDED_READMES,
+    )
     return is_generated or is_binarybuilders_readme(text)
 
 

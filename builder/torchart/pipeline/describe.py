@@ -6,7 +6,7 @@ from torchart import __version__
 from torchart.artifact.manifest import Manifest, Provenance
 from torchart.binary.system import is_system_library
 from torchart.core.urls import redact
-from torchart.libraries.nvidia.jlls import bounds_for
+from torchart.libraries.nvidia.jlls import bounds_for, cudnn_of
 from torchart.libraries.resolve import Library
 from torchart.pipeline.plan import BuildPlan
 from torchart.platforms.compiler import Compiler
@@ -53,5 +53,6 @@ def describe_build(
         provenance=provenance,
         base_libraries=of_libtorch if job.split else None,
         omitted=plan.finder.omission.by_package if has_libtorch else {},
+        cudnn=cudnn_of(libtorch) if libtorch.variant.cuda else None,
         jlls=bounds_for(libtorch, (each.name for each in libraries if each.jll and has_libtorch)),
     )

@@ -17,6 +17,11 @@ function chosen_artifacts(platform)
         builds = builds_for(platform)
         return isempty(builds) ? ArtifactList() : last(builds).artifacts
     end
+    if awaits_artifacts()
+        # What those JLLs will choose is not known yet. If the package then needs more, it downloads that as it loads.
+        ranked, _ = ranked_builds(HOST_BUILDS, preference("variant"), host_glibc, find_driver)
+        return isempty(ranked) ? ArtifactList() : ranked[1].artifacts[1:1]
+    end
     builds = first(candidates())
     # With no network, a build that is installed is better than one that is not.
     if lowercase(get(ENV, "JULIA_PKG_OFFLINE", "")) in ("true", "1", "yes")

@@ -38,6 +38,7 @@ struct Build
     libraries::LibraryList  # In load order.
     artifacts::ArtifactList
     operators::Vector{String}  # The libraries to open after the wrapper.
+    cudnn::VersionNumber       # The one that libtorch was built with, or 0.
 end
 const BuildList = list_of(Build)
 
@@ -71,7 +72,7 @@ function Build(table::AbstractDict)
     return Build(table["triple"], platform, table["variant"], tag == "none" ? nothing : VersionNumber(tag),
                  VersionNumber(table["glibc"]), VersionNumber(table["glibcxx"]),
                  table["gpu_architectures"], libraries, [Artifact(name, platform) for name in names],
-                 get(table, "operators", String[]))
+                 get(table, "operators", String[]), VersionNumber(get(table, "cudnn", "0")))
 end
 
 # Through Base, as loading the TOML package would slow down every `using`.

@@ -9,6 +9,7 @@ const CUDA_JLLS = [
 ]
 
 const REPORT_SOURCE = join(read(joinpath(@__DIR__, name), String) for name in ("driver.jl", "cuda_report.jl"))
+const NEWEST_CUDNN = reduce(max, [build.cudnn for build in HOST_BUILDS]; init=v"0")
 const CUDA_STATE = Ref{Any}(nothing)
 
 "The report of cuda_report.jl for the JLLs that this environment has, made once per process."
@@ -21,23 +22,47 @@ function cuda_state()
     catch failure
         failure isa InterruptException && rethrow()
         @warn "$NAME goes on without CUDA.jl's JLLs, which do not load.\n" * sprint(showerror, failure)
-        cuda_report(Base.PkgId[], names)
+        cuda_report(Base.PkgId[], names, NEWEST_CUDNN)
     end
     # With a local toolkit, CUDA.jl takes its libraries from the machine.
-    if get(state, "cuda_local", "") == "true"
-        for folder in host_folders(), name in names
-            isfile(joinpath(folder, name)) && get!(state, name, joinpath(folder, name))
-        end
+    for name in (get(state, "cuda_local", "") == "true" ? filter(name -> !haskey(state, name), names) : String[])
+        path = find_on_host(name)
+        path === nothing && continue
+        is_cudnn(name) && (state["unused_cudnn"] = cudnn_misfit(cudnn_version(path), NEWEST_CUDNN, gpus_here()))
+        is_cudnn(name) && !isempty(state["unused_cudnn"]) || (state[name] = path)
     end
+    reason = get(state, "unused_cudnn", "")
+    isempty(reason) || @warn "$NAME does not use CUDA.jl's cuDNN: $reason. Do not load cuDNN.jl in this session."
     return CUDA_STATE[] = state
 end
 
+"Where the machine has a library: in one of the usual folders, or else on the loader's path."
+function find_on_host(name::String)
+    paths = filter(isfile, joinpath.(host_folders(), name))
+    isempty(paths) || return first(paths)
+    handle = dlopen(name, RTLD_LAZY; throw_error=false)
+    handle === nothing && return nothing
+    path = dlpath(handle)
+    dlclose(handle)
+    return path
+end
+
+"Whether one of CUDA.jl's JLLs cannot load yet. Pkg runs every selector before it downloads any artifact."
+function awaits_artifacts()
+    return any(CUDA_JLLS) do package
+        source = Base.locate_package(package)
+        toml = source === nothing ? "" : joinpath(dirname(dirname(source)), "Artifacts.toml")
+        entries = isfile(toml) ? values(select_downloadable_artifacts(toml)) : []
+        any(entry -> !artifact_exists(Base.SHA1(entry["git-tree-sha1"])), entries)
+    end
+end
+
 function ask_cuda_jlls(packages::Vector{Base.PkgId}, names::Vector{String})
-    all(Base.root_module_exists, packages) && return cuda_report(packages, names)
+    all(Base.root_module_exists, packages) && return cuda_report(packages, names, NEWEST_CUDNN)
     # Loading them into a package that is being compiled would make it depend on them.
     ccall(:jl_generating_output, Cint, ()) == 1 && return report_of_second_julia(packages, names)
     try
-        return cuda_report(packages, names)
+        return cuda_report(packages, names, NEWEST_CUDNN)
     catch failure
         # Newer Julias reserve all that a package depends on before they load any of it.
         nameof(typeof(failure)) === :ConcurrencyViolationError || rethrow()
@@ -51,7 +76,7 @@ function report_of_second_julia(packages::Vector{Base.PkgId}, names::Vector{Stri
     script = """
         using Base.Libc.Libdl
         $REPORT_SOURCE
-        report = cuda_report([$ids], $(repr(names)))
+        report = cuda_report([$ids], $(repr(names)), $(repr(NEWEST_CUDNN)))
         driver = find_driver()
         report["driver"] = driver === nothing ? "" : join([driver.version; driver.gpus], ' ')
         foreach(row -> println("\\n", join(row, '\\t')), report)"""
@@ -62,7 +87,7 @@ function report_of_second_julia(packages::Vector{Base.PkgId}, names::Vector{Stri
     process = open(ignorestatus(julia))
     rows = [split(line, '\t'; limit=2) for line in eachline(process) if '\t' in line]
     success(process) || error("A second Julia could not load them.")
-    return merge(Dict{String,String}(row[1] => row[2] for row in rows), cuda_report(Base.PkgId[], names))
+    return merge(Dict{String,String}(row[1] => row[2] for row in rows), cuda_report(Base.PkgId[], names, NEWEST_CUDNN))
 end
 
 "The driver, which is never opened ahead of CUDA_Driver_jll: that may put a newer one in its place."
@@ -116,6 +141,12 @@ function misfit(build::Build)
                "$(build.variant) build. $(toolkit_remedy(build)), or take a build for that CUDA or an earlier $(toolkit.major).x"
     end
     borrowed = borrowed_libraries(build)
+    if any(is_cudnn, keys(borrowed))
+        driver = current_driver()
+        gpus = driver === nothing ? Int[] : filter(gpu -> can_run(driver, build, gpu), driver.gpus)
+        reason = cudnn_misfit(tryparse(VersionNumber, get(cuda_state(), "cudnn", "")), build.cudnn, gpus)
+        isempty(reason) || return "the loaded $reason. Take a build made with --cuda-libs bundle, and do not load cuDNN.jl or CUDNN_jll"
+    end
     index = findfirst(library -> !isempty(library.jll) && !haskey(borrowed, library.name), build.libraries)
     index === nothing && return ""
     library = build.libraries[index]

@@ -79,8 +79,9 @@ function ranked_builds(builds, wanted, glibc, driver)
         return for_cpu, "there is no CPU build, and this machine has no GPU that works"
     end
     best = BuildList()
-    for served in length(found.gpus):-1:1
-        append!(best, only_where(build -> gpus_served(found, build) == served, for_gpu))
+    # A CUDA that is newer than the driver's runs too, but cannot compile its PTX.
+    for served in length(found.gpus):-1:1, is_current in (true, false)
+        append!(best, only_where(b -> gpus_served(found, b) == served && (b.cuda <= found.version) == is_current, for_gpu))
     end
     return append!(best, for_cpu), "there is no CPU build, and none that this driver and GPU can run"
 end
@@ -102,7 +103,10 @@ function substitutes()
 end
 
 function host_folders()
-    roots = [preference("cuda_path"); [get(ENV, name, nothing) for name in ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX")]; "/usr/local/cuda"]
+    roots = [preference("cuda_path"); [get(ENV, name, nothing) for name in ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX")]]
+    ptxas, nvhpc = Sys.which("ptxas"), get(ENV, "NVHPC_ROOT", nothing)
+    roots = [roots; nvhpc === nothing ? [] : joinpath.(nvhpc, ["cuda", "math_libs"]); ptxas === nothing ? [] : [dirname(dirname(realpath(ptxas)))]]
+    roots = [roots; filter(!isempty, split(get(ENV, "LD_LIBRARY_PATH", ""), ':')); "/usr/local/cuda"; "/opt/cuda"]
     target = "targets/$(Sys.ARCH === :aarch64 ? "sbsa" : Sys.ARCH)-linux/lib"
     folders = String[]
     for root in filter(root -> root isa AbstractString && isdir(root), roots)

@@ -4,7 +4,7 @@ using TorchJLL: TorchJLL, Build, BuildList, Driver, can_run, ranked_builds, stem
 
 function build(variant, cuda, architectures...; glibc = v"2.28")
     codes = String[architectures...]
-    return Build("triple", HostPlatform(), variant, cuda, glibc, v"0", codes, [], [], [])
+    return Build("triple", HostPlatform(), variant, cuda, glibc, v"0", codes, [], [], [], v"0")
 end
 
 const CPU = build("cpu", nothing; glibc = v"2.17")
@@ -38,6 +38,20 @@ end
     @test ranking(driver = Driver(v"13.0", [86]), glibc = v"2.17") == ["cpu"]
     @test ranking(wanted = " CUDA12.6") == ["cu126"]
     @test ranking(wanted = "cu118") == []
+end
+
+@testset "the cases that `torchart install` is held to as well" begin
+    table = Base.parsed_toml(joinpath(@__DIR__, "ranking.toml"))
+    builds = [
+        build(name, VersionNumber("$(name[3:4]).$(name[5])"), codes...)
+        for (name, codes) in table["builds"]
+    ]
+    builds = BuildList(sort(builds; by = each -> each.cuda, rev = true))
+    for case in table["cases"]
+        driver = Driver(VersionNumber(case["driver"]), case["gpus"])
+        ranked, _ = ranked_builds(builds, nothing, () -> nothing, () -> driver)
+        @test [each.variant for each in ranked] == case["best"]
+    end
 end
 
 @testset "library names" begin

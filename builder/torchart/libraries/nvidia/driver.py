@@ -2,12 +2,13 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from torchart.core.errors import ToolchainError
 from torchart.core.gpu import Code, capability
 from torchart.core.resources import PACKAGE
+from torchart.core.variant import Variant
 from torchart.host.context import Context
 from torchart.host.process import run
 
@@ -33,6 +34,18 @@ class Driver:
         is_current = self.cuda >= cuda
         usable = [code for code in codes if is_current or code.kind == "cubin"]
         return sum(any(code.runs_on(gpu, cuda) for code in usable) for gpu in self.gpus)
+
+    def ranked(self, builds: Mapping[Variant, Iterable[Code]]) -> list[Variant]:
+        """Return the builds that can run, best first. ranking.toml has cases for this and the JLL.
+
+        A CUDA that is newer than the driver's runs too, but cannot compile its PTX.
+        """
+        ranks = {
+            variant: (self.gpus_served(cuda, codes), cuda <= self.cuda, cuda)
+            for variant, codes in builds.items()
+            if (cuda := variant.cuda)
+        }
+        return sorted((each for each in ranks if ranks[each][0]), key=ranks.__getitem__)[::-1]
 
     def __str__(self) -> str:
         gpus = ", ".join(map(capability, self.gpus)) or "none"

@@ -126,9 +126,9 @@ def header_wheels(cuda: tuple[int, int]) -> dict[str, str]:
     return {header: wheel.format(major=major, minor=minor) for header, wheel in wheels.items()}
 
 
-def usual_code(cuda: tuple[int, int]) -> Architectures:
+def usual_code(cuda: tuple[int, int], arch: str = "x86_64") -> Architectures:
     """Return the GPU code that PyTorch's builds for this CUDA release are known to have."""
-    return Architectures.parse(_for_release("usual_code", cuda))
+    return Architectures.parse(_for_release(f"usual_code_{arch}", cuda))
 
 
 def _for_release(table: str, cuda: tuple[int, int]) -> Any:

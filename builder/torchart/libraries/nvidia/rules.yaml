@@ -69,14 +69,18 @@ headers:
     cuda_runtime_api.h: nvidia-cuda-runtime-cu11==11.7.*
     crt/host_config.h: nvidia-cuda-nvcc-cu11==11.7.*
 
-# The GPU code in PyTorch's builds for x86_64 Linux, by CUDA release: what every libtorch of that
+# The GPU code in PyTorch's builds for Linux, by CUDA release: what every libtorch of that
 # variant has. `install` goes by it before the download, and by the library itself afterwards.
-usual_code:
+usual_code_x86_64:
   "<11": "3.7;5.0;6.0;7.0"
   ">=11,<11.8": "3.7;5.0;6.0;7.0;7.5;8.0"
   "==11.8": "3.7;5.0;6.0;7.0;7.5;8.0;9.0"
   ">=12,<12.8": "5.0;6.0;7.0;7.5;8.0;9.0"
   ">=12.8": "7.5;8.0;9.0;10.0;12.0"
+usual_code_aarch64:
+  "<12.8": "8.0;9.0"
+  ">=12.8,<13": "8.0;9.0;10.0;12.0"
+  ">=13": "8.0;9.0;10.0;11.0;12.0"
 
 # By compute capability: the first and the last nvcc that know it, and those that deprecate it.
 nvcc:
