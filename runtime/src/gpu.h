@@ -12,4 +12,13 @@ void empty_cache();
 int64_t bytes_in_use();
 
 }  // namespace gpu
+
+// The same for Apple's GPU, which needs no other headers.
+namespace mps {
+
+void synchronize();
+void empty_cache();
+int64_t bytes_in_use();
+
+}  // namespace mps
 }  // namespace torchart

@@ -46,6 +46,7 @@ int atc_set_benchmark_cudnn(int enabled) {
 int at_sync(void) {
   return guarded(__func__, [] {
     if (torch::cuda::is_available()) gpu::synchronize();
+    mps::synchronize();
   });
 }
 
@@ -53,5 +54,6 @@ int at_empty_cache(void) {
   return guarded(__func__, [] {
     release_kept_memory();
     if (torch::cuda::is_available()) gpu::empty_cache();
+    mps::empty_cache();
   });
 }

@@ -133,6 +133,6 @@ int torchart_track_memory(void) {
 
 int torchart_memory_in_use(int64_t* result, int on_gpu) {
   return guarded(__func__, [&] {
-    output(result) = on_gpu != 0 ? gpu::bytes_in_use() : cpu_bytes_in_use();
+    output(result) = on_gpu != 0 ? gpu::bytes_in_use() + mps::bytes_in_use() : cpu_bytes_in_use();
   });
 }

@@ -1,0 +1,34 @@
+// The `mps` device. Every libtorch has these hooks, and only that for Apple silicon fills them in.
+#include <torch/version.h>
+
+#include "gpu.h"
+
+#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= 201
+#include <ATen/detail/MPSHooksInterface.h>
+
+namespace {
+
+const at::MPSHooksInterface* mps_hooks() {
+  static const bool kIsThere = at::detail::getMPSHooks().hasMPS();
+  return kIsThere ? &at::detail::getMPSHooks() : nullptr;
+}
+
+}  // namespace
+
+void torchart::mps::synchronize() {
+  if (const auto* hooks = mps_hooks()) hooks->deviceSynchronize();
+}
+
+void torchart::mps::empty_cache() {
+  if (const auto* hooks = mps_hooks()) hooks->emptyCache();
+}
+
+int64_t torchart::mps::bytes_in_use() {
+  const auto* hooks = mps_hooks();
+  return hooks != nullptr ? static_cast<int64_t>(hooks->getCurrentAllocatedMemory()) : 0;
+}
+#else
+void torchart::mps::synchronize() {}
+void torchart::mps::empty_cache() {}
+int64_t torchart::mps::bytes_in_use() { return 0; }
+#endif
