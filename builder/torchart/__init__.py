@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         WrittenRecipe,
         install,
         publish,
+        uninstall,
         write_bindings,
         write_jll,
         write_recipe,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from torchart.host.context import Context
     from torchart.host.progress import Progress
     from torchart.installing.install import Installation
+    from torchart.installing.uninstall import Removal
     from torchart.julia_packages.package import Jll, WrittenPackage
     from torchart.pipeline.result import Build
     from torchart.publishing.publish import Publication
@@ -42,6 +44,7 @@ __all__ = [
     "Manifest",
     "Progress",
     "Publication",
+    "Removal",
     "TorchartError",
     "WrittenPackage",
     "WrittenRecipe",
@@ -51,6 +54,7 @@ __all__ = [
     "generate",
     "install",
     "publish",
+    "uninstall",
     "verify",
     "write_bindings",
     "write_jll",
@@ -61,7 +65,8 @@ __all__ = [
 _HOMES = {
     "api.building": "FetchedLibtorch GeneratedProject build fetch generate",
     "api.checking": "AuditReport audit verify",
-    "api.releasing": "WrittenRecipe install publish write_bindings write_jll write_recipe",
+    "api.releasing": "WrittenRecipe install publish uninstall write_bindings write_jll "
+    "write_recipe",
     "artifact.manifest": "Manifest",
     "verifying.verify": "EntryReport",
     "core.errors": "TorchartError",
@@ -70,6 +75,7 @@ _HOMES = {
     "host.progress": "Progress",
     "pipeline.result": "Build",
     "installing.install": "Installation",
+    "installing.uninstall": "Removal",
     "julia_packages.package": "Jll WrittenPackage",
     "publishing.publish": "Publication",
 }

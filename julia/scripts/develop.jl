@@ -1,8 +1,9 @@
-# develop.jl PROJECT_FILE SCRATCH RELATIVE_PATH...
-# Adds packages to a project by their relative paths, keeping the versions of all others.
+# develop.jl develop PROJECT_FILE SCRATCH RELATIVE_PATH...
+# develop.jl rm PROJECT_FILE SCRATCH NAME...
+# Adds or removes packages, keeping the versions of all others. It ends with the manifest's name.
 using Pkg, TOML
 
-project_file, scratch, paths = ARGS[1], ARGS[2], ARGS[3:end]
+action, project_file, scratch, paths = ARGS[1], ARGS[2], ARGS[3], ARGS[4:end]
 
 read_toml(path) = path !== nothing && isfile(path) ? TOML.parsefile(path) : Dict{String,Any}()
 write_toml(path, table) = open(io -> TOML.print(io, table), joinpath(mkpath(dirname(path)), basename(path)), "w")
@@ -25,7 +26,8 @@ end
 
 manifest = read_toml(isfile(project_file) ? Base.project_file_manifest_path(project_file) : nothing)
 manifest = haskey(manifest, "manifest_format") ? get(manifest, "deps", Dict()) : manifest
-is_known(name) = haskey(manifest, name) || name in basename.(paths) || isdir(joinpath(Sys.STDLIB, name))
+sources = get(read_toml(project_file), "sources", Dict())
+is_known(name) = haskey(manifest, name) || haskey(get(sources, name, Dict()), "path") || name in basename.(paths) || isdir(joinpath(Sys.STDLIB, name))
 has_registry = any(folder -> isdir(folder) && any(!startswith('.'), readdir(folder)), joinpath.(DEPOT_PATH, "registries"))
 # With no registry, Pkg would download General. One in a depot of its own keeps it from that, and
 # is gone when the user next adds a package.
@@ -40,4 +42,5 @@ cd(dirname(project_file))
 Pkg.activate(project_file)
 # Other packages' selectors read the project's preferences.
 pushfirst!(LOAD_PATH, "@")
-Pkg.develop([PackageSpec(path=path) for path in paths]; preserve=PRESERVE_ALL)
+action == "rm" ? Pkg.rm(paths) : Pkg.develop([PackageSpec(path=path) for path in paths]; preserve=PRESERVE_ALL)
+println("\n", basename(Pkg.Types.Context().env.manifest_file))

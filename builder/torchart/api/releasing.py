@@ -12,11 +12,14 @@ from torchart.api.common import Location, configured, function_of, load_config, 
 from torchart.artifact.entry import Entry
 from torchart.config.settings import OPTIONAL_LIBRARIES, Settings
 from torchart.config.targets import all_targets, destination_for, one_target
-from torchart.core.errors import InputError
-from torchart.core.files import require_new, require_writable, write_new
+from torchart.core.changes import change
+from torchart.core.errors import InputError, only_torchart_errors
+from torchart.core.files import require_new, require_writable
 from torchart.host.context import Context
 from torchart.installing import install as installing
+from torchart.installing import uninstall as uninstalling
 from torchart.installing.install import Installation
+from torchart.installing.uninstall import Removal
 from torchart.julia_packages import jll
 from torchart.julia_packages.bindings import interface_of_bindings, plan_bindings
 from torchart.julia_packages.builds import BoundBuilds, Builds
@@ -49,6 +52,7 @@ class WrittenRecipe:
 def install(
     project: Location,
     *,
+    force: bool = False,
     config: Location | None = None,
     update_lock: bool = False,
     context: Context | None = None,
@@ -58,7 +62,13 @@ def install(
     settings, context = configured(config, update_lock, context)
     is_auto = (options.get("variant") or "").strip().lower() == "auto"
     flags = Settings.parse({**options, "variant": None} if is_auto else options)
-    return installing.install(Path(project), settings, flags, is_auto, context)
+    return installing.install(Path(project), settings, flags, is_auto, context, force)
+
+
+@only_torchart_errors()
+def uninstall(project: Location, *, context: Context | None = None) -> Removal:
+    """Take out of a Julia project what `install` has put in."""
+    return uninstalling.uninstall(Path(project), context or Context())
 
 
 @function_of("jll")
@@ -135,10 +145,10 @@ def write_recipe(
         context.progress.warn(note)
     if refusal and not force:
         raise InputError("\n".join(refusal), "Replace it with --force.")
+    recipe.write_recipe(made, Path(out, recipe.body_name(made)))
     written = None
     for each, diff in diffs:
-        body = Path(out, f"{each.folder.name}-pull-request.md")
-        recipe.write_recipe(each, body)
+        body = Path(out, recipe.body_name(each))
         written = WrittenRecipe(each.folder, each.title, body, each.notes, diff, written)
     assert written
     return written
@@ -218,6 +228,5 @@ def write_workflow(
         files[out.with_stem(f"{out.stem}-watch")] = render_watch(targets, path, requirement)
     for file, content in files.items():
         require_new(file, content, force)
-    for file, content in files.items():
-        write_new(file, content, force)
+    change(files)
     return [*map(str, targets)]

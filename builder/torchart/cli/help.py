@@ -10,7 +10,7 @@ from torchart.config.settings import OPTIONS
 from torchart.core.errors import InputError
 
 COMMANDS = {
-    "Building": "install build fetch generate list init cache",
+    "Building": "install uninstall build fetch generate list init cache",
     "Checking": "verify audit doctor api",
     "CUDA": "archs prune",
     "Releasing": "update jll bindings recipe workflow merge publish register",

@@ -27,6 +27,7 @@ def command(
     using = f"using {done.packages[-1].name}"
     rows += [
         ("libtorch", f"{done.torch_version}+{done.variant}"),
+        *([("GPU", done.gpu)] if done.gpu else []),
         ("Packages", f"{done.packages_folder}; commit them with the project"),
         ("Next", command_line(["julia", f"--project={project}", "-e", using])),
     ]

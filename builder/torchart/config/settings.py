@@ -107,8 +107,8 @@ class Settings:
         "location",
     ).field()
     toolchain: str | None = Option(
-        "A CMake toolchain file, or a compiler's prefix.", f"{_COMPILING} doctor", _WRAPPER,
-        "FILE|PREFIX", "program",
+        "A CMake toolchain file, a compiler's prefix, or a Windows SDK.", f"{_COMPILING} doctor",
+        _WRAPPER, "PATH|PREFIX", "program",
     ).field()
     strip: bool | None = Option(
         "Remove symbol tables.", _COMPILING, _WRAPPER,
@@ -196,11 +196,14 @@ OPTIONS: Mapping[str, Option] = {
     "update_lock": Option(
         "Fetch the sources anew, and pin those.", _FETCHING, "Settings", kind="switch",
     ),
-    "force": Option("Replace what is there.", "init recipe workflow", kind="switch"),
+    "force": Option(
+        "Replace what is there.", "init recipe workflow install", kind="switch",
+        help_in={"install": "Replace your edits in the packages."},
+    ),
     "json": Option("Print the result as one JSON document.", "*", "Running", kind="switch"),
     "verbose": Option(
-        "Show the tools' own output.", f"{_FETCHING} verify audit doctor report diff", "Running",
-        kind="switch", flags="--verbose -v",
+        "Show the tools' own output.", f"{_FETCHING} uninstall verify audit doctor report diff",
+        "Running", kind="switch", flags="--verbose -v",
     ),
     "offline": Option(
         "Use only the cache and local files.",

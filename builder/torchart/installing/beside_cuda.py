@@ -1,12 +1,18 @@
-"""What `install` does differently in a project that has CUDA.jl."""
+"""What `install` does differently where Julia can see CUDA.jl."""
 
+import re
 from dataclasses import dataclass
 
-from torchart.core.errors import InputError
+from torchart.core.errors import InputError, ToolchainError
+from torchart.core.gpu import capability
+from torchart.core.resources import JULIA
 from torchart.core.variant import Variant
 from torchart.host.context import Context
 from torchart.installing.julia_project import JuliaProject
+from torchart.libraries.nvidia.driver import find_driver
 from torchart.libraries.nvidia.jlls import RUNTIME_JLL
+
+_OLDEST_GPU_OF_CUDNN = 75
 
 
 @dataclass(frozen=True)
@@ -22,9 +28,13 @@ class CudaInProject:
 
     @classmethod
     def find(cls, project: JuliaProject, context: Context) -> "CudaInProject":
-        if not project.version_of(RUNTIME_JLL):
-            return cls(project.depends_on("CUDA") or project.depends_on(RUNTIME_JLL))
-        return cls(True, project.cuda_toolkit(context))
+        """Only what the project itself has can be depended on, but any toolkit has to fit."""
+        is_present = RUNTIME_JLL in project.entries or any(
+            map(project.depends_on, ("CUDA", RUNTIME_JLL))
+        )
+        return cls(
+            is_present, _toolkit(project, context), _old_gpu(context) if is_present else None
+        )
 
     @property
     def cuda_libs(self) -> str | None:
@@ -44,7 +54,7 @@ class CudaInProject:
         remedy = f'Run CUDA.set_runtime_version!(v"{variant.tag}") in the project'
         if not self.fits(variant):
             raise InputError(
-                f"The project's {RUNTIME_JLL} has chosen CUDA {self.toolkit.tag}, "
+                f"{RUNTIME_JLL} has chosen CUDA {self.toolkit.tag}, "
                 f"whose libraries do not fit the {variant} variant.",
                 f"{remedy}, or leave --variant out.",
             )
@@ -54,3 +64,22 @@ class CudaInProject:
                 f"so it has no libraries for the {variant} variant.",
                 f"{remedy}, or give --cuda-libs bundle.",
             )
+
+
+def _toolkit(project: JuliaProject, context: Context) -> Variant | None:
+    try:
+        output = project.run([JULIA / "scripts/find_toolkit.jl"], "Asking CUDA.jl", context)
+        chosen = re.search(r"(?m)^toolkit (.+)", output)
+        return Variant.parse(chosen[1]) if chosen else None
+    except (ToolchainError, InputError):
+        return None
+
+
+def _old_gpu(context: Context) -> str | None:
+    try:
+        oldest = min(find_driver(context).gpus, default=_OLDEST_GPU_OF_CUDNN)
+    except ToolchainError:
+        return None
+    if oldest >= _OLDEST_GPU_OF_CUDNN:
+        return None
+    return f"from 9.11 on, CUDNN_jll does not run on compute capability {capability(oldest)}"

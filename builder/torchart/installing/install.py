@@ -1,51 +1,35 @@
 """Making Torch_jll, TorchCAPI_jll and LibTorchCApi usable in a Julia project."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from packaging.version import Version
+import tomlkit
 
 from torchart.artifact.entry import Entry
-from torchart.artifact.manifest import Manifest
 from torchart.config.file import Config
-from torchart.config.job import Job
-from torchart.config.settings import OPTIONAL_LIBRARIES, Settings
-from torchart.config.targets import one_target
-from torchart.core.errors import InputError, UnavailableError
-from torchart.core.files import files_below, restored_on_failure
-from torchart.core.gpu import Architectures
-from torchart.core.triple import Triple
-from torchart.core.variant import CPU
+from torchart.config.settings import Settings
+from torchart.core.changes import changing
 from torchart.host.context import Context
-from torchart.installing.beside_cuda import CudaInProject
+from torchart.installing.choosing import best_build, choose_jobs
+from torchart.installing.gpu_trial import try_gpu
 from torchart.installing.julia_project import JuliaProject
-from torchart.installing.variant_choice import (
-    VariantChoice,
-    describe_download,
-    variants_for_this_machine,
-)
+from torchart.installing.record import PACKAGES, RECORD, InstallRecord
+from torchart.installing.resolving import with_packages
 from torchart.julia_packages.bindings import package_name, plan_bindings, sources_of
 from torchart.julia_packages.builds import PlatformBuild
-from torchart.julia_packages.jll import plan_jll, read_record
-from torchart.julia_packages.package import PackagePlan, WrittenPackage, apply_plan
-from torchart.libraries.nvidia.jlls import RUNTIME_JLL
-from torchart.libtorch.probe import OtherVariantError
-from torchart.libtorch.request import parse_version
+from torchart.julia_packages.jll import plan_jll
+from torchart.julia_packages.package import PackagePlan, WrittenPackage
 from torchart.pipeline.result import BuildResult
-from torchart.pipeline.run import results_of
 from torchart.verifying.entries import CheckedEntry
-
-# The folder of the packages, inside the project.
-PACKAGES = "torchart-packages"
 
 
 @dataclass(frozen=True)
 class Installation:
     """What `install` put into a project.
 
-    `changed` is false if the project was as it should be already.
+    `changed` is false if the project was as it should be already. For a CUDA build, `gpu` says
+    what was computed on the GPU, or why nothing was.
     """
 
     project: Path
@@ -54,6 +38,7 @@ class Installation:
     reason: str
     packages: list[WrittenPackage]
     changed: bool
+    gpu: str | None = None
 
     @property
     def packages_folder(self) -> Path:
@@ -61,169 +46,78 @@ class Installation:
 
 
 def install(
-    path: Path, config: Config, flags: Settings, is_auto: bool, context: Context
+    path: Path,
+    config: Config,
+    flags: Settings,
+    is_auto: bool,
+    context: Context,
+    force: bool = False,
 ) -> Installation:
     """Build or reuse the artifacts, and add their packages to the project at `path`.
 
     The variant is chosen for this machine if `is_auto`, or if nothing else says which it is.
     """
     project = JuliaProject.open(path, context)
+    for warning in project.manifest_warnings():
+        context.progress.warn(warning)
     jobs = choose_jobs(project, config, flags, is_auto, context)
     with (
         context.cache.lock(f"project {project.folder}"),
-        _best_build(jobs, context) as (results, reason),
+        best_build(jobs, project, context) as (results, reason),
     ):
-        packages, changed = install_results(results, project, context)
-    manifest = results[0].manifest
-    return Installation(
-        project.folder, manifest.torch_version, str(manifest.variant), reason, packages, changed
-    )
+        return replace(add_results(results, project, context, force), reason=reason)
 
 
 def install_results(
     results: Sequence[BuildResult], project: JuliaProject, context: Context
 ) -> tuple[list[WrittenPackage], bool]:
-    """Write a package for each result, Torch first. Also says whether the project changed."""
-    step, plans = context.progress.step, _plans(results, project)
-    for warning in (warning for plan in plans for warning in plan.warnings):
-        context.progress.warn(warning)
-    paths = {plan.name: f"{PACKAGES}/{plan.name}" for plan in plans}
+    """Kept for scripts of torchart 0.2.0."""
+    done = add_results(results, project, context)
+    return done.packages, done.changed
+
+
+def add_results(
+    results: Sequence[BuildResult], project: JuliaProject, context: Context, force: bool = False
+) -> Installation:
+    """Add a package for each result, Torch first, and try them. If that fails, nothing changes."""
+    step, folder, manifest = context.progress.step, project.folder / PACKAGES, results[0].manifest
+    record = InstallRecord.read(folder) or _first_record(project)
+    plans = [record.with_stale(plan) for plan in _plans(results, project)]
+    files: dict[Path, bytes | None] = {folder / RECORD: record.after(plans).encode()}
+    plans = plans if force else [record.sparing_edits(plan, context.progress) for plan in plans]
+    for plan in plans:
+        files |= plan.changes
+        for warning in plan.warnings:
+            context.progress.warn(warning)
+    packages = [plan.report for plan in plans]
+    projects = {plan.folder: plan.files["Project.toml"] for plan in plans}
+    parsed = {each: tomlkit.parse(text.decode("utf-8-sig")) for each, text in projects.items()}
+    needs_pkg = not project.is_resolved_with(parsed)
+    needs_pkg |= any("Project.toml" in each.changed for each in packages)
     tarballs = [tarball for result in results for tarball in result.tarballs.values()]
-    files = [plan.folder / name for plan in plans for name in (*plan.files, *plan.stale)]
-    own = (project.project_file, project.manifest_file)
-    with restored_on_failure([*own, *files]):
-        packages = [apply_plan(plan) for plan in plans]
-        changed = [plan.folder for plan in plans] if any(each.changed for each in packages) else []
-        # Compiling the first package needs no artifact, but the others load it.
-        with step("Put the artifacts into Julia's depot"), project.compiling(changed[:1], context):
-            tomls = [file for file in files if file.name == "Artifacts.toml"]
-            project.install_artifacts(tarballs, tomls, context)
-        is_added = all(project.has(plan.name, plan.version, paths[plan.name]) for plan in plans)
-        needs_pkg = not is_added or any("Project.toml" in each.changed for each in packages)
-        if needs_pkg:
-            title = f"Add {', '.join(paths)} to {project.folder}, and meanwhile compile them"
-            with step(title), project.compiling(changed, context):
-                project.develop(paths, context)
-        with step("Load them in Julia"):
-            project.load(list(paths), context)
-    return packages, needs_pkg or any(each.changed or each.removed for each in packages)
+    with (
+        step("Unpack the artifacts, and resolve the project"),
+        project.unpacking(tarballs, context),
+    ):
+        files |= with_packages(project, projects, context) if needs_pkg else {}
+    with changing(files, folder):
+        with step("Load the packages in Julia"):
+            bound_in = [path for path in files if path.name == "Artifacts.toml"]
+            project.load([plan.name for plan in plans], bound_in, context)
+        gpu = try_gpu(project, manifest, context)
+    changed = needs_pkg or any(each.changed or each.removed for each in packages)
+    variant = str(manifest.variant)
+    return Installation(project.folder, manifest.torch_version, variant, "", packages, changed, gpu)
 
 
-def _with_its_packages(project: JuliaProject, flags: Settings) -> Settings:
-    """Ask for each package that the project has, so that none stays behind on another build."""
-    folder = project.folder / PACKAGES
-    for name in ("Torch_jll", "TorchCAPI_jll"):
-        if files_below(folder / name) and not read_record(folder / name):
-            raise InputError(f"{folder / name} was not written by torchart.", "Move it away.")
-    if flags.api != "doeye_caml" or read_record(folder / "TorchCAPI_jll"):
-        flags = replace(flags, api=None, split=True)
-    return flags
-
-
-def _require_room_for_wrapper(project: JuliaProject, api: str | None) -> None:
-    """Refuse own sources in place of a wrapper that another of the project's packages calls."""
-    users = [package_name("torch_c_api"), *(["TorchCAPI_jll"] if api == "doeye_caml" else [])]
-    if user := next(filter(project.depends_on, users), None):
-        raise InputError(
-            f"The project's {user} needs the generated wrapper, which --wrapper would replace.",
-            "To add operators of your own, give their folder as --operators. To replace the "
-            "wrapper, run `torchart uninstall` first, or choose another --project.",
-        )
-
-
-def _release_of(project: JuliaProject) -> Version | None:
-    release = read_record(project.folder / PACKAGES / "Torch_jll").get("release")
-    return parse_version(str(release)) if release else None
-
-
-def choose_jobs(
-    project: JuliaProject, config: Config, flags: Settings, is_auto: bool, context: Context
-) -> list[tuple[Job, VariantChoice]]:
-    """Return the jobs that would do, best first."""
-    asked_api = flags.api
-    flags, cuda = _with_its_packages(project, flags), CudaInProject.find(project, context)
-    if cuda.obstacle:
-        context.progress.notice(f"--cuda-libs jll is not the default here: {cuda.obstacle}.")
-    defaults = Settings(
-        torch_version=_release_of(project), cuda_libs=cuda.cuda_libs, cuda_omit=OPTIONAL_LIBRARIES
-    )
-    job = one_target(config, flags, defaults).job
-    if job.wrapper:
-        _require_room_for_wrapper(project, asked_api)
-    request = job.request
-    if not Triple.host().with_tags(cxxstring_abi=None).matches(request.triple):
-        raise InputError(
-            f"`install` is for this machine, which {request.triple} is not.",
-            "Leave --triple out, or use `torchart build` and `torchart jll`.",
-        )
-    is_given = flags.variant or (not is_auto and Settings.parse(config.settings).variant)
-    if is_given or request.location:
-        cuda.require_fit(request.variant, job.cuda_jlls)
-        return [(job, VariantChoice(request.variant, "it was asked for"))]
-
-    def job_for(choice: VariantChoice) -> Job:
-        architectures = flags.cuda_arch if choice.driver else None
-        return one_target(
-            config, replace(flags, variant=choice.variant, cuda_arch=architectures), defaults
-        ).job
-
-    choices = variants_for_this_machine(replace(request, variant=None), context)
-    jobs = [(job_for(choice), choice) for choice in choices if cuda.fits(choice.variant)]
-    if cuda.toolkit == CPU:
-        jobs = [(job, choice) for job, choice in jobs if not (choice.driver and job.cuda_jlls)]
-    if len(jobs) == 1 < len(choices):
-        toolkit = (cuda.toolkit or CPU).tag
-        reason = f"no CUDA build fits the toolkit that {RUNTIME_JLL} has chosen ({toolkit})"
-        return [(jobs[0][0], VariantChoice(CPU, reason))]
-    return jobs
-
-
-@contextmanager
-def _best_build(
-    jobs: Sequence[tuple[Job, VariantChoice]], context: Context
-) -> Iterator[tuple[list[BuildResult], str]]:
-    """Build the first job that can be fetched and that this machine can run."""
-    unavailable, waiting = None, list(jobs)
-    while waiting:
-        job, choice = waiting.pop(0)
-        if unavailable and choice.driver is None:
-            # The CPU would be a poor answer to a network that is down.
-            remedy = f"{unavailable.remedy} Or give --variant cpu."
-            raise UnavailableError(unavailable.message, remedy)
-        name = f"{choice.variant} variant" if choice.variant else "libtorch that --libtorch names"
-        download = describe_download(job.request, context)
-        context.progress.notice(f"Taking the {name}, as {choice.reason}. {download}")
-        own = replace(job, is_for_others=False)
-        with ExitStack() as held:
-            try:
-                results = held.enter_context(results_of(own, context.cache.root, context))
-            except UnavailableError as error:
-                if choice.driver is None:
-                    raise
-                context.progress.warn(error.message)
-                unavailable = error
-                continue
-            except OtherVariantError as error:
-                if choice.driver is None:
-                    raise
-                # A release that no table has may be for a CUDA that none has either.
-                if error.found.cuda and choice.driver.has_major_version_for(error.found.cuda):
-                    found = replace(job, request=replace(job.request, variant=error.found))
-                    waiting.insert(0, (found, replace(choice, variant=error.found)))
-                unavailable = UnavailableError(error.message, error.remedy)
-                continue
-            if _can_run(results[0].manifest, choice):
-                yield results, choice.reason
-                return
-        context.progress.warn(f"The {choice.variant} build has no code for this machine's GPU.")
-
-
-def _can_run(manifest: Manifest, choice: VariantChoice) -> bool:
-    if choice.driver is None or manifest.variant.cuda is None:
-        return True
-    listed = manifest.gpu_architectures
-    codes = Architectures.parse(";".join(listed)).codes if listed else ()
-    return choice.driver.gpus_served(manifest.variant.cuda, codes) > 0
+def _first_record(project: JuliaProject) -> InstallRecord:
+    """Note what the project has before the first install, for `uninstall` to leave."""
+    if (project.folder / PACKAGES).exists():
+        return InstallRecord()
+    own = project.project
+    deps = [name for name in own.get("deps", {}) if name.startswith(("Torch", "LibTorch"))]
+    tables = [table for table in ("deps", "sources") if table in own]
+    return InstallRecord({}, deps, tables if project.project_file.exists() else None)
 
 
 def _plans(results: Sequence[BuildResult], project: JuliaProject) -> list[PackagePlan]:

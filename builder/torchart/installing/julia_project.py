@@ -1,4 +1,4 @@
-"""A user's Julia project, which only Julia's own Pkg resolves."""
+"""A user's Julia project: its files, and running Julia in it."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,27 +7,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from torchart.artifact.tarball import Tarball
 from torchart.core.errors import InputError, ToolchainError
-from torchart.core.files import expand_home, require_writable, write_atomically
+from torchart.core.files import expand_home, require_writable
 from torchart.core.resources import JULIA
 from torchart.core.toml_file import TomlFile
-from torchart.core.variant import Variant
 from torchart.host.context import Context
 from torchart.host.julia import find_julia, julia_error
-from torchart.host.process import Command, run, started
+from torchart.host.process import Command, Outcome, run, started
 
-_MEND = "Mend it. torchart has not changed the project."
-_PROJECT_NAMES = ("JuliaProject.toml", "Project.toml")
-_OWN_PATH = ("@", "@stdlib")
+MEND = "Mend it. torchart has not changed the project."
+PROJECT_NAMES = ("JuliaProject.toml", "Project.toml")
 _QUIET = ("--startup-file=no", "--color=no")
 
 
 @dataclass(frozen=True)
 class JuliaProject:
-    """The files of a Julia project.
+    """The files of a Julia project, and the X.Y of the Julia that runs it.
 
     Neither file need exist yet. In a workspace, the manifest lies in a folder above.
     """
@@ -35,6 +31,7 @@ class JuliaProject:
     julia: str
     project_file: Path
     manifest_file: Path
+    series: str
 
     @property
     def folder(self) -> Path:
@@ -48,122 +45,118 @@ class JuliaProject:
                 f"--project {path} is a name of Julia's, not a folder.",
                 "Give the folder, such as . or ~/.julia/environments/v1.10.",
             )
-        folder = expand_home(path.parent if path.name in _PROJECT_NAMES else path).resolve()
+        folder = expand_home(path.parent if path.name in PROJECT_NAMES else path).resolve()
         require_writable(folder, "--project", is_folder=True)
-        present = (folder / name for name in _PROJECT_NAMES if (folder / name).is_file())
+        present = (folder / name for name in PROJECT_NAMES if (folder / name).is_file())
         project_file = next(present, folder / "Project.toml")
-        TomlFile.read(project_file, _MEND)
+        TomlFile.read(project_file, MEND)
         julia = find_julia()
-        command: Command = [JULIA / "scripts/find_manifest.jl", project_file]
-        manifest = _run_julia(julia, command, f"Reading {folder}", context).splitlines()[-1]
+        command: Command = [julia, *_QUIET, JULIA / "scripts/find_manifest.jl", project_file]
+        outcome = run(command, context, _environment(context, is_in_project=False))
+        *_, series, manifest = _output_of(outcome, f"Reading {folder}").splitlines()
         for file in (project_file, Path(manifest)):
             require_writable(file, "--project", is_folder=False)
-        return cls(julia, project_file, Path(manifest))
+        project = cls(julia, project_file, Path(manifest), series)
+        entries = project.entries
+        if lost := {name for each in entries.values() for name in each.get("deps", ())} - {
+            *entries
+        }:
+            raise InputError(
+                f"{manifest} is not whole: it has no entry for {min(lost)}.",
+                "Restore it from your version control, or delete it to have it resolved anew.",
+            )
+        return project
 
-    def install_artifacts(
-        self, tarballs: Sequence[Tarball], bound_in: Sequence[Path], context: Context
-    ) -> None:
-        """Unpack tarballs into Julia's depot, and tell it which Artifacts.toml files use them."""
-        rows = [(each.tree_hash, each.path.resolve().as_uri(), each.sha256) for each in tarballs]
-        script, words = (
-            JULIA / "scripts/unpack.jl",
-            (word for row in rows for word in row),
-        )
-        _run_julia(
-            self.julia, [script, *bound_in, "tarballs", *words], "Unpacking the artifacts", context
-        )
+    @property
+    def project(self) -> dict[str, Any]:
+        return TomlFile.read(self.project_file, MEND).data
 
-    def develop(self, packages: Mapping[str, str], context: Context) -> None:
-        """Add packages, given by name with their relative paths, and leave all else as it is."""
-        before = TomlFile.read(self.project_file, _MEND)
-        with context.cache.workspace() as scratch:
-            script = JULIA / "scripts/develop.jl"
-            command: Command = [script, self.project_file, scratch, *packages.values()]
-            _run_julia(self.julia, command, "Adding the packages", context)
-        # Pkg writes the file anew, without its comments.
-        after = TomlFile.read(self.project_file, _MEND).data
-        document: Any = tomlkit.parse(before.text)
-        for table in ("deps", "sources"):
-            for name in packages:
-                value = after.get(table, {}).get(name)
-                if value is not None and value != before.data.get(table, {}).get(name):
-                    document.setdefault(table, {})
-                    document[table][name] = _inline(value)
-        write_atomically(self.project_file.resolve(), before.encode(tomlkit.dumps(document)))
-
-    def has(self, name: str, version: str, path: str) -> bool:
-        """Tell whether the project depends on this version of a package, at this relative path."""
-        return self.depends_on(name) and any(
-            entry.get("version") == version
-            and (self.manifest_file.parent / entry.get("path", "")).resolve() == self.folder / path
-            for entry in self._entries(name)
-        )
+    @property
+    def entries(self) -> dict[str, Any]:
+        """The manifest's entry for each package, by name."""
+        manifest = TomlFile.read(self.manifest_file, MEND).data
+        # Julia 1.6 has the packages at the top.
+        listed = manifest.get("deps", {}) if "manifest_format" in manifest else manifest
+        return {name: each[0] for name, each in listed.items() if each and isinstance(each, list)}
 
     def depends_on(self, name: str) -> bool:
-        return name in TomlFile.read(self.project_file, _MEND).data.get("deps", {})
+        return name in self.project.get("deps", {})
 
-    def version_of(self, name: str) -> str | None:
-        """Return the version of a package in the manifest, if that has it."""
-        return next((str(e["version"]) for e in self._entries(name) if "version" in e), None)
+    def path_of(self, name: str) -> Path | None:
+        """Return the folder of a package that the manifest has by its path."""
+        path = self.entries.get(name, {}).get("path")
+        return None if path is None else (self.manifest_file.parent / path).resolve()
 
-    def cuda_toolkit(self, context: Context) -> Variant | None:
-        """Ask CUDA_Runtime_jll for its choice, which is CPU for none. None if it cannot tell."""
-        command: Command = [
-            f"--project={self.project_file}",
-            JULIA / "scripts/find_toolkit.jl",
-        ]
-        try:
-            output = _run_julia(self.julia, command, "Asking CUDA_Runtime_jll", context, _OWN_PATH)
-            return Variant.parse(output.splitlines()[-1])
-        except (ToolchainError, InputError):
-            return None
+    def is_resolved_with(self, packages: Mapping[Path, Mapping[str, Any]]) -> bool:
+        """Tell whether the manifest has all dependencies, and these packages as they now are."""
+        entries, deps = self.entries, self.project.get("deps", {})
+        return deps.keys() <= entries.keys() and all(
+            package["name"] in deps
+            and self.path_of(package["name"]) == folder.resolve()
+            and entries[package["name"]].get("version") == package["version"]
+            and {*entries[package["name"]].get("deps", ())} >= {*package["deps"]}
+            for folder, package in packages.items()
+        )
+
+    def manifest_warnings(self) -> Iterator[str]:
+        stated = str(TomlFile.read(self.manifest_file, MEND).data.get("julia_version", ""))
+        series = ".".join(stated.split(".")[:2]) or ("1.6" if self.entries else self.series)
+        if series != self.series:
+            yield (
+                f"{self.manifest_file} is from Julia {series}, and this is {self.series}. "
+                "Name that Julia in the variable JULIA, or run `Pkg.resolve()` with this one first."
+            )
+        for other in sorted(self.manifest_file.parent.glob("*Manifest*.toml")):
+            if other != self.manifest_file and not other.name.startswith("."):
+                yield (
+                    f"Julia {self.series} does not use {other}, so that is left as it is. "
+                    "Run this command again with the Julia that uses it."
+                )
 
     @contextmanager
-    def compiling(self, folders: Sequence[Path], context: Context) -> Iterator[None]:
-        """Compile packages beside the block, if there is a core to spare.
-
-        Pkg need not know them yet. A failure does no harm, as `load` compiles whatever is left.
-        """
-        if context.jobs == 1 or not folders:
-            yield
-            return
-        script, names = JULIA / "scripts/compile.jl", (folder.name for folder in folders)
-        command: Command = [self.julia, *_QUIET, f"--project={self.project_file}", script, *names]
-        environment = _environment(context, (str(folders[0].parent), *_OWN_PATH))
-        with started(command, context, {"JULIA_IMAGE_THREADS": "2"} | environment):
+    def unpacking(self, tarballs: Sequence[Tarball], context: Context) -> Iterator[None]:
+        """Put tarballs into Julia's depot, beside the block."""
+        rows = [(each.tree_hash, each.path.resolve().as_uri(), each.sha256) for each in tarballs]
+        words = ["tarballs", *(word for row in rows for word in row)]
+        with self._beside("unpack.jl", words, "Unpacking the artifacts", context):
             yield
 
-    def load(self, names: Sequence[str], context: Context) -> None:
-        command = [f"--project={self.project_file}", "-e", f"using {', '.join(names)}"]
-        _run_julia(self.julia, command, "Loading the packages", context, _OWN_PATH)
+    def load(self, names: Sequence[str], bound_in: Sequence[Path], context: Context) -> None:
+        """Load packages, and tell Pkg which Artifacts.toml files keep artifacts in use."""
+        with self._beside("unpack.jl", [*bound_in, "tarballs"], "Noting the artifacts", context):
+            self.run(["-e", f"using {', '.join(names)}"], "Loading the packages", context)
 
-    def _entries(self, name: str) -> Any:
-        manifest = TomlFile.read(self.manifest_file, _MEND).data
-        # Julia 1.6 has the packages at the top.
-        return manifest.get("deps", manifest).get(name, [])
+    def run(self, words: Command, task: str, context: Context, is_in_project: bool = True) -> str:
+        own = [f"--project={self.project_file}"] if is_in_project else []
+        environment = _environment(context, is_in_project)
+        return _output_of(run([self.julia, *_QUIET, *own, *words], context, environment), task)
+
+    @contextmanager
+    def _beside(self, script: str, words: Command, task: str, context: Context) -> Iterator[None]:
+        command: Command = [self.julia, *_QUIET, JULIA / "scripts" / script, *words]
+        with started(command, context, _environment(context, is_in_project=False)) as outcome:
+            yield
+        _output_of(outcome.result(), task)
 
 
-def _inline(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    table = tomlkit.inline_table()
-    table.update(value)
-    return table
-
-
-def _environment(context: Context, load_path: Sequence[str]) -> dict[str, str]:
+def _environment(context: Context, is_in_project: bool) -> dict[str, str]:
+    """In the project, Julia sees what it will see for the user: the default environment too."""
     environment = {name: value for name, value in os.environ.items() if name != "JULIA_PROJECT"}
-    environment |= {"JULIA_LOAD_PATH": os.pathsep.join(load_path), "JULIA_PKG_PRECOMPILE_AUTO": "0"}
+    users = environment.get("JULIA_LOAD_PATH", "")
+    environment |= {
+        # An empty entry stands for Julia's default path.
+        "JULIA_LOAD_PATH": os.pathsep.join(["@", users]) if is_in_project else "@stdlib",
+        "JULIA_PKG_PRECOMPILE_AUTO": "0",
+        "JULIA_IMAGE_THREADS": str(context.jobs),
+    }
     return environment | ({"JULIA_PKG_OFFLINE": "true"} if context.offline else {})
 
 
-def _run_julia(
-    julia: str, words: Command, task: str, context: Context, load_path: Sequence[str] = ("@stdlib",)
-) -> str:
-    outcome = run([julia, *_QUIET, *words], context, _environment(context, load_path))
+def _output_of(outcome: Outcome, task: str) -> str:
     if outcome.status != 0:
         raise ToolchainError(
             f"{task} failed in Julia:\n{julia_error(outcome)}",
             "The project is as it was. Run with --verbose to see the whole output.",
+            outcome.output,
         )
     return outcome.output

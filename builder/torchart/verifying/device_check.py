@@ -5,6 +5,7 @@ Each check reaches another of NVIDIA's libraries. It needs only Python's standar
 """
 
 import ctypes
+import os
 import sys
 from collections.abc import Callable
 from ctypes import byref, c_char_p, c_double, c_int, c_int64, c_void_p
@@ -76,7 +77,13 @@ def fourier(torch: Wrapper, signal: Tensor) -> list[Tensor]:
     return [torch.tensor("aten_fft_fft", signal, None, c_int64(-1), None)]
 
 
+def compiled_at_run_time(torch: Wrapper, values: Tensor) -> list[Tensor]:
+    return [torch.tensor("aten_special_i1", values)]
+
+
 def main(device: str, *paths: str) -> None:
+    # A kernel from the cache would not show that NVRTC works.
+    os.environ["USE_PYTORCH_KERNEL_CACHE"] = "0"
     torch = Wrapper(list(paths))
     count = c_int()
     torch.call("atc_cuda_device_count", byref(count))
@@ -93,6 +100,7 @@ def main(device: str, *paths: str) -> None:
         ),
         "a linear solve": (solve, [well_conditioned, torch.random(64, 4)]),
         "an FFT": (fourier, [torch.random(8, 256)]),
+        "a kernel that is compiled at run time": (compiled_at_run_time, [torch.random(256)]),
     }
     for name, (compute, operands) in checks.items():
         expected, actual = (

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -18,10 +17,14 @@ from support.released import SECOND, lost_keys
 from support.tools import REPOSITORY
 from torchart.core.errors import ToolchainError
 from torchart.core.files import files_below
+from torchart.core.gpu import Architectures
+from torchart.core.variant import Variant
+from torchart.installing.gpu_trial import try_device
 from torchart.installing.install import _plans, install_results
 from torchart.installing.julia_project import JuliaProject
 from torchart.installing.variant_choice import describe_download, variants_for_this_machine
 from torchart.julia_packages.jll import apply_plan, jll_uuid
+from torchart.libraries.nvidia.driver import Driver
 from torchart.libtorch.request import Request
 
 USE = REPOSITORY / "tests/julia/use_jll.jl"
@@ -47,7 +50,9 @@ def state_of(folder):
 
 
 @on_each_julia("1.10")
-def test_from_one_command_to_a_package_with_torch_jls_bound(pair, mirror, series):
+def test_from_one_command_to_a_package_with_torch_jls_bound(
+    pair, mirror, series, context, monkeypatch
+):
     julia = Julia(series)
     variables = julia.variables | {
         "TORCHART_CACHE_DIR": SHARED_CACHE,
@@ -88,6 +93,14 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(pair, mirror, series
     assert used.stdout == "true\n" * 7
     product = "using LibTorchCApi; print(Array(Tensor([1.0 2]) * Tensor([3.0, 4])))"
     assert julia.run(product).stdout == "[11.0]"
+    project = JuliaProject(julia.program, Path("project/Project.toml").absolute(), Path(), series)
+    for name, value in julia.variables.items():
+        monkeypatch.setenv(name, value)
+    assert try_device(project, "cpu", context).endswith("a kernel that is compiled at run time")
+    with pytest.raises(ToolchainError, match="libtorch finds no CUDA device"):
+        try_device(project, "cuda", context)
+    with pytest.raises(ToolchainError, match="a matrix product fails on meta"):
+        try_device(project, "meta", context)
     # With bounds checks as usual, it need not be compiled a second time.
     options = 'test_args=["differential"], julia_args=VERSION < v"1.8" ? `` : `--check-bounds=auto`'
     tested = julia.pkg(f'Pkg.test("LibTorchCApi"; {options})', TORCHART_CASES=200)
@@ -199,6 +212,27 @@ def test_auto_ranks_the_variants_that_can_run(
 
 
 @pytest.mark.quick
+def test_the_ranking_is_the_jlls():
+    table = tomlkit.parse((REPOSITORY / "julia/TorchJLL/test/ranking.toml").read_text()).unwrap()
+    builds = {
+        Variant.parse(name): Architectures.parse(";".join(codes)).codes
+        for name, codes in table["builds"].items()
+    }
+    for case in table["cases"]:
+        driver = Driver(tuple(map(int, case["driver"].split("."))), tuple(case["gpus"]))
+        assert [*map(str, driver.ranked(builds))] == case["best"]
+
+
+@pytest.mark.quick
+def test_jetson_thor_gets_a_cuda_build(context, monkeypatch):
+    monkeypatch.setattr(
+        "torchart.installing.variant_choice.find_driver", lambda _: Driver((13, 0), (110,))
+    )
+    best, *_ = variants_for_this_machine(Request.parse("aarch64-linux-gnu"), context)
+    assert str(best.variant) == "cu130"
+
+
+@pytest.mark.quick
 def test_the_size_of_the_download_comes_from_the_server(context, server, monkeypatch):
     assert "usually about" in describe_download(Request.parse(TRIPLE), context)
     server.add(ZIP_PATH, bytes(1_200_000))
@@ -234,21 +268,20 @@ def test_what_is_refused_before_any_download(arguments, code, message):
     assert not Path("new").exists()
 
 
-def cut_short_after_one_file(context):
+def write_first_package(context):
     results = [tiny_result(**half) for half in loadable_pair(version="2.7.1")]
-    plan = _plans(results, JuliaProject.open(Path("project"), context))[0]
-    apply_plan(replace(plan, files=dict([next(iter(plan.files.items()))])))
+    apply_plan(_plans(results, JuliaProject.open(Path("project"), context))[0])
 
 
 @pytest.mark.parametrize(
     ("target", "release"), [("", "2.7.1"), (", torch_version: 2.8.0", "2.8.0")]
 )
-def test_a_killed_run_leaves_its_release_as_the_default_below_torchart_yaml(
+def test_the_projects_release_is_the_default_below_torchart_yaml(
     context, monkeypatch, target, release
 ):
     for name, value in Julia("1.6").variables.items():
         monkeypatch.setenv(name, value)
-    cut_short_after_one_file(context)
+    write_first_package(context)
     Path("torchart.yaml").write_text(f"format: 1\ntargets:\n- {{triple: {TRIPLE}{target}}}\n")
     assert release in torchart("install", "--project", "project", "--offline", expect=3).err
 
