@@ -29,7 +29,7 @@ def command(
     done = register(packages, registry, repo, invocation.context)
     rows = [
         (
-            "Registered" if each.is_new else "Already there",
+            "Registered" if each.is_new else "Moved" if each.is_moved else "Already there",
             f"{each.name} {each.version}, from {each.repo}",
         )
         for each in done

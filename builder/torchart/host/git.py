@@ -4,8 +4,9 @@ import os
 import re
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from torchart.core.errors import InputError, ToolchainError
 from torchart.core.urls import redact
@@ -18,6 +19,7 @@ class Git:
     """git, run in `folder`, which may lie anywhere in a repository."""
 
     folder: Path
+    index: Path | None = None
 
     def ask(self, *arguments: str) -> str | None:
         """Return what git prints, or None if it fails."""
@@ -64,21 +66,39 @@ class Git:
         return self.ask("--no-literal-pathspecs", "check-ignore", "--quiet", str(path)) is not None
 
     def commit(self, names: Sequence[str], message: str) -> bool:
-        """Commit these files as they now are, and no others. Returns whether any had changed."""
+        """Commit these files as they now are, and no others. Returns whether any had changed.
+
+        The commit has an index of its own, so the user's is as it was if that fails.
+        """
         listed = self.do("ls-files", "-z", "--", *names).split("\0")
         known = [name for name in names if name in listed or (self.folder / name).exists()]
-        self.do("add", "--all", "--force", "--", *known)
-        if not self.do("diff", "--cached", "--name-only", "--", *known):
-            return False
-        identity = () if self.ask("var", "GIT_COMMITTER_IDENT") else _IDENTITY
-        self.do(*identity, "commit", "--quiet", "--message", message, "--", *known)
-        return True
+        with TemporaryDirectory() as scratch:
+            own = replace(self, index=Path(scratch, "index"))
+            own.do("read-tree", "HEAD" if self.has_commit else "--empty")
+            own.do("update-index", "--add", "--remove", "--", *known)
+            has_changed = bool(own.do("diff", "--cached", "--name-only"))
+            if has_changed:
+                identity = () if self.ask("var", "GIT_COMMITTER_IDENT") else _IDENTITY
+                own.do(*identity, "commit", "--quiet", "--message", message)
+        # The commit stands, whatever becomes of this. The next one makes up for it.
+        self.ask("reset", "--quiet", "--", *known)
+        return has_changed
+
+    @property
+    def has_commit(self) -> bool:
+        return self.ask("rev-parse", "--verify", "--quiet", "HEAD") is not None
+
+    def committed(self, name: str) -> str | None:
+        """Return a file's text at HEAD, with plain line ends, if it is there."""
+        done = self._run(("show", f"HEAD:./{name}"))
+        return done.stdout.removeprefix("\ufeff") if done.returncode == 0 else None
 
     def _run(self, arguments: Sequence[str]) -> subprocess.CompletedProcess[str]:
         command = ["git", "--literal-pathspecs", "-C", str(self.folder), *arguments]
         # A hook that runs torchart would otherwise point git at the hook's own repository.
         inherited = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
         environment = {name: value for name, value in os.environ.items() if name not in inherited}
+        environment |= {"GIT_INDEX_FILE": str(self.index)} if self.index else {}
         try:
             return subprocess.run(
                 command, env=environment, capture_output=True, encoding="utf-8", errors="replace"
@@ -91,5 +111,8 @@ def public_address(address: str, relative_to: Path) -> str:
     """Drop the credentials of an HTTP address, and make a path absolute."""
     if re.match(r"https?://", address, re.IGNORECASE):
         return redact(address)
-    is_path = not re.match(r"[^/\\]{2,}:", address)
-    return str((relative_to / address).resolve()) if is_path else address
+    return str((relative_to / address).resolve()) if is_path(address) else address
+
+
+def is_path(address: str) -> bool:
+    return not re.match(r"[^/\\]{2,}:", address)

@@ -24,7 +24,7 @@ class Released:
     def text(self, name: str) -> str:
         """Return a file's text, which is empty if there is no such file."""
         if self._git:
-            return (self._git.ask("show", f"HEAD:./{name}") or "").removeprefix("\ufeff")
+            return self._git.committed(name) or ""
         return read_text(self._folder / name) if (self._folder / name).is_file() else ""
 
     def toml(self, name: str) -> dict[str, Any]:

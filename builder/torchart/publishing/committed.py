@@ -83,9 +83,9 @@ def read_package(folder: Path, repo: str | None, context: Context) -> CommittedP
 
 
 def _committed_toml(git: Git, name: str) -> dict[str, Any] | None:
-    text = git.ask("show", f"HEAD:./{name}")
+    text = git.committed(name)
     try:
-        return None if text is None else tomlkit.parse(text.removeprefix("\ufeff") + "\n").unwrap()
+        return None if text is None else tomlkit.parse(text).unwrap()
     except TOMLKitError as error:
         raise InputError(
             f"The committed {git.folder / name} is not valid TOML: {error}", "Mend it, and commit."

@@ -1,21 +1,23 @@
 """Adding packages to a Julia registry of one's own."""
 
+import operator
 import re
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from torchart.core.errors import InputError
-from torchart.core.files import require_writable, restored_on_failure, write_atomically
-from torchart.core.toml_file import TomlFile
+from torchart.core.files import require_writable
 from torchart.host.context import Context
-from torchart.host.git import Git
-from torchart.julia_packages.compat import covers
+from torchart.host.git import Git, is_path
+from torchart.julia_packages.compat import are_same_ranges, covers
 from torchart.publishing.committed import CommittedPackage, read_package
+from torchart.publishing.registry_clone import INDEX, RegistryClone
 
 _MEND = "Mend it. torchart has not changed the registry."
 
@@ -25,6 +27,7 @@ class Registered:
     """A version of a package in a registry.
 
     `is_new` is false for a version that the registry had already, with the same content.
+    `is_moved` says that the registry had another address than `repo`.
     """
 
     name: str
@@ -32,6 +35,7 @@ class Registered:
     git_tree_sha1: str
     repo: str
     is_new: bool
+    is_moved: bool = False
 
 
 def register(
@@ -46,19 +50,26 @@ def register(
             "Register them one at a time, or give each a git remote.",
         )
     with context.cache.lock(f"registry {registry.resolve()}"):
-        draft = _Draft(registry)
-        results = [
-            Registered(each.name, each.version, each.tree_hash, each.repo, draft.add(each))
-            for each in packages
-        ]
-        for package in packages:
+        is_elsewhere = all(folder.resolve() != registry.resolve() for folder in folders)
+        clone = RegistryClone(registry, [each.repo for each in packages if is_elsewhere])
+        draft = _Draft(clone)
+        results = [draft.add(each, may_move=repo is not None) for each in packages]
+        for package, result in zip(packages, results, strict=True):
             if unmet := draft.unmet_base(package):
                 context.progress.warn(
                     f"{package.name} needs Torch_jll {unmet}, which this registry lacks. "
                     "Register that too."
                 )
-        if new := [f"{each.name} {each.version}" for each in results if each.is_new]:
-            draft.commit(f"Register {', '.join(new)}")
+            if result.repo != package.repo and not is_path(package.repo):
+                context.progress.warn(
+                    f"The registry keeps {result.repo} as the address of {package.name}, whose "
+                    f"remote is {package.repo}. To change it for all versions, give --repo."
+                )
+        new = ", ".join(f"{each.name} {each.version}" for each in results if each.is_new)
+        moved = [f"Move {each.name} to {each.repo}" for each in results if each.is_moved]
+        if draft.changed:
+            clone.commit(draft.changed, "; ".join([*[f"Register {new}"] * bool(new), *moved]))
+        clone.settle(draft.names_read)
     return results
 
 
@@ -70,42 +81,54 @@ def _line_of(version: str) -> str:
 class _Draft:
     """A registry with changes that are not written yet."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._git = folder, Git(folder)
-        self._changed: dict[str, bytes] = {}
+    def __init__(self, clone: RegistryClone) -> None:
+        self._clone = clone
+        self.changed: dict[str, str] = {}
         self._documents: dict[str, Any] = {}
-        self._index = self._document("Registry.toml")
+        self._index = self._document(INDEX)
         if not self._index:
             self._start()
         if not isinstance(self._index.setdefault("packages", {}), dict):
-            raise InputError(f"In {folder / 'Registry.toml'}, packages is not a table.", _MEND)
+            raise InputError(f"In {clone.folder / INDEX}, packages is not a table.", _MEND)
 
-    def add(self, package: CommittedPackage) -> bool:
-        """Add a package's version, and return whether it is new."""
+    @property
+    def names_read(self) -> list[str]:
+        return list(self._documents)
+
+    def add(self, package: CommittedPackage, may_move: bool) -> Registered:
+        """Add a package's version. Its address changes only if it `may_move`."""
         path = self._path_of(package)
-        versions = self._document(f"{path}/Versions.toml")
-        if known := versions.get(package.version):
-            if known.get("git-tree-sha1") == package.tree_hash:
-                return False
+        versions, described = (self._document(f"{path}/{n}.toml") for n in ("Versions", "Package"))
+        known = versions.get(package.version)
+        if known and known.get("git-tree-sha1") != package.tree_hash:
             raise InputError(
                 f"{package.name} {package.version} is registered with other content, "
                 "and a registered version is never replaced.",
                 "Raise its version or +N with `torchart jll --jll-version`, and commit.",
             )
-        versions[package.version] = {"git-tree-sha1": package.tree_hash}
-        self._keep(f"{path}/Versions.toml", versions)
-
-        described = self._document(f"{path}/Package.toml")
-        described.update(name=package.name, uuid=package.uuid, repo=package.repo)
-        described.pop("subdir", None)
-        described.update({"subdir": package.subdir} if package.subdir else {})
+        is_moved = may_move and described.get("repo", package.repo) != package.repo
+        if is_moved or "repo" not in described:
+            described.update(name=package.name, uuid=package.uuid, repo=package.repo)
+        if not known:
+            versions[package.version] = {"git-tree-sha1": package.tree_hash}
+            self._keep(f"{path}/Versions.toml", versions)
+            if described.get("subdir", "") != package.subdir:
+                described.pop("subdir", None)
+                described.update({"subdir": package.subdir} if package.subdir else {})
         self._keep(f"{path}/Package.toml", described)
-
         lines = [*map(_line_of, versions)]
         bounds = {name: r[0] if len(r) == 1 else r for name, r in package.compat.items()}
-        self._add_facts(f"{path}/Deps.toml", lines, package, package.deps)
-        self._add_facts(f"{path}/Compat.toml", lines, package, bounds)
-        return True
+        for name, facts, is_same in (
+            (f"{path}/Deps.toml", package.deps, operator.eq),
+            (f"{path}/Compat.toml", bounds, are_same_ranges),
+        ):
+            self._document(name)
+            if not known:
+                self._add_facts(name, lines, package, facts, is_same)
+        repo = str(described["repo"])
+        return Registered(
+            package.name, package.version, package.tree_hash, repo, not known, is_moved
+        )
 
     def unmet_base(self, package: CommittedPackage) -> str | None:
         """Return the bound on Torch_jll if the registry has no version that meets it."""
@@ -115,28 +138,15 @@ class _Draft:
         is_met = any(covers(r, _line_of(v)) for r in ranges for v in versions)
         return None if is_met else ", ".join(ranges)
 
-    def commit(self, message: str) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        if not self._git.is_top:
-            self._git.do("init", "--quiet")
-        with restored_on_failure(self._folder / name for name in self._changed):
-            for name, content in self._changed.items():
-                write_atomically(self._folder / name, content)
-            self._git.commit(list(self._changed), message)
-
     def _start(self) -> None:
-        is_clone = self._git.is_top
-        if not is_clone and self._folder.is_dir() and any(self._folder.iterdir()):
-            raise InputError(
-                f"{self._folder} is neither a registry, nor empty, nor a git repository.",
-                "Choose another --registry.",
-            )
-        remote = (self._git.remote_url if is_clone else None) or ""
-        name = re.split(r"[/:\\]", remote.rstrip("/") or self._folder.resolve().name)[-1]
+        remote = self._clone.remote or ""
+        name = re.split(r"[/:\\]", remote.rstrip("/") or self._clone.folder.resolve().name)[-1]
         name = name.removesuffix(".git")
         if name == "General":
             raise InputError("A new registry cannot be called General.", "Choose another name.")
-        self._index.update(name=name, uuid=str(uuid.uuid4()), repo=remote)
+        # A run that was killed before its commit has chosen one already.
+        chosen = re.search(r'(?m)^uuid = "(.+)"', self._clone.on_disk(INDEX))
+        self._index.update(name=name, uuid=chosen[1] if chosen else str(uuid.uuid4()), repo=remote)
 
     def _path_of(self, package: CommittedPackage) -> str:
         rows = self._index["packages"]
@@ -151,44 +161,48 @@ class _Draft:
             row = tomlkit.inline_table()
             row.update(name=package.name, path=f"{package.name[0].upper()}/{package.name}")
             rows[package.uuid] = row
-            self._keep("Registry.toml", self._index)
+            self._keep(INDEX, self._index)
         return str(rows[package.uuid]["path"])
 
     def _add_facts(
-        self, name: str, lines: Sequence[str], package: CommittedPackage, facts: Mapping[str, Any]
+        self,
+        name: str,
+        lines: Sequence[str],
+        package: CommittedPackage,
+        facts: Mapping[str, Any],
+        is_same: Callable[[Any, Any], bool],
     ) -> None:
-        """Write one table per X.Y.Z: another tool's open range might cover the new version too.
-
-        `lines` has the X.Y.Z of each registered version, the package's own included.
-        """
-        sections = self._document(name).unwrap()
-        is_first = lines.count(package.line) == 1
-        tables = {
-            line: {
-                key: value
-                for span, table in sections.items()
-                if covers(span, line) and not (is_first and line == package.line)
-                for key, value in table.items()
-            }
-            for line in dict.fromkeys(lines)
-        }
-        for key, value in facts.items():
-            if tables[package.line].setdefault(key, value) != value:
+        """`lines` has the X.Y.Z of each registered version, the package's own included."""
+        document, is_first = self._document(name), lines.count(package.line) == 1
+        # Another tool's open range would give its facts to the new version too.
+        for span in [span for span in document if is_first and covers(span, package.line)]:
+            table = document.pop(span).unwrap()
+            for line in dict.fromkeys(lines):
+                if line != package.line and covers(span, line):
+                    document.setdefault(line, {}).update(table)
+        tables = (table for span, table in document.unwrap().items() if covers(span, package.line))
+        present = {key: value for table in tables for key, value in table.items()}
+        for key, value in sorted(facts.items()):
+            if key not in present:
+                document.setdefault(package.line, {})[key] = value
+            elif not is_same(present[key], value):
                 raise InputError(
                     f"{package.name} {package.version} has {key} = {value}, but the registered "
-                    f"{package.line} has {tables[package.line][key]}. Versions that differ only "
+                    f"{package.line} has {present[key]}. Versions that differ only "
                     "in +N cannot differ in that.",
                     "Give the package another X.Y.Z with `torchart jll --jll-version`, and commit.",
                 )
-        document = tomlkit.document()
-        document.update({line: dict(sorted(t.items())) for line, t in tables.items() if t})
         self._keep(name, document)
 
     def _document(self, name: str) -> Any:
         if name not in self._documents:
-            self._documents[name] = tomlkit.parse(TomlFile.read(self._folder / name, _MEND).text)
+            try:
+                self._documents[name] = tomlkit.parse(self._clone.text(name))
+            except TOMLKitError as error:
+                path = self._clone.folder / name
+                raise InputError(f"{path} is not valid TOML: {error}", _MEND) from error
         return self._documents[name]
 
     def _keep(self, name: str, document: Any) -> None:
-        self._documents[name] = document
-        self._changed[name] = tomlkit.dumps(document).encode()
+        if (text := tomlkit.dumps(document)) != self._clone.text(name):
+            self.changed[name] = text

@@ -64,7 +64,7 @@ def test_a_colleague_adds_the_registry_and_then_the_package(context, server, ser
     assert julia.run(which).stdout == "cpu on 2.13.0+cpu"
     assert server.requests == []
     # Each release of the bindings brings exactly its own wrapper, and that its own libtorch.
-    julia.pkg('Pkg.add(name="LibTorchCApi", version="0.2.20701")', project="older")
+    julia.pkg('Pkg.add(name="LibTorchCApi", version="0.1")', project="older")
     assert 'version = "2.7.1+0"' in Path("older/Manifest.toml").read_text()
 
 
