@@ -42,6 +42,11 @@ glibc-on-musl:
 glibc-too-old:
   - "ld: lib/libtorch_cpu.so: undefined reference to `log2f@GLIBC_2.27'"
 library-missing:
+  - "dpkg-shlibdeps: error: cannot find library libfoo.so.3 needed by debian/a/usr/lib/libtorch_cpu.so (ELF format: 'elf64-x86-64')"
+  - " - nothing provides libnccl.so.2()(64bit) needed by demo-1.0-1.x86_64"
+  - "error: auto-patchelf could not satisfy dependency libcupti.so.13 wanted by /nix/store/ab-demo/lib/libtorch_cpu.so"
+  - 'ValueError: Cannot repair wheel, because required library "libtorch_cpu.so" could not be located'
+  - "ERROR: Could not find dependency: libc10.so"
   - |
     ERROR: could not load library "libtorch_c_api"
     libprotobuf.so.31: cannot open shared object file: No such file or directory
@@ -94,6 +99,59 @@ two-libtorchs:
   - "ImportError: lib/libtorch_python.so: undefined symbol: _ZN5torch3jit4fuseEv"
 two-openmp-runtimes:
   - "OMP: Error #15: Initializing libomp.dylib, but found libiomp5.dylib"
+artifact-not-in-app artifact-not-downloaded:
+  - 'InitError(mod=:Torch_jll, error=ErrorException("Artifact "Torch" was not found by looking in the path "/opt/Shop/share/julia/artifacts/ab".'
+cudnn-dropped-gpu:
+  - "Torch_jll takes its cpu build, as the loaded cuDNN 9.24 does not run on compute capability 6.1."
+cudnn-dropped-gpu nvidia-mismatch:
+  - "ERROR: TorchError: aten_conv2d: cuDNN error: CUDNN_STATUS_EXECUTION_FAILED"
+derivative-missing:
+  - "ERROR: TorchError: at_backward: gradients cannot flow through torchvision::roi_align, as its library"
+device-in-model-code:
+  - |
+    mask = torch.zeros([n], dtype=6, device=torch.device("cuda:1"), pin_memory=False)
+           ~~~~~~~~~~~ <--- HERE
+    RuntimeError: Found no NVIDIA driver on your system.
+  - |
+    ids = torch.arange(n, device=torch.device("cpu"))
+          ~~~~~~~~~~~~ <--- HERE
+    RuntimeError: Expected all tensors to be on the same device, but found at least two devices
+dll-not-executable:
+  - "ERROR: InitError: could not load library \"D:\\depot\\artifacts\\ab\\bin\\c10.dll\"\nAccess is denied."
+  - 'OSError: [WinError 5] Access is denied. Error loading "C:\\env\\torch\\lib\\shm.dll"'
+gpu-out-of-memory:
+  - "TorchError: aten_mm: CUDA out of memory. Tried to allocate 2.00 GiB."
+input-not-contiguous:
+  - "RuntimeError: view size is not compatible with input tensor's size and stride"
+model-file-damaged:
+  - "atm_load: PytorchStreamReader failed reading zip archive: failed finding central directory"
+model-of-other-kind:
+  - "what():  PytorchStreamReader failed locating file constants.pkl: file not found"
+model-too-new:
+  - "Attempted to read a PyTorch file with version 10, but the maximum supported version for reading is 6."
+mps-no-float64:
+  - "TypeError: Cannot convert a MPS Tensor to float64 dtype as the MPS framework doesn't support float64."
+mps-operator-missing:
+  - "NotImplementedError: The operator 'aten::linalg_eig' is not currently implemented for the MPS device."
+package-input-refused:
+  - "Error: input_handles[0]: dim value is too small at 0, expected it to be >= 2, but got: 1"
+tensors-on-two-devices:
+  - "TorchError: aten_mm: Expected all tensors to be on the same device, but got mat2 is on cpu"
+toolkit-does-not-fit:
+  - "ERROR: Torch_jll has no build to load: CUDA_Runtime_jll has chosen CUDA 12.9, whose libraries do not fit the cu130 build."
+wrong-system:
+  - |
+    ld: warning: ignoring file libtorch/lib/libc10.so, building for macOS-arm64 but attempting to link with file built for unknown-unsupported file format ( 0x7F 0x45 0x4C 0x46 )
+    Undefined symbols for architecture arm64:
+      "at::empty()", referenced from:
+  - "libtorch/lib/libtorch.dylib: file not recognized: file format not recognized"
+operator-missing:
+  - "Unknown builtin op: torchvision::roi_align.\nCould not find any similar ops to torchvision::roi_align."
+  - "RuntimeError: operator torchvision::nms does not exist"
+  - "RuntimeError: No such operator torchaudio::forced_align"
+  - "ERROR: TorchError: m.pt2 cannot be run: this libtorch has no operator mine::scaled. It belongs to mine"
+operator-of-other-release:
+  - "Unknown builtin op: aten::scaled_dot_product_attention."
 wrong-machine-type:
   - "dlopen(libc10.dylib): mach-o file, but is an incompatible architecture (have 'x86_64')"
   - "c10.lib : fatal error LNK1112: module machine type 'x64' conflicts with target machine type 'x86'"
@@ -110,10 +168,5 @@ wrong-machine-type:
   - "a.cpp:(.text+0x9): undefined reference to `greet(std::__cxx11::basic_string<char>)'"
   - "-- Could NOT find CUDA (missing: CUDA_NVCC_EXECUTABLE)\n-- Configuring done\na.cpp:3:1: error: expected ';'"
   - "Warning: libcudart.so.12: cannot open shared object file; running on the CPU\nKeyError: 'label'"
-operator-missing:
-  - "Unknown builtin op: torchvision::roi_align.\nCould not find any similar ops to torchvision::roi_align."
-  - "RuntimeError: operator torchvision::nms does not exist"
-  - "RuntimeError: No such operator torchaudio::forced_align"
-  - "ERROR: TorchError: m.pt2 cannot be run: this libtorch has no operator mine::scaled. It belongs to mine"
-operator-of-other-release:
-  - "Unknown builtin op: aten::scaled_dot_product_attention."
+  - "[ERROR] Could not find artifact com.example:stock:jar:1.1\n[ERROR] No space left on device"
+  - "rm: cannot remove notes.txt\nAccess is denied."

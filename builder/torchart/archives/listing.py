@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from torchart.archives.tar import read_tar
@@ -18,6 +18,8 @@ class ListedFile:
     name: str
     link: str | None = None
     path: Path | None = None
+    # Only a tarball keeps this.
+    mode: int | None = None
 
 
 def list_files(
@@ -48,7 +50,8 @@ def list_files(
         with read_tar(source) as members:
             for member in members:
                 if member.link is None and wanted(member.name):
-                    yield unpacked(member.name, member.size, chunks(member.open()))
+                    file = unpacked(member.name, member.size, chunks(member.open()))
+                    yield replace(file, mode=member.mode)
                 else:
                     yield ListedFile(member.name, member.link)
 

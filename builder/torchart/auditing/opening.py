@@ -75,7 +75,9 @@ def _open_files(source: Path, root: Path, slicer: Slicer) -> Subject:
         kind = "wheel" if any(name.endswith(".dist-info/WHEEL") for name in files) else "zip"
     metadata = (root / name for name in files if METADATA.fullmatch(name))
     required = frozenset[str]().union(*map(requirements_in, metadata))
-    return replace(_subject(kind, source.name, root, files, links, slicer), requirements=required)
+    plain = (file.name for file in listed if file.mode is not None and not file.mode & 0o100)
+    subject = _subject(kind, source.name, root, files, links, slicer)
+    return replace(subject, requirements=required, unexecutable=frozenset(plain))
 
 
 def _open_library(path: Path, slicer: Slicer) -> Subject:

@@ -66,6 +66,8 @@ class Subject:
     requirements: frozenset[str] = frozenset()
     # The libraries that the JLL opens after the wrapper, in order.
     operators: tuple[str, ...] = ()
+    # The libraries that a tarball does not mark as executable.
+    unexecutable: frozenset[str] = frozenset()
 
     def with_base(self, base: "Subject") -> "Subject":
         """Add the libtorch of a split artifact, as if it lay beside the wrapper."""

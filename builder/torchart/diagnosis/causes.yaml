@@ -23,6 +23,11 @@ causes:
     remedy: >-
       Run `Pkg.instantiate()` with a network. A file:// URL works only on the machine that built it; `torchart verify`
       tries each URL.
+  artifact-not-in-app:
+    cause: The compiled app was shipped without its artifact <1>, and cannot download one.
+    remedy: >-
+      Ship the app's whole folder, with share/julia/artifacts. Give PackageCompiler's create_app
+      include_lazy_artifacts=true, so that it copies them there.
   compiler-out-of-memory:
     cause: The compiler ran out of memory, or was killed for using too much.
     remedy: Build with --jobs 1, or give the machine more memory or swap.
@@ -40,6 +45,9 @@ causes:
       This is a CUDA build, but libtorch_cuda was not loaded, as the linker drops a library that no symbol is taken
       from.
     remedy: Link torch_cuda with -Wl,--no-as-needed, or open it before the first call.
+  cudnn-dropped-gpu:
+    cause: The cuDNN in use has no code for this GPU. From 9.11 on it has dropped the GTX 1080, P100 and V100.
+    remedy: Run `torchart install --variant cu126 --cuda-libs bundle`, and do not load cuDNN.jl beside it.
   cudnn-missing:
     cause: >-
       <1> was not found. cuDNN is several libraries, most of which are opened only at run time.
@@ -57,6 +65,12 @@ causes:
     remedy: >-
       For libtorch, compile with the standard that `torchart list` gives for the release, and with a compiler that has
       it.
+  derivative-missing:
+    cause: The library of <1> has no derivative for it. Its package may have one only in Python.
+    remedy: Give the operator detached inputs, or register a kernel for Autograd in C++.
+  device-in-model-code:
+    cause: The model's own code names a device, which TorchScript keeps wherever the model is loaded.
+    remedy: Save the model with torch.export.save, which runs on any device, or trace it on the device that you use.
   disk-full:
     cause: The disk is full.
     remedy: Free some space; `torchart cache clean` may help. Or move TORCHART_CACHE_DIR and TMPDIR to another disk.
@@ -65,6 +79,9 @@ causes:
     remedy: >-
       Install Microsoft's Visual C++ Redistributable, and keep all DLLs in one folder. The wheel of 2.4.0 lacks
       libomp140, and that of 2.3.1 lacks MKL: use 2.4.1 or later.
+  dll-not-executable:
+    cause: Windows refuses a DLL that is not marked as executable, as when its tarball gave it the mode 644.
+    remedy: Pack it with the mode 755, which `torchart audit` checks. For now, `chmod(path, 0o755)` in Julia mends the file.
   driver-mismatch:
     cause: NVIDIA's kernel module and its libcuda are of different versions, as after an update.
     remedy: Restart the machine. In a container, remove any libcuda of its own.
@@ -100,6 +117,12 @@ causes:
     remedy: >-
       Take it out of --cuda-arch, or use an nvcc of the variant's release. `torchart archs PATH --format cmake` gives
       libtorch's list.
+  gpu-out-of-memory:
+    cause: The GPU's memory is used up.
+    remedy: Use smaller batches, and `no_grad` where you need no gradients. `at_empty_cache()` frees what libtorch keeps for reuse.
+  input-not-contiguous:
+    cause: The code takes a view of a tensor that does not lie row by row, such as a transposed one.
+    remedy: Give it `aten_contiguous(t)`.
   jll-too-old:
     cause: This version of the JLL has no product <1>.
     remedy: Look at its version with `Pkg.status`, and use the one that the package asks for.
@@ -136,6 +159,21 @@ causes:
   mkl-too-new:
     cause: This libtorch was built for an MKL older than 2024.1, and later ones no longer have <symbol>.
     remedy: Install mkl 2024.0 or older, or use one of PyTorch's own archives, which have MKL built in.
+  model-file-damaged:
+    cause: The file is cut short or damaged, or is only the pointer that git LFS leaves in its place.
+    remedy: Download it again. `load_model` and `load_weights` say what a file really is.
+  model-of-other-kind:
+    cause: The file is no TorchScript model. It may hold only weights, or an exported model.
+    remedy: Read it with `load_weights` or `load_model`, which tell the kinds apart.
+  model-too-new:
+    cause: A newer PyTorch than this libtorch has saved the file.
+    remedy: Give `torchart install` that release as --torch-version.
+  mps-no-float64:
+    cause: Apple's GPU has no Float64, which is Julia's usual type.
+    remedy: Make the tensor from Float32 values.
+  mps-operator-missing:
+    cause: libtorch has no kernel of <1> for Apple's GPU.
+    remedy: Set PYTORCH_ENABLE_MPS_FALLBACK=1 before you start Julia, to run it on the CPU.
   msvc-settings-differ:
     cause: The code and a library differ in MSVC's <1>, as a debug and a release build do.
     remedy: Compile with /MD and in release mode, as libtorch was.
@@ -190,6 +228,9 @@ causes:
   operator-of-other-release:
     cause: The model needs PyTorch's operator <1>, which this release of libtorch does not have.
     remedy: Give `torchart install` the release that saved the model as --torch-version.
+  package-input-refused:
+    cause: An AOTInductor package has refused an input. With AOTI_RUNTIME_CHECK_INPUTS set, it refuses even a dynamic size of 1.
+    remedy: Unset that variable, and give the shapes and dtypes that `display(model)` lists.
   segment-misaligned:
     cause: >-
       The segments of <1> are damaged, as strip does to a file that patchelf has edited, or it was built for smaller
@@ -211,6 +252,12 @@ causes:
     remedy: >-
       `torchart audit` on its folder shows which library should have it. Another version of that one may have been
       loaded first.
+  tensors-on-two-devices:
+    cause: One call has tensors from two devices.
+    remedy: Move the inputs to the model's device with `to!`.
+  toolkit-does-not-fit:
+    cause: CUDA.jl has chosen <1>, and the build is for another.
+    remedy: Run `torchart install` again, which takes a variant that fits, or choose another toolkit with CUDA.set_runtime_version!.
   torch-config-not-found:
     cause: CMake did not find TorchConfig.cmake.
     remedy: >-
@@ -244,3 +291,6 @@ causes:
   wrong-machine-type:
     cause: The library was built for another kind of processor.
     remedy: Use the artifact for this machine's triple.
+  wrong-system:
+    cause: The library was built for another operating system.
+    remedy: Use the libtorch for this system. Its libraries end in .so on Linux, .dylib on macOS and .dll on Windows.

@@ -20,9 +20,10 @@ patterns:
   cxx11: '__cxx11|abi:cxx11'
   cxx03: 'std::(?:w?string\b|basic_string<|o?stringstream|basic_o?stringstream<)'
   not_found: ': cannot open shared|,? needed by .*not found| => not found|: No such file or directory \(needed'
+  library: 'lib[\w.+-]+?\.so(?:\.\d+)*'
   # A command line that has libtorch's two main libraries on it.
   links_torch: '^(?=.*\s-o\s)(?=.*(?:-lc10\b|libc10\.))(?=.*(?:-ltorch_cpu|libtorch_cpu\.))'
-  native: '(?i:torch|cmake|ninja|\bg?cc|g\+\+|clang|\bld\b|artifact|\.(?:so|o|s|dll|dylib|cpp)\b)'
+  native: '(?i:torch|cmake|ninja|\bg?cc|g\+\+|clang|\bld\b|julia|artifacts[/\\.]|install (?:artifact )?''|\.(?:so|o|s|dll|dylib|cpp)\b)'
   no_operator: '(?:Unknown builtin op:|Could not find schema for|No such operator|has no operator|\boperator(?= \S+ does not exist)) '
   on_macos: 'for architecture (?:arm64|x86_64)|\.dylib'
 
@@ -36,6 +37,15 @@ owners:
 
 rules:
   # The wrong file for the machine. Every symbol is then missing too.
+  - causes: [wrong-system]
+    matches:
+      - 'ignoring file .*(?:unknown-unsupported file format|0x7F 0x45 0x4C 0x46|0x4D 0x5A|unknown file type)'
+      - 'ld: unknown file type in .*\.(?:so[.\d]*|dll|lib|dylib)\b'
+      - '(?:building for|built for) .?(?:macOS|iOS)\S*,? but linking in .*built for .?(?:iOS|macOS|tvOS)'
+      - '\.(?:dylib|dll): (?:file (?:format )?not recognized|invalid ELF header)'
+      - '\.(?:so[.\d]*|dylib)\W+fatal error LNK1107'
+    in_warnings: true
+    explains: &symbols [library-not-linked, libtorch-mismatch, abi-cxx11-missing, abi-cxx03-missing, symbol-undefined, cxx-library-mismatch]
   - causes: [wrong-machine-type]
     matches:
       - 'wrong ELF class'
@@ -47,7 +57,11 @@ rules:
       - 'error adding symbols: [Ff]ile in wrong format'
       - '\.so[.\d]* is incompatible with (?:elf|aarch64)'
     in_warnings: true
-    explains: &symbols [library-not-linked, libtorch-mismatch, abi-cxx11-missing, abi-cxx03-missing, symbol-undefined, cxx-library-mismatch]
+    explains: *symbols
+  - causes: [dll-not-executable]
+    matches: ['^Access is denied', '\.dll.*(?:Access is denied|WinError 5\b)', 'WinError 5\b.*\.dll']
+    if_log: '(?i:could not load library|error loading|unable to load DLL|LoadLibrary)'
+    explains: [wrapper-not-loaded]
   - causes: [wrong-machine-type]
     matches: ['^%1 is not a valid Win32 application']
     if_log: 'could not load library'
@@ -124,6 +138,7 @@ rules:
     unless_log: 'needed by .*not found|DSO missing'
   - causes: [driver-missing]
     matches: ['lib(?:cuda|nvidia-ml)\.so[.\d]*<not_found>', 'Found no NVIDIA driver', 'cannot find -lcuda\b']
+    unless_log: &names_a_device 'torch\.device\("(?:cuda|cpu|mps)[^"]*"\).*\n\s*~+ <--- HERE'
   - causes: [driver-too-old]
     matches: ['CUDA driver version is insufficient', 'NVIDIA driver on your system is too old', 'PTX was compiled with an unsupported toolchain']
   - causes: [driver-mismatch]
@@ -142,6 +157,27 @@ rules:
     matches: ['(lib(?:cublas|cudart|cufft|curand|cusolver|cusparse|cupti|cufile|nccl|nvrtc|nvJitLink|nvshmem)[\w-]*\.so[.\d]*)<not_found>']
   - causes: [no-kernel-image]
     matches: ['no kernel image is available', 'cudaErrorNoKernelImageForDevice', 'CUDA capability sm_\d+ is not compatible with the current PyTorch']
+  - causes: [cudnn-dropped-gpu, nvidia-mismatch]
+    matches: ['CUDNN_STATUS_(?:EXECUTION_FAILED|ARCH_MISMATCH|NOT_SUPPORTED_ARCH_MISMATCH)', 'unable to find an engine to execute this computation']
+    unless_log: '(?i:out of memory)|device-side assert'
+    decide: '`torchart doctor` shows the GPU''s compute capability. cuDNN 9.11 and later need 7.5.'
+  - causes: [cudnn-dropped-gpu]
+    matches: ['cuDNN [\d.]+ does not run on compute capability', 'cuDNN version \d+ is not compatible with devices with SM']
+  - causes: [toolkit-does-not-fit]
+    matches: ['has chosen (CUDA [\d.]+), whose libraries do not fit']
+  - causes: [gpu-out-of-memory]
+    matches: ['(?:CUDA|MPS backend) out of memory', 'CUDA error: out of memory', 'CU(?:BLAS|DNN)_STATUS_ALLOC_FAILED']
+  - causes: [mps-no-float64]
+    matches: ["MPS framework doesn't support float64"]
+  - causes: [mps-operator-missing]
+    matches: ["operator '(\\S+)' is not currently implemented for the MPS device"]
+  - causes: [device-in-model-code]
+    matches: ["with arguments from the 'CUDA' backend", 'Found no NVIDIA driver', 'not linked with support for cuda', 'to be on the same device']
+    if_log: *names_a_device
+  - causes: [device-in-model-code]
+    matches: ["the model's code names the device"]
+  - causes: [tensors-on-two-devices]
+    matches: ['Expected all tensors to be on the same device']
   - causes: [cpu-build]
     matches: ['Torch not compiled with CUDA enabled', 'this is a CPU build']
   - causes: [cpu-build, cuda-not-linked]
@@ -157,6 +193,18 @@ rules:
     matches: ['<no_operator>((?:aten|prims?|quantized)::\w+)']
   - causes: [operator-missing]
     matches: ['<no_operator>(\w+::\w+)']
+  - causes: [derivative-missing]
+    matches: ['(\w+::\w+): an autograd kernel was not registered', 'gradients cannot flow through (\w+::\w+)']
+  - causes: [model-of-other-kind]
+    matches: ['PytorchStreamReader failed locating file constants\.pkl']
+  - causes: [model-file-damaged]
+    matches: ['PytorchStreamReader failed reading zip archive', 'Error while deserializing header']
+  - causes: [model-too-new]
+    matches: ['Attempted to read a PyTorch file with version \d+, but the maximum']
+  - causes: [package-input-refused]
+    matches: ['dim value is too (?:small|large) at', 'unmatched (?:dim value|dtype|stride value) at']
+  - causes: [input-not-contiguous]
+    matches: ['view size is not compatible with input tensor']
 
   # Two copies of libtorch.
   - causes: [two-libtorchs]
@@ -294,6 +342,10 @@ rules:
     matches: ['Hash Mismatch!']
     if_log: 'Expected sha256'
     explains: [artifact-not-downloaded]
+  - causes: [artifact-not-in-app, artifact-not-downloaded]
+    matches: ['Artifact "(\w+)" was not (?:found|installed)']
+    if_log: 'share[/\\]+julia[/\\]+artifacts|no exception handler available'
+    decide: 'A compiled app has its artifacts in its own share/julia/artifacts.'
   - causes: [artifact-not-downloaded]
     matches: ["Unable to automatically (?:download/)?install (?:artifact )?'(\\w+)'", 'Artifact "(\w+)" was not (?:found|installed)']
   - causes: [no-build-for-platform]
@@ -325,6 +377,18 @@ rules:
     matches:
       - '(?!lib(?:doeye_caml|torch_c_api)\.)(<file>\.so[.\d]*)<not_found>'
       - 'Library not loaded: \W?([^\s''"]+)'
+  # Packagers' words for it: dpkg, rpm, Nix, auditwheel, conda-build, linuxdeploy, PyInstaller and BinaryBuilder.
+  - causes: [library-missing]
+    matches:
+      - 'cannot find library (<library>) needed by'
+      - '(?:nothing provides|Requires:) (<library>)\('
+      - '(<library>)\(\S*\) is needed by'
+      - 'could not satisfy dependency (<library>)'
+      - 'required library "(<library>)" could not be located'
+      - '\$RPATH/(<library>) not found'
+      - '(?i:could not (?:find|resolve) (?:dependency|file|runtime dependency):?|library not found: could not resolve) \W?(<library>)'
+      - 'Linked library (<library>) could not be resolved'
+    in_warnings: true
   - causes: [version-undefined]
     matches: ['(<file>): version .\S+ not found \(required by']
   - causes: [wrapper-not-loaded]

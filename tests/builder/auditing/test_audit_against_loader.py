@@ -42,11 +42,13 @@ class Library:
         compile_library(self.path, "\n".join([*source, self.more]), *needed, *flags)
 
 
-def healthy_set(choose):
+def healthy_set(choose, stems):
     """Each library is needed by an earlier one, and may use symbols of any that it brings in."""
     libraries = [Library(ROOT)]
     for number in range(choose.randint(2, 4)):
-        library = Library(ROOT.with_name(f"libpart{number}.so{choose.choice(['', '.1', '.2jl'])}"))
+        library = Library(
+            ROOT.with_name(f"lib{stems[number]}.so{choose.choice(['', '.1', '.2jl'])}")
+        )
         versions = choose.choice([[None], ["V1"], ["V1", "V2"], [None, "V1"]])
         library.exports = {f"s{number}_{k}": choose.choice(versions) for k in range(3)}
         for user in choose.sample(libraries, choose.randint(1, min(2, len(libraries)))):
@@ -111,6 +113,9 @@ REBUILDS = [
     drop_a_run_path,
     add_static_tls,
 ]
+# The JLL opens NVIDIA's libraries by their paths, so only a mix of releases can break a set.
+NVIDIAS = ("cusolver", "cusparse", "cublas", "nvJitLink")
+OF_OTHER_RELEASES = [drop_a_symbol, change_a_version]
 LAST_DAMAGES = [
     move_the_file,
     lambda choose, library, others: library.path.unlink(),
@@ -119,12 +124,12 @@ LAST_DAMAGES = [
 ]
 
 
-def verdicts(seed):
+def verdicts(seed, is_nvidias):
     """Whether the damaged set opens, and the errors that audit finds in what that opens."""
     choose = random.Random(seed)
-    libraries = healthy_set(choose)
-    damages = choose.choices(REBUILDS, k=choose.randint(0, 2))
-    for damage in damages + choose.sample(LAST_DAMAGES, choose.random() < 0.25):
+    libraries = healthy_set(choose, NVIDIAS if is_nvidias else [f"part{n}" for n in range(4)])
+    damages = choose.choices(OF_OTHER_RELEASES if is_nvidias else REBUILDS, k=choose.randint(0, 2))
+    for damage in damages + choose.sample(LAST_DAMAGES, choose.random() < 0.25 and not is_nvidias):
         library = choose.choice(libraries[1:])
         damage(choose, library, [each for each in libraries if each is not library])
     opening = f"import ctypes, os; ctypes.CDLL('{ROOT}', os.RTLD_NOW)"
@@ -139,12 +144,13 @@ def verdicts(seed):
     [[*range(40), 551], pytest.param(range(40, 600), marks=pytest.mark.sweep)],
     ids=["some", "many"],
 )
-def test_audit_fails_a_set_if_and_only_if_dlopen_does(seeds, tmp_path, monkeypatch):
+@pytest.mark.parametrize("is_nvidias", [False, True])
+def test_audit_fails_a_set_if_and_only_if_dlopen_does(seeds, is_nvidias, tmp_path, monkeypatch):
     results = {}
     for seed in seeds:
         (tmp_path / str(seed)).mkdir()
         monkeypatch.chdir(tmp_path / str(seed))
-        results[seed] = verdicts(seed)
+        results[seed] = verdicts(seed, is_nvidias)
     wrong = [f"{seed}: {each}" for seed, each in results.items() if each[0] == bool(each[1])]
     assert not wrong, "\n".join(wrong)
-    assert 0.25 < sum(opens for opens, _, _ in results.values()) / len(seeds) < 0.75
+    assert 0.25 < sum(opens for opens, _, _ in results.values()) / len(seeds) < 0.8

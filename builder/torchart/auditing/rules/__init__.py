@@ -38,6 +38,7 @@ _CHECKS = (
     portability.cxx_runtimes,
     contents.links,
     contents.links_on_windows,
+    contents.unexecutable_dlls,
     contents.case_clashes,
     contents.licenses,
     contents.asset_size,

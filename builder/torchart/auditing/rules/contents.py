@@ -38,6 +38,15 @@ def links_on_windows(subject: Subject) -> Iterator[Finding]:
             yield Finding("link-on-windows", name, cause, "Ship a copy in its place.", "warning")
 
 
+def unexecutable_dlls(subject: Subject) -> Iterator[Finding]:
+    for binary in subject.binaries:
+        if binary.platform.os == "windows" and binary.name in subject.unexecutable:
+            cause = (
+                "it is not executable, so Windows denies access to it once Julia has unpacked it"
+            )
+            yield Finding("dll-not-executable", binary.name, cause, "Pack it with the mode 755.")
+
+
 def case_clashes(subject: Subject) -> Iterator[Finding]:
     spellings = defaultdict(list)
     for name in sorted(_with_folders(subject)):

@@ -84,8 +84,6 @@ def _in_any_library(
     subject: Subject, load: Load, binary: Binary
 ) -> Iterator[tuple[str, str, Severity]]:
     """Yield what is undefined where any library that is loaded with it will do, as on Linux."""
-    if is_nvidias(binary.file_name):
-        return
     owners = {s: name for name, names in binary.symbols.imported_from.items() for s in names}
     for symbol, version in unbound_imports(binary, load.scope).items():
         if name := owners.get(symbol):
