@@ -12,8 +12,9 @@ from torchart.core.shell import command_line
 from torchart.core.triple import Triple
 from torchart.host.context import Context
 from torchart.host.process import run
+from torchart.platforms.getting_a_compiler import install_command
 
-INSTALL_ONE = "Install GCC or Clang (Debian and Ubuntu: apt install g++), or name one in CXX."
+INSTALL_ONE = f"Install one with `{install_command()}`, or name one in CXX."
 
 # The first release of each compiler that libtorch's headers accept for a C++ standard.
 _OLDEST = {
@@ -36,6 +37,7 @@ class Compiler:
     target: Triple
     has_msvc_abi: bool = False
     toolchain_file: Path | None = None
+    link_flags: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.family} {self.version}"
@@ -80,8 +82,17 @@ class Compiler:
         return known.get(standard, known[max(known)])
 
 
+def source_words(command: tuple[str, ...], source: Path) -> list[str | Path]:
+    """clang-cl would take /Users/a.cpp for its option /U."""
+    return ["--", source] if Path(command[0]).name.startswith("clang-cl") else [source]
+
+
 def identify(command: tuple[str, ...], context: Context) -> Compiler:
-    outcome = run([*command, "-E", RUNTIME / "tools/identify.cpp"], context, quiet=True)
+    outcome = run(
+        [*command, "-E", *source_words(command, RUNTIME / "tools/identify.cpp")],
+        context,
+        quiet=True,
+    )
     said = re.findall(r'(?m)^torchart_(\w+) "(\w+)"(.*)', outcome.output)
     facts = {key: value for key, value, _ in said}
     if outcome.status != 0 or "family" not in facts:

@@ -15,7 +15,7 @@ from torchart.core.errors import InputError, ToolchainError
 from torchart.core.triple import Triple
 from torchart.platforms.base import System
 from torchart.platforms.cmake import CMakeSettings
-from torchart.platforms.compiler import Compiler
+from torchart.platforms.compiler import INSTALL_ONE, Compiler
 from torchart.platforms.compiler_choice import first_program
 
 _APPLE_NAMES = {"aarch64": "arm64", "x86_64": "x86_64"}
@@ -56,7 +56,7 @@ class MacOS(System):
             if program := first_program(["clang++"]):
                 other = ("-arch", _APPLE_NAMES[triple.arch]) if host.arch != triple.arch else ()
                 return (program, *other)
-            raise ToolchainError("There is no clang++.", "Run `xcode-select --install`.")
+            raise ToolchainError("There is no clang++.", INSTALL_ONE)
         wheel = find_spec("ziglang")
         own = [str(Path(wheel.origin).with_name("zig"))] if wheel and wheel.origin else []
         if zig := first_program([*own, "zig"]):

@@ -14,6 +14,7 @@ from support.tools import conda_environment, missing, require, run
 from torchart.binary.library import read_linkage, read_symbols
 from torchart.binary.macho import LIBCXX
 from torchart.core.resources import RUNTIME
+from torchart.platforms.getting_a_compiler import install_command
 
 ARM, MAC, WINDOWS = "aarch64-linux-gnu-cxx11", "aarch64-apple-darwin", "x86_64-w64-mingw32"
 
@@ -126,3 +127,26 @@ def test_a_build_clears_an_executable_stack_and_says_so():
 def test_a_platform_with_no_libtorch_gets_the_list(triple):
     error = torchart("build", "--triple", triple, expect=2).err
     assert all(known in error for known in ("There is no libtorch", ARM, MAC, WINDOWS))
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("system", "release", "command"),
+    [
+        ("linux", {"ID": "linuxmint", "ID_LIKE": "ubuntu debian"}, "sudo apt install g++"),
+        ("linux", {"ID": "rocky", "ID_LIKE": "rhel centos fedora"}, "sudo dnf install gcc-c++"),
+        ("linux", {"ID": "opensuse-leap", "ID_LIKE": "suse opensuse"}, "sudo zypper install"),
+        ("linux", {"ID": "linux"}, "conda install"),
+        ("darwin", {"ID": "linux"}, "xcode-select --install"),
+        ("win32", {"ID": "linux"}, "winget install"),
+    ],
+)
+def test_each_system_is_told_its_own_way_to_a_compiler(monkeypatch, system, release, command):
+    with monkeypatch.context() as patch:
+        patch.setattr("platform.freedesktop_os_release", lambda: release)
+        patch.setattr("sys.platform", system)
+        assert install_command().startswith(command)
+
+
+def test_with_no_compiler_the_error_has_that_command():
+    assert f"`{install_command()}`" in torchart("build", expect=4, PATH="").err

@@ -34,9 +34,24 @@ def given(monkeypatch):
     return ("--triple", WINDOWS, "--libtorch", wheel("2.13.0", "cpu", WINDOWS))
 
 
-def test_build_points_to_the_workflow():
+def test_build_needs_an_sdk_and_never_fetches_one():
     error = torchart("build", "--triple", WINDOWS, expect=4).err
-    assert ("needs a Windows machine" in error, "torchart workflow" in error) == (True, True)
+    for part in ("needs a Windows SDK", "asks you to accept", "torchart workflow"):
+        assert part in error
+    Path("sdk/crt/include").mkdir(parents=True)
+    error = torchart("build", "--triple", WINDOWS, "--toolchain", "sdk", expect=2).err
+    assert "it lacks sdk/include/ucrt, " in error
+
+
+def test_a_dll_that_is_not_executable_is_an_error():
+    compile_dll(Path("tree/bin/one.dll"), "__declspec(dllexport) int one;")
+    Path("tree/LICENSE").write_text("terms")
+    for mode, code in ((0o644, 1), (0o755, 0)):
+        Path("tree/bin/one.dll").chmod(mode)
+        run("tar", "-czf", "a.tar.gz", "-C", "tree", "bin/one.dll", "LICENSE")
+        assert ("dll-not-executable" in torchart("audit", "a.tar.gz", expect=code).out) == bool(
+            code
+        )
 
 
 def test_the_closure_comes_from_the_import_tables(given):
