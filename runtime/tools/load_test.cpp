@@ -46,7 +46,10 @@ void* checked(void* found, const char* name) {
 
 void* open_library(const wchar_t* path) {
   const char* name = narrow(path);
-  return checked(LoadLibraryExW(path, nullptr, LOAD_WITH_ALTERED_SEARCH_PATH), name);
+  // The library's own folder is searched only if the path has a drive, which Wine's need not.
+  static wchar_t full[16384];
+  GetFullPathNameW(path, sizeof full / sizeof *full, full, nullptr);
+  return checked(LoadLibraryExW(full, nullptr, LOAD_WITH_ALTERED_SEARCH_PATH), name);
 }
 
 void* find(const char* symbol) {

@@ -79,7 +79,8 @@ def load_test(
 
 def load_subject(subject: Subject, scratch: Path, context: Context) -> LoadTest:
     """Load a subject's wrapper, or else its libtorch, or else each library that no other needs."""
-    entries = subject.wrappers[:1] or subject.named(r"(lib)?torch\.\w+")[:1] or subject.roots
+    libtorch = subject.named(r"libtorch\.\w+|torch_cpu\.dll")
+    entries = subject.wrappers[:1] or libtorch[:1] or subject.roots
     if not entries:
         return _not_run(subject.name, "it holds no library")
     last = entries[-1]
@@ -91,7 +92,7 @@ def load_subject(subject: Subject, scratch: Path, context: Context) -> LoadTest:
         return _not_run(last.name, error.message.rstrip("."))
     from_host = [name for name, (_, found) in subject.chains(last).items() if not found]
     if subject.has_base:
-        entries = [*subject.named(r"(lib)?torch\.\w+"), *entries]
+        entries = [*libtorch, *entries]
     # No needed list names the parts of NVIDIA's sets, so the JLL opens each set by itself.
     wholes = [each for each in subject.binaries if _FIRST_CALLS.keys() & each.symbols.exported]
     names = [each.file_name for each in wholes]

@@ -172,8 +172,9 @@ def _check(
     refuse_faults(findings)
     # A CPU wrapper has to load by itself, or after libtorch if it is split.
     # The JLL opens a CUDA build's libraries one by one.
-    libtorch = system_of(plan.triple).torch_library("torch")
-    first = [item for item in staged if subject.has_base and item.library.name == libtorch]
+    # Windows' torch.dll links nothing.
+    libtorch = [system_of(plan.triple).torch_library(stem) for stem in ("torch", "torch_cpu")]
+    first = [item for item in staged if subject.has_base and item.library.name in libtorch]
     finds_its_own = all(read_linkage(item.library.path).run_path for item in first)
     opened = [*first, staged[-1]] if finds_its_own and not plan.libtorch.variant.cuda else staged
     order = [item.library.path for item in opened if item.library.can_open_alone]

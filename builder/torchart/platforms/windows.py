@@ -84,7 +84,7 @@ class Windows(System):
 
 
 def _wine_environment(context: Context) -> dict[str, str]:
-    """WINEPATH may name a folder with Microsoft's own runtime DLLs, which then win over Wine's."""
+    """WINEPATH may name a folder with those of Microsoft's runtime DLLs that Wine lacks."""
     return {
         "WINEPREFIX": str(context.cache.hold(context.cache.folder("unpacked") / "wine")),
         "WINEDEBUG": "-all",

@@ -32,6 +32,9 @@ class CountingAllocator : public c10::Allocator {
   }
 
   // Which of these override a method depends on the release.
+#if defined(__clang__)
+#pragma clang diagnostic ignored "-Winconsistent-missing-override"
+#endif
   c10::DataPtr allocate(size_t size) { return take(size); }
   c10::DataPtr allocate(size_t size) const { return only().take(size); }
   void copy_data(void* to, const void* from, size_t size) const { std::memcpy(to, from, size); }

@@ -78,3 +78,6 @@ def test_the_load_test_opens_the_real_torch_cpu(wine, libtorch):
     run(require(MINGW), "-municode", "-static", RUNTIME / "tools/load_test.cpp", "-o", "test.exe")
     lib = on_windows(f"{USER}/torch/lib")
     assert f"loaded {lib}\\c10.dll" in wine.run("test.exe", "open", f"{lib}\\torch_cpu.dll")
+    # A cross build names it by this system's path.
+    from_linux = str(Path(f"{USER}/torch/lib/torch_cpu.dll").absolute())
+    assert f"loaded {lib}\\c10.dll" in wine.run("test.exe", "open", from_linux)
