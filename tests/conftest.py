@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -17,6 +18,11 @@ def pytest_addoption(parser):
     parser.addoption("--open-first", action="append", default=[], help="a library that it needs")
 
 
+def pytest_configure():
+    """No test reaches PyTorch's site or a licence's, and no fixture that outlives a test."""
+    os.environ["TORCHART_MIRROR"] = f"http://127.0.0.1:{closed_port()}"
+
+
 def pytest_sessionstart(session):
     """Downloads are kept from one run to the next, but every run makes its own builds."""
     if not hasattr(session.config, "workerinput") and not session.config.getoption("--prefix"):
@@ -25,8 +31,7 @@ def pytest_sessionstart(session):
 
 @pytest.fixture(autouse=True)
 def _isolated(monkeypatch, tmp_path):
-    """No test reaches PyTorch's site, the user's cache or the checkout."""
-    monkeypatch.setenv("TORCHART_MIRROR", f"http://127.0.0.1:{closed_port()}")
+    """No test reaches the user's cache or the checkout."""
     monkeypatch.setenv("TORCHART_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("CCACHE_DISABLE", "1")
     monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -17,12 +17,12 @@ namespace torchart {
 using Step = std::function<void(Stack&)>;
 
 // An argument or a result: a value by its number, a list, or else a constant.
-struct Operand {
+struct GraphOperand {
   static constexpr int64_t kConstant = -1, kList = -2;
 
   int64_t number = kConstant;
   c10::IValue constant;
-  std::vector<Operand> items;
+  std::vector<GraphOperand> items;
 };
 
 class Graph;
@@ -30,7 +30,7 @@ class Graph;
 struct GraphNode {
   std::string target;
   std::vector<std::string> names;  // Empty for an argument that goes by its position.
-  std::vector<Operand> arguments, results;
+  std::vector<GraphOperand> arguments, results;
   std::vector<std::shared_ptr<const Graph>> bodies;
   std::string device;  // Where it needs a kernel, if that is known.
   Step step;
@@ -48,7 +48,7 @@ class Graph {
 
   size_t input_count_ = 0, value_count_ = 0;
   std::vector<GraphNode> nodes_;
-  std::vector<Operand> outputs_;
+  std::vector<GraphOperand> outputs_;
 };
 
 // Of a tuple or a list.

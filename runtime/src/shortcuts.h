@@ -1,4 +1,4 @@
-// Boxing adds a third to the time of a small operator. So those that map a tensor, and perhaps
+// Boxing adds to the time of a small operator. So those that map a tensor, and perhaps
 // another tensor and a scalar, to a new tensor are called through libtorch's own functions instead.
 #pragma once
 

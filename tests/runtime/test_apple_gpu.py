@@ -11,7 +11,6 @@ HOOKS = """#include <ATen/detail/MPSHooksInterface.h>
     #include <cstdio>
     namespace at {
     struct MPSHooks : MPSHooksInterface {
-      MPSHooks(MPSHooksArgs) {}
       bool hasMPS() const override { return true; }
       void deviceSynchronize() const override { std::puts("waits"); }
       void emptyCache() const override { std::puts("empties"); }

@@ -33,7 +33,7 @@ class Code:
     feature_set: str = ""
 
     def runs_on(self, gpu: int, cuda: CudaRelease | None = None) -> bool:
-        """Tell whether a GPU runs this code, if `cuda` made it. driver.jl has the same rule."""
+        """Tell whether a GPU runs this code, if `cuda` made it. selection.jl has the same rule."""
         if self.number == gpu or {self.number, gpu} == _THOR:
             return True
         if self.feature_set == "a" or self.number > gpu:

@@ -94,7 +94,8 @@ class JuliaProject:
             package["name"] in deps
             and self.path_of(package["name"]) == folder.resolve()
             and entries[package["name"]].get("version") == package["version"]
-            and {*entries[package["name"]].get("deps", ())} >= {*package["deps"]}
+            and {*entries[package["name"]].get("deps", ()), *package.get("weakdeps", ())}
+            >= {*package["deps"]}
             for folder, package in packages.items()
         )
 

@@ -95,7 +95,7 @@ platforms:
     wheel_tags: [macosx_26_0_arm64]
     pypi_is_cpu: ""
   x86_64-w64-mingw32:
-    shown: not built
+    shown: run under emulation
     zips:
       "": libtorch-win-shared-with-deps-{version}{suffix}.zip
     unsuffixed: {cpu: "<1.6", cu92: "<1.6", cu100: "<1.6", cu101: "<1.6", cu102: "<=1.8.0"}

@@ -149,12 +149,12 @@ Step torchart::operator_step(GraphNode& node, const IValue& common_dtype) {
     call.fixed.push_back(argument.default_value().value_or(IValue()));
     has_value.push_back(argument.default_value().has_value());
   }
-  std::vector<Operand> varying;
+  std::vector<GraphOperand> varying;
   for (size_t i = 0; i < node.arguments.size(); ++i) {
     const size_t position = position_of(node, i, schema);
-    const Operand& operand = node.arguments[i];
+    const GraphOperand& operand = node.arguments[i];
     has_value[position] = true;
-    if (operand.number != Operand::kConstant) {
+    if (operand.number != GraphOperand::kConstant) {
       varying.push_back(operand);
       call.positions.push_back(position);
       continue;

@@ -22,17 +22,17 @@ Stack fields_of(const IValue& description, int64_t count, const char* what) {
   return fields;
 }
 
-std::vector<Operand> operands_of(const IValue& descriptions, size_t value_count) {
-  std::vector<Operand> operands;
+std::vector<GraphOperand> operands_of(const IValue& descriptions, size_t value_count) {
+  std::vector<GraphOperand> operands;
   for (const IValue& description : items_in(descriptions)) {
-    Operand operand;
+    GraphOperand operand;
     if (description.isInt()) {
       operand.number = description.toInt();
       if (static_cast<size_t>(operand.number) >= value_count) fail("the graph has no such value");
     } else {
       const Stack fields = fields_of(description, 2, "an operand's length");
       const bool is_list = fields[0].toStringRef() == "list";
-      operand.number = is_list ? Operand::kList : Operand::kConstant;
+      operand.number = is_list ? GraphOperand::kList : GraphOperand::kConstant;
       if (is_list) operand.items = operands_of(fields[1], value_count);
       if (!is_list) operand.constant = fields[1];
     }
@@ -41,9 +41,9 @@ std::vector<Operand> operands_of(const IValue& descriptions, size_t value_count)
   return operands;
 }
 
-void note_first_meetings(const std::vector<Operand>& operands, std::vector<bool>& is_met,
+void note_first_meetings(const std::vector<GraphOperand>& operands, std::vector<bool>& is_met,
                          std::vector<int64_t>& numbers) {
-  for (const Operand& operand : operands) {
+  for (const GraphOperand& operand : operands) {
     note_first_meetings(operand.items, is_met, numbers);
     if (operand.number < 0 || is_met[operand.number]) continue;
     is_met[operand.number] = true;
@@ -51,9 +51,9 @@ void note_first_meetings(const std::vector<Operand>& operands, std::vector<bool>
   }
 }
 
-void fetch_all(const std::vector<Operand>& operands, const Stack& values, Stack& fetched) {
-  for (const Operand& operand : operands) {
-    if (operand.number != Operand::kList) {
+void fetch_all(const std::vector<GraphOperand>& operands, const Stack& values, Stack& fetched) {
+  for (const GraphOperand& operand : operands) {
+    if (operand.number != GraphOperand::kList) {
       fetched.push_back(operand.number >= 0 ? values[operand.number] : operand.constant);
       continue;
     }
@@ -63,14 +63,14 @@ void fetch_all(const std::vector<Operand>& operands, const Stack& values, Stack&
   }
 }
 
-void store_all(const std::vector<Operand>& places, Stack& results, Stack& values) {
+void store_all(const std::vector<GraphOperand>& places, Stack& results, Stack& values) {
   // An operator with no result is written with none, or with None.
-  if (results.empty() && places.size() == 1 && places[0].number == Operand::kConstant) return;
+  if (results.empty() && places.size() == 1 && places[0].number == GraphOperand::kConstant) return;
   require_equal(static_cast<int64_t>(results.size()), static_cast<int64_t>(places.size()),
                 "the number of results");
   for (size_t i = 0; i < places.size(); ++i) {
     if (places[i].number >= 0) values[places[i].number] = std::move(results[i]);
-    if (places[i].number != Operand::kList) continue;
+    if (places[i].number != GraphOperand::kList) continue;
     Stack items = items_in(results[i]);
     store_all(places[i].items, items, values);
   }

@@ -82,6 +82,7 @@ int torchart_operator_call(ivalue* result, const char* const* targets, int targe
   return guarded(__func__, [&] {
     std::vector<std::string> overloads(
         checked_length(static_cast<const void*>(targets), target_count, "targets"));
+    if (overloads.empty()) fail("targets is empty");
     for (size_t i = 0; i < overloads.size(); ++i) overloads[i] = require(targets[i], "a target");
     GraphNode call;
     for (const IValue& input : ivalues_of(inputs, count, "inputs")) add_argument(call, "", input);

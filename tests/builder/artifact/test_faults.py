@@ -177,7 +177,7 @@ def test_cleaning_leaves_what_a_running_build_uses(tiny, server, tmp_path):
         Path("go").touch()
         output = process.communicate()[1]
     in_use = {"blobs": 1, "unpacked": 1, "work": 1}
-    assert during == (in_use | {"builds": 1}, in_use)
+    assert during == (in_use | {"builds": 2}, in_use)
     assert (process.returncode, len(bound())) == (0, 1), output
     assert entries("clean", "--keep-downloads") == {"blobs": 1}
     assert "Freed" in torchart("cache", "clean").out
