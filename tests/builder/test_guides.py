@@ -37,7 +37,8 @@ def follow(mirror):
             **{f"GIT_{role}_EMAIL": "test@localhost" for role in ("AUTHOR", "COMMITTER")},
         }
         if code["python"]:
-            Path("guide.py").write_text(code["python"])
+            start = "from support.pytorch.judging import import_timm\nimport_timm()\n"
+            Path("guide.py").write_text(start + code["python"])
             run_pytorch("guide.py", more_path=[transformers_site()])
         output = run("sh", "-ec", code["sh"], env=environment)
         return output + (
@@ -86,7 +87,8 @@ def test_share_with_a_team(follow, github, monkeypatch):
     follow("share-with-a-team", **variables)
 
     monkeypatch.chdir("..")
-    colleague = Julia("1.12")
+    # From 1.11 on, Pkg wants Statistics from General.
+    colleague = Julia("1.10")
     adding = 'Pkg.Registry.add(url=ARGS[1]); Pkg.add(["TorchCAPI_jll", "LibTorchCApi"])'
     colleague.pkg(adding, registry)
     assert colleague.run("using LibTorchCApi; print(sum(Tensor([1, 2]))[])").stdout == "3"

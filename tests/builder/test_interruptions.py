@@ -32,6 +32,8 @@ def generated(*words):
     def prepare(_context, _server):
         Path("LICENSE").write_text("terms")
         torchart(*words, "--libtorch", small_zip("cpu"))
+        # Only in git does a second `recipe` still know what the first has replaced.
+        commit_all("mine")
         return (*words, "--libtorch", small_zip("cpu", "2.14.0"))
 
     return prepare

@@ -106,7 +106,11 @@ def write_draft(path: Path, content: Iterable[bytes], suffix: str = "new") -> Pa
 
 def write_atomically(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_draft(path, [content]).replace(path)
+    draft = write_draft(path, [content])
+    try:
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -81,7 +81,7 @@ struct Arithmetic {
   IValue (*compute)(Numbers);
 };
 
-constexpr Arithmetic kArithmetic[] = {
+const Arithmetic kArithmetic[] = {
     {"_operator.add", 2, sum_of},
     {"_operator.sub", 2, difference_of},
     {"_operator.mul", 2, product_of},

@@ -60,7 +60,8 @@ def test_the_watching_job_goes_on_once_for_each_release(index, tmp_path):
 
 @pytest.mark.sweep
 @pytest.mark.large
-def test_the_newest_release_works_when_no_table_has_it_or_its_cuda():
+def test_the_newest_release_works_when_no_table_has_it_or_its_cuda(monkeypatch):
+    monkeypatch.setenv("PIP_CONSTRAINT", "/dev/null")
     wheel("2.16.0", "cu132")
     for folder in ("builder", "julia", "runtime", "templates"):
         shutil.copytree(REPOSITORY / folder, Path("older", folder))
