@@ -39,6 +39,7 @@ whisper = WhisperForConditionalGeneration.from_pretrained(WHISPER, use_cache=Fal
 chirp = (torch.arange(32_000.0).square() / 200_000).sin().numpy()
 features = AutoProcessor.from_pretrained(WHISPER)(chirp, sampling_rate=16_000, return_tensors="pt")
 start = torch.tensor([[50258, 50259, 50359, 50363]])
-calls = [dict(features, decoder_input_ids=start[:, :length].clone()) for length in (4, 1)]
+# With one token, the keys' true gradient is zero, and PyTorch's own export rounds it differently.
+calls = [dict(features, decoder_input_ids=start[:, :length].clone()) for length in (4, 2)]
 shapes = {"input_features": None, "decoder_input_ids": {1: torch.export.Dim.DYNAMIC}}
 judge("whisper", whisper, *calls, shapes=shapes)
