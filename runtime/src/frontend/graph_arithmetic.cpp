@@ -81,36 +81,42 @@ struct Arithmetic {
   IValue (*compute)(Numbers);
 };
 
-const Arithmetic kArithmetic[] = {
-    {"_operator.add", 2, sum_of},
-    {"_operator.sub", 2, difference_of},
-    {"_operator.mul", 2, product_of},
-    {"_operator.truediv", 2, [](Numbers x) -> IValue { return quotient_of(x); }},
-    {"_operator.floordiv", 2, floored_quotient_of},
-    {"_operator.mod", 2, remainder_of},
-    {"_operator.pow", 2, power_of},
-    {"_operator.neg", 1, [](Numbers x) { return difference_of({0, x[0]}); }},
-    {"_operator.pos", 1, [](Numbers x) { return x[0]; }},
-    {"_operator.eq", 2, [](Numbers x) -> IValue { return are_equal(x); }},
-    {"_operator.ne", 2, [](Numbers x) -> IValue { return !are_equal(x); }},
-    {"_operator.lt", 2, [](Numbers x) -> IValue { return is_less(x[0], x[1]); }},
-    {"_operator.gt", 2, [](Numbers x) -> IValue { return is_less(x[1], x[0]); }},
-    {"_operator.le", 2, [](Numbers x) -> IValue { return is_less(x[0], x[1]) || are_equal(x); }},
-    {"_operator.ge", 2, [](Numbers x) -> IValue { return is_less(x[1], x[0]) || are_equal(x); }},
-    {"_operator.and_", 2, bits<std::bit_and<>>},
-    {"_operator.or_", 2, bits<std::bit_or<>>},
-    {"_operator.lshift", 2, [](Numbers x) { return product_of({x[0], power_of({2, x[1]})}); }},
-    {"_operator.rshift", 2,
-     [](Numbers x) { return floored_quotient_of({x[0], power_of({2, x[1]})}); }},
-    {"math.trunc", 1, truncated},
-    {"torch.sym_int", 1, truncated},
-    {"torch.sym_float", 1, [](Numbers x) -> IValue { return real_of(x[0]); }},
-    {"torch.sym_not", 1, [](Numbers x) -> IValue { return !is_true(x[0]); }},
-    {"torch.sym_ite", 3, [](Numbers x) { return is_true(x[0]) ? x[1] : x[2]; }},
-    {"torch.sym_max", 2, [](Numbers x) { return chosen(x, is_less(x[0], x[1])); }},
-    {"torch.sym_min", 2, [](Numbers x) { return chosen(x, is_less(x[1], x[0])); }},
-    {"torch._sym_sqrt", 1, [](Numbers x) -> IValue { return std::sqrt(real_of(x[0])); }},
-};
+const Arithmetic* arithmetic_named(const std::string& target) {
+  static const Arithmetic kArithmetic[] = {
+      {"_operator.add", 2, sum_of},
+      {"_operator.sub", 2, difference_of},
+      {"_operator.mul", 2, product_of},
+      {"_operator.truediv", 2, [](Numbers x) -> IValue { return quotient_of(x); }},
+      {"_operator.floordiv", 2, floored_quotient_of},
+      {"_operator.mod", 2, remainder_of},
+      {"_operator.pow", 2, power_of},
+      {"_operator.neg", 1, [](Numbers x) { return difference_of({0, x[0]}); }},
+      {"_operator.pos", 1, [](Numbers x) { return x[0]; }},
+      {"_operator.eq", 2, [](Numbers x) -> IValue { return are_equal(x); }},
+      {"_operator.ne", 2, [](Numbers x) -> IValue { return !are_equal(x); }},
+      {"_operator.lt", 2, [](Numbers x) -> IValue { return is_less(x[0], x[1]); }},
+      {"_operator.gt", 2, [](Numbers x) -> IValue { return is_less(x[1], x[0]); }},
+      {"_operator.le", 2, [](Numbers x) -> IValue { return is_less(x[0], x[1]) || are_equal(x); }},
+      {"_operator.ge", 2, [](Numbers x) -> IValue { return is_less(x[1], x[0]) || are_equal(x); }},
+      {"_operator.and_", 2, bits<std::bit_and<>>},
+      {"_operator.or_", 2, bits<std::bit_or<>>},
+      {"_operator.lshift", 2, [](Numbers x) { return product_of({x[0], power_of({2, x[1]})}); }},
+      {"_operator.rshift", 2,
+       [](Numbers x) { return floored_quotient_of({x[0], power_of({2, x[1]})}); }},
+      {"math.trunc", 1, truncated},
+      {"torch.sym_int", 1, truncated},
+      {"torch.sym_float", 1, [](Numbers x) -> IValue { return real_of(x[0]); }},
+      {"torch.sym_not", 1, [](Numbers x) -> IValue { return !is_true(x[0]); }},
+      {"torch.sym_ite", 3, [](Numbers x) { return is_true(x[0]) ? x[1] : x[2]; }},
+      {"torch.sym_max", 2, [](Numbers x) { return chosen(x, is_less(x[0], x[1])); }},
+      {"torch.sym_min", 2, [](Numbers x) { return chosen(x, is_less(x[1], x[0])); }},
+      {"torch._sym_sqrt", 1, [](Numbers x) -> IValue { return std::sqrt(real_of(x[0])); }},
+  };
+  for (const Arithmetic& each : kArithmetic) {
+    if (target == each.target) return &each;
+  }
+  return nullptr;
+}
 
 }  // namespace
 
@@ -119,10 +125,8 @@ bool torchart::is_true(const IValue& value) {
 }
 
 Step torchart::arithmetic_step(const GraphNode& node) {
-  for (const Arithmetic& each : kArithmetic) {
-    if (node.target != each.target) continue;
-    if (node.arguments.size() != each.argument_count) fail(node.target + " has other arguments");
-    return [compute = each.compute](Stack& stack) { stack = Stack(1, compute(stack)); };
-  }
-  return nullptr;
+  const Arithmetic* found = arithmetic_named(node.target);
+  if (found == nullptr) return nullptr;
+  if (node.arguments.size() != found->argument_count) fail(node.target + " has other arguments");
+  return [compute = found->compute](Stack& stack) { stack = Stack(1, compute(stack)); };
 }
