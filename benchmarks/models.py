@@ -12,6 +12,7 @@ _MEASURES = (("call", _ALL, 1.0), ("training", _ALL[:2], 1.1), ("loading", _ALL,
 
 def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
     project, eager = Project.install(wheel, scratch), TESTS / "support/pytorch/timing.py"
+    yield Row("peak memory of Julia alone", f"{project.in_julia('bare.jl')()[0] / 1e6:.0f} MB")
     for kind, names, target in _MEASURES:
         for name in names:
             ours = project.in_julia("models.jl", kind, name)

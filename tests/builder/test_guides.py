@@ -89,7 +89,7 @@ def test_share_with_a_team(follow, github, monkeypatch):
     monkeypatch.chdir("..")
     # From 1.11 on, Pkg wants Statistics from General.
     colleague = Julia("1.10")
-    adding = 'Pkg.Registry.add(RegistrySpec(url=ARGS[1]))'
+    adding = "Pkg.Registry.add(RegistrySpec(url=ARGS[1]))"
     adding += '; Pkg.add(["TorchCAPI_jll", "LibTorchCApi"])'
     colleague.pkg(adding, registry)
     assert colleague.run("using LibTorchCApi; print(sum(Tensor([1, 2]))[])").stdout == "3"
