@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
 from support.julia import Julia
@@ -17,6 +18,7 @@ def test_it_passes_actionlint():
     assert run(actionlint(), WORKFLOW) == ""
 
 
+@pytest.mark.sweep
 def test_its_last_step_installs_and_tests(pair, mirror):
     julia = Julia("1.10")
     julia.pkg("")

@@ -59,7 +59,7 @@ def users_project(julia):
 
 
 @pytest.mark.parametrize("fault", ["full", "kill"])
-@pytest.mark.parametrize("every", [17, pytest.param(1, marks=pytest.mark.sweep)])
+@pytest.mark.parametrize("every", [29, pytest.param(1, marks=pytest.mark.sweep)])
 def test_whatever_stops_it_the_project_loads_and_keeps_its_comments(julia, install, fault, every):
     users_project(julia)
     install(version="2.7.1")

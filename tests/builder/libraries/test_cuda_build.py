@@ -191,3 +191,23 @@ def test_own_wrapper_with_a_kernel_pruned_and_leaving_nvidias_libraries_to_the_h
     manifest = (tmp_path / "share/torchart/manifest.json").read_text()
     assert '"cuda_arch": "9.0+PTX"' in manifest
     assert '"gpu_architectures": [\n    "sm_90"\n  ]' in manifest
+
+
+@pytest.mark.sweep
+def test_an_added_operators_kernel_gets_libtorchs_architectures(tmp_path):
+    require("nvcc")
+    Path("mine").mkdir()
+    Path("mine/k.cu").write_text(
+        """#include <ATen/core/Tensor.h>
+        #include <torch/library.h>
+        __global__ void set(float* first) { *first = 1; }
+        void mark(const at::Tensor& t) { set<<<1, 1>>>(t.data_ptr<float>()); }
+        TORCH_LIBRARY(mine, m) { m.def("mark", mark); }"""
+    )
+    small = ("--cuda-libs", "system", "--cuda-omit", "optional", "--operators", "mine")
+    built = torchart("build", *arguments(), *small, "--json", TORCHART_CACHE_DIR=SHARED_CACHE).json
+    (library,) = built["manifest"]["operators"]
+    assert library["registers"] == ["mine::mark"]
+    run("tar", "-xzf", built["tarball"], f"lib/{library['name']}")
+    codes = listed_by_cuobjdump(tmp_path / "lib" / library["name"])
+    assert {*codes} == {*built["manifest"]["gpu_architectures"]}
