@@ -49,9 +49,10 @@ class CustomSources:
                 files[name] = path.read_bytes()
         sources = cls(folder, files, licenses_near(folder), option)
         if not sources.cpp:
-            raise InputError(
-                f"{option} {folder} holds no .cpp file.", "Give the folder of its sources."
-            )
+            remedy = "Give the folder of its sources."
+            if sources.cuda:
+                remedy = "CPU builds leave .cu files out, so put all but the kernels into one."
+            raise InputError(f"{option} {folder} holds no .cpp file.", remedy)
         for name in (*sources.cpp, *sources.cuda, *sources.headers):
             if not _PLAIN_NAME.fullmatch(name):
                 raise InputError(f"CMake cannot take the file name {name!r}.", "Rename it.")

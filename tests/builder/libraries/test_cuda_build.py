@@ -199,9 +199,14 @@ def test_an_added_operators_kernel_gets_libtorchs_architectures(tmp_path):
     Path("mine").mkdir()
     Path("mine/k.cu").write_text(
         """#include <ATen/core/Tensor.h>
-        #include <torch/library.h>
         __global__ void set(float* first) { *first = 1; }
-        void mark(const at::Tensor& t) { set<<<1, 1>>>(t.data_ptr<float>()); }
+        void mark(const at::Tensor& t) { set<<<1, 1>>>(t.data_ptr<float>()); }"""
+    )
+    refused = torchart("build", *arguments(), "--operators", "mine", expect=2)
+    assert "CPU builds leave .cu files out" in refused.err
+    Path("mine/names.cpp").write_text(
+        """#include <torch/library.h>
+        void mark(const at::Tensor& t);
         TORCH_LIBRARY(mine, m) { m.def("mark", mark); }"""
     )
     small = ("--cuda-libs", "system", "--cuda-omit", "optional", "--operators", "mine")
