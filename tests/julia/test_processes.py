@@ -96,7 +96,9 @@ def test_the_package_without_a_build_warns_and_with_one_has_its_extensions(pair,
         "packages/ChainRulesCore", f"{stand_in}unthunk(x) = x; function rrule end"
     )
     uuid = "d360d2e6-b24c-11e9-a2a3-2a2ae2dbcce4"
-    (rules / "Project.toml").write_text(f'name = "ChainRulesCore"\nuuid = "{uuid}"\n')
+    (rules / "Project.toml").write_text(
+        f'name = "ChainRulesCore"\nuuid = "{uuid}"\nversion = "1.26.0"\n'
+    )
     julia = Julia(series).see_packages_in("packages")
     julia.unpack(pair.folder / "Artifacts.toml", pair.folder / "artifacts")
 
@@ -106,11 +108,14 @@ def test_the_package_without_a_build_warns_and_with_one_has_its_extensions(pair,
     assert "Warning: LibDoeyeCaml has no libtorch to call" in done.stderr
     assert "TorchError: LibDoeyeCaml has no libtorch to call" in done.stderr
 
-    julia.prefer()
+    # Julia 1.10 loads extensions only for the packages of a manifest.
+    julia = Julia(series)
+    develop = 'Pkg.develop([PackageSpec(; path) for path in readdir("packages"; join=true)])'
+    julia.pkg(develop, project="developed")
     script = """using LibDoeyeCaml, Statistics, ChainRulesCore
     print(mean(Tensor([1, 2]))[])
     if VERSION >= v"1.9"
         (y, _), back = ChainRulesCore.rrule(LibDoeyeCaml.pullback, x -> sum(x .^ 2), [1.0, 2.0])
         @assert (y, back((3.0, ChainRulesCore.NoTangent()))[3]) == (5, [6, 12])
     end"""
-    assert julia.run(script).stdout == "1.5"
+    assert julia.run(script, project="developed").stdout == "1.5"
