@@ -176,9 +176,16 @@ function is_excused(case, wanted)
     # Two BLAS libraries need not agree on an infinite product of complex numbers or three factors.
     is_infinite(m) = (eltype(m) <: Complex || case.source == "a^k") && !all(isfinite, m)
     occursin(r"(?<!\.)[*^]", case.source) && any(is_infinite, case.arrays) && return true
+    # A further factor of one turns a complex infinity into NaN, and libtorch's products have some.
+    occursin("prod(", case.source) && is_infinite(a) && return true
     # Julia 1.10 negates an exponent, which the least Int32 does not survive.
     startswith(case.source, "(^)") && any(m -> typemin(Int32) in m, case.arrays) && return true
     wanted isa Threw || return false
+    # With the least Int64 it throws, even for a floating-point base.
+    is_least_exponent = wanted.failure isa DomainError && wanted.failure.val === typemin(Int64)
+    is_least_exponent && case.source == "(^).(x, a)" && case.others.x isa Float32 && return true
+    # Later Julias drop a last axis of length one here, as we do.
+    VERSION < v"1.7" && case.source == "a .= a'" && size(a) == (1,) && return true
     # With no dimensions a tensor stands for a number, which has more methods than such an Array.
     (ndims(a) == 0 || ndims(b) == 0 && occursin(r"\bb\b", case.source)) && return true
     # Julia has fewer methods for our BFloat16 than libtorch has kernels.
@@ -206,7 +213,7 @@ function draw_case(seed, where)
         has((Float32,)) || occursin("32", source) || others.x isa Float32 ? 2.0e-4 : 1.0e-9
     # What is added up may cancel, and its error goes by the size of the terms.
     sizes = Float64[abs(ComplexF64(value)) for value in a if isfinite(value)]
-    scale = occursin(r"cov|mean|sum|median", source) ? maximum(sizes; init = 1.0) : 1.0
+    scale = occursin(r"cov|mean|sum|median|svdvals", source) ? maximum(sizes; init = 1.0) : 1.0
     layouts = (rand(rng, 1:4), rand(rng, 1:5))
     return (; seed, source, arrays = (a, b), others, tolerance, scale, layouts, device = where)
 end
