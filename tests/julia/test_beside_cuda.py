@@ -122,8 +122,7 @@ def test_the_selector_loads_no_jll_whose_artifact_is_not_there_yet(context, gpu)
 
 def test_install_sees_cuda_jl_in_the_default_environment_as_the_jll_does(context, gpu, monkeypatch):
     julia = Julia("1.6")
-    script = "Pkg.develop([PackageSpec(path=p) for p in readdir(ARGS[1]; join=true)])"
-    julia.pkg(script, Path("packages").absolute(), project=julia.depot / "environments/v1.6")
+    julia.develop_packages_in(Path("packages").absolute(), julia.depot / "environments/v1.6")
     for name, value in (julia.variables | gpu | {"TOOLKIT": "12.8"}).items():
         monkeypatch.setenv(name, str(value))
     project = JuliaProject.open(Path("project"), context)
@@ -207,7 +206,7 @@ def test_install_takes_the_jlls_and_the_toolkit_of_a_project_with_cuda_jl(
     context, gpu, monkeypatch
 ):
     julia = Julia("1.10")
-    julia.pkg("Pkg.develop([PackageSpec(path=p) for p in readdir(ARGS[1]; join=true)])", "packages")
+    julia.develop_packages_in("packages")
     for name, value in (julia.variables | gpu).items():
         monkeypatch.setenv(name, str(value))
 

@@ -104,7 +104,7 @@ def test_instantiate_downloads_this_machines_build_which_then_loads_offline(bind
     bind("cu130", gpu_architectures=["sm_90"])
     packages(series)
     julia = Julia(series)
-    julia.pkg("Pkg.develop([PackageSpec(path=p) for p in readdir(ARGS[1]; join=true)])", "packages")
+    julia.develop_packages_in("packages")
     assert downloaded(server) == ["Torch+none", "TorchCAPI+none"]
 
     shutil.rmtree("depot/artifacts")

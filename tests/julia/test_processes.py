@@ -110,9 +110,7 @@ def test_the_package_without_a_build_warns_and_with_one_has_its_extensions(pair,
 
     # Julia 1.10 loads extensions only for the packages of a manifest.
     julia = Julia(series)
-    develop = 'Pkg.develop([PackageSpec(; path) for path in readdir("packages"; join=true)])'
-    Path("developed").mkdir()  # or Pkg 1.10 misses the weak dependencies behind a relative path
-    julia.pkg(develop, project="developed")
+    julia.develop_packages_in("packages", project="developed")
     script = """using LibDoeyeCaml, Statistics, ChainRulesCore
     print(mean(Tensor([1, 2]))[])
     if VERSION >= v"1.9"

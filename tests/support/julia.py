@@ -57,6 +57,12 @@ class Julia:
         start = "using Pkg; Pkg.UPDATED_REGISTRY_THIS_SESSION[] = true"
         return self.run(f"{start}\n{script}", *arguments, options=["-O0"], **options)
 
+    def develop_packages_in(self, folder, project="project"):
+        # Without the project's folder, Pkg 1.10 misses weak dependencies behind a relative path.
+        Path(project).mkdir(parents=True, exist_ok=True)
+        script = "Pkg.develop([PackageSpec(path=p) for p in readdir(ARGS[1]; join=true)])"
+        self.pkg(script, folder, project=project)
+
     def see_packages_in(self, folder):
         """Quicker than Pkg, for the tests that are not about it."""
         self.variables["JULIA_LOAD_PATH"] = os.pathsep.join(
