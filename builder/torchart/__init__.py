@@ -2,8 +2,6 @@
 
 from importlib import import_module
 
-from torchart.moved import keep_old_paths
-
 # Not from typing, during whose import an interrupt would still print a traceback.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,12 +23,12 @@ if TYPE_CHECKING:
     from torchart.host.progress import Progress
     from torchart.installing.install import Installation
     from torchart.installing.uninstall import Removal
-    from torchart.julia_packages.package import Jll, WrittenPackage
+    from torchart.julia_packages.package import WrittenPackage
     from torchart.pipeline.result import Build
     from torchart.publishing.publish import Publication
     from torchart.verifying.verify import EntryReport
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "AuditReport",
     "Build",
@@ -40,7 +38,6 @@ __all__ = [
     "Finding",
     "GeneratedProject",
     "Installation",
-    "Jll",
     "Manifest",
     "Progress",
     "Publication",
@@ -76,7 +73,7 @@ _HOMES = {
     "pipeline.result": "Build",
     "installing.install": "Installation",
     "installing.uninstall": "Removal",
-    "julia_packages.package": "Jll WrittenPackage",
+    "julia_packages.package": "WrittenPackage",
     "publishing.publish": "Publication",
 }
 
@@ -90,6 +87,3 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
-
-
-keep_old_paths()

@@ -23,10 +23,8 @@ from torchart.wrapper.project import RECORD, write_project
 
 pytestmark = pytest.mark.quick
 
-each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
-
-@each_release
+@pytest.mark.parametrize("release", [FIRST, SECOND], ids=lambda release: release.name)
 def test_a_manifest_is_written_back_byte_for_byte(release):
     content = (release / "manifest.json").read_bytes()
     assert Manifest.parse(content).encode() == content
@@ -42,7 +40,7 @@ def test_a_manifest_with_a_part_missing_or_wrong_is_refused(key, value):
         Manifest.parse(json.dumps(document).encode())
 
 
-@each_release
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 def test_every_command_still_has_every_option(release):
     top = get_command(make_app())
     for line in (release / "commands.txt").read_text().splitlines():

@@ -1,17 +1,19 @@
-"""What programs for earlier releases rely on: C symbols and the keys of the JSON output."""
+"""What programs for earlier releases rely on. tests/julia runs the manual's Julia."""
 
-import ctypes
 import shutil
+import sys
+from pathlib import Path
 
 from support.cli import torchart
 from support.libtorch import SHARED_CACHE, wheel
-from support.released import exported_by, lost_keys
+from support.released import THIRD, lost_keys
+from support.tools import run
 
 
-def test_every_symbol_is_still_exported(client):
-    library, released = ctypes.CDLL(str(client.path)), exported_by(client.api)
-    assert len(released) > 4000
-    assert [name for name in released if not hasattr(library, name)] == []
+def test_the_manuals_python_still_builds(tiny):
+    Path("torchart.yaml").write_text("libtorch: libtorch.zip\nwrapper: mine\n")
+    tarball, version, *warning = run(sys.executable, THIRD / "manual-python.txt").split()
+    assert (Path(tarball).is_file(), version, warning[0]) == (True, "2.13.0", "warning:")
 
 
 def test_the_json_keeps_its_keys(pair):

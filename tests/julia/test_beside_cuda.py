@@ -229,5 +229,5 @@ def test_install_takes_the_jlls_and_the_toolkit_of_a_project_with_cuda_jl(
     results = [tiny_result(**half) for half in halves("jll")]
     # These tiny builds cannot compute.
     monkeypatch.setattr(install, "try_gpu", lambda *_: None)
-    install.install_results(results, JuliaProject.open(Path("project"), context), context)
+    install.add_results(results, JuliaProject.open(Path("project"), context), context)
     assert julia.run(f"using Torch_jll, CUDA_Driver_jll; {REPORT}").stdout == ALL_THEIRS

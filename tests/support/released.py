@@ -1,16 +1,11 @@
-"""What earlier releases wrote and exported. tests/released/README.md describes the files."""
+"""What earlier releases wrote and showed. tests/released/README.md describes the files."""
 
 import json
-import re
 
 from support.tools import REPOSITORY
 
-FIRST, SECOND = RELEASES = [REPOSITORY / "tests/released" / name for name in ("0.1.0", "0.2.0")]
-
-
-def exported_by(exporter):
-    sections = re.findall(r"\[(.*)\]([^[]*)", (SECOND / "exported-names.txt").read_text())
-    return {name for by, names in sections if exporter in by.split() for name in names.split()}
+RELEASES = [REPOSITORY / "tests/released" / name for name in ("0.1.0", "0.2.0", "0.3.0")]
+FIRST, SECOND, THIRD = RELEASES
 
 
 def lost_keys(command, document):

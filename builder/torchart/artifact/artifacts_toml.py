@@ -61,9 +61,6 @@ class ArtifactsToml:
         except ValueError as error:
             raise InputError(f"In {self.path}, {error}.", _MEND) from error
 
-    def with_entry(self, entry: Entry) -> "ArtifactsToml":
-        return self.with_entries([entry])
-
     def with_entries(self, entries: Iterable[Entry]) -> "ArtifactsToml":
         """Return the file with each entry in place of the one for its platform, or added to it."""
         by_name: dict[str, dict[Triple, Entry]] = {}

@@ -172,10 +172,6 @@ class Manifest:
     def encode(self) -> bytes:
         return (json.dumps(self.as_dict(), indent=2) + "\n").encode()
 
-    def __getitem__(self, key: str) -> Any:
-        """Read a key of the JSON form, as scripts for torchart 0.1.0 do."""
-        return self.as_dict()[key]
-
 
 class NewerManifestError(InputError):
     """The manifest has a format that this torchart does not know."""

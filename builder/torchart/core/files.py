@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -111,27 +111,6 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def restored_on_failure(paths: Iterable[Path]) -> Iterator[None]:
-    """Kept for scripts of torchart 0.2.0. Unlike `changes.changing`, it needs room to undo."""
-    before = {
-        path: path.read_bytes() if path.exists() else None for path in map(Path.resolve, paths)
-    }
-    new_folders = {folder for path in before for folder in path.parents if not folder.exists()}
-    try:
-        yield
-    except BaseException:
-        for path, content in before.items():
-            if content is None:
-                path.unlink(missing_ok=True)
-            elif not path.exists() or path.read_bytes() != content:
-                write_atomically(path, content)
-        for folder in sorted(new_folders, reverse=True):
-            with suppress(OSError):
-                folder.rmdir()
-        raise
 
 
 def files_below(folder: Path) -> list[Path]:

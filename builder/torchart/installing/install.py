@@ -68,14 +68,6 @@ def install(
         return replace(add_results(results, project, context, force), reason=reason)
 
 
-def install_results(
-    results: Sequence[BuildResult], project: JuliaProject, context: Context
-) -> tuple[list[WrittenPackage], bool]:
-    """Kept for scripts of torchart 0.2.0."""
-    done = add_results(results, project, context)
-    return done.packages, done.changed
-
-
 def add_results(
     results: Sequence[BuildResult], project: JuliaProject, context: Context, force: bool = False
 ) -> Installation:

@@ -20,10 +20,6 @@ class WrittenPackage:
     removed: list[str]
 
 
-# Its public name in the first releases.
-Jll = WrittenPackage
-
-
 @dataclass(frozen=True)
 class PackagePlan:
     """What a package's folder is to hold. Names count from `folder`."""

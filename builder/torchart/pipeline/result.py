@@ -90,8 +90,3 @@ class Build:
     @property
     def oldest_julia(self) -> str | None:
         return oldest_julia(self.manifest.floors)
-
-    @property
-    def product(self) -> BuildResult:
-        """The name that `result` had in torchart 0.1.0."""
-        return self.result

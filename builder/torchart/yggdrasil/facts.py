@@ -72,8 +72,3 @@ class Checkout:
 
     def _text(self, name: str) -> str:
         return read_text(self.root / name) if (self.root / name).is_file() else ""
-
-
-def registered_versions(jll: str, root: Path) -> list[str]:
-    """Kept for scripts of torchart 0.2.0."""
-    return Checkout(root).versions_of(jll)

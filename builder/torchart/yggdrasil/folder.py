@@ -5,14 +5,12 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from torchart.core.changes import Changes, change
+from torchart.core.changes import Changes
 from torchart.core.errors import InputError
 from torchart.core.files import files_below
 from torchart.core.sizes import megabytes
 from torchart.yggdrasil.facts import RECIPE
 
-# The recipes of torchart 0.2.0 had it, and scripts may look for it.
-ARCHIVE = "generated.tar.xz"
 # The size of the largest recipe that Yggdrasil has.
 MOST_BYTES = 3_600_000
 
@@ -65,10 +63,6 @@ def changes_for(folder: Path, files: Mapping[str, bytes]) -> Changes:
     """Return a recipe's files, and the removal of all that is left of an earlier one."""
     contents = {**files, **dict.fromkeys(sorted(_present(folder).keys() - files.keys()))}
     return {folder / name: content for name, content in contents.items()}
-
-
-def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
-    change(changes_for(folder, files))
 
 
 def _present(folder: Path) -> dict[str, Path]:

@@ -1,4 +1,4 @@
-"""The public Python names, and the scripts that were written for the first release."""
+"""The public Python names."""
 
 import json
 import re
@@ -29,7 +29,7 @@ VERBS = [
 
 def test_the_names_are_exported_lazily_and_documented():
     script = "import sys, torchart; print([m for m in sys.modules if m.startswith('torchart.')])"
-    assert run(sys.executable, "-c", script) == "['torchart.moved']\n"
+    assert run(sys.executable, "-c", script) == "[]\n"
     page = (REPOSITORY / "docs/reference/python.md").read_text()
     assert {*VERBS, "TorchartError"} < set(torchart.__all__)
     for name in torchart.__all__:
@@ -63,22 +63,6 @@ def test_the_verbs_do_the_job_and_print_nothing(tiny, capfd):
 def test_every_failure_is_a_torchart_error(options, message):
     with pytest.raises(torchart.TorchartError, match=message):
         torchart.build(**options)
-
-
-def test_a_script_for_the_first_release_still_builds(tiny):
-    script = """
-from pathlib import Path
-import torchart.audit.static, torchart.pipeline
-from torchart.context import Context
-from torchart.job import Job
-from torchart.julia.binding import Destination
-from torchart.libtorch.request import Request
-job = Job(Request.parse(location="libtorch.zip"), wrapper=Path("mine"))
-built = torchart.pipeline.build(job, Destination(Path("out"), Path("A.toml")), Context())
-print(built.entries[0].name, built.is_cached, built.product.manifest["torch_version"])
-print(torchart.audit(built.tarballs[0]).ok, callable(torchart.audit.static.audit))
-"""
-    assert run(sys.executable, "-c", script) == "Torch False 2.13.0\nTrue True\n"
 
 
 def test_the_json_of_a_build_has_every_key_of_the_first_release(tiny):

@@ -13,14 +13,14 @@ from support.gpu_libraries import STAND_IN_DRIVER
 from support.julia import Julia, commit_all, on_each_julia, write_package
 from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, pytorch_site
 from support.miniature import compile_library
-from support.released import SECOND, lost_keys
+from support.released import SECOND, THIRD, lost_keys
 from support.tools import REPOSITORY
 from torchart.core.errors import ToolchainError
 from torchart.core.files import files_below
 from torchart.core.gpu import Architectures
 from torchart.core.variant import Variant
 from torchart.installing.gpu_trial import try_device
-from torchart.installing.install import _plans, install_results
+from torchart.installing.install import _plans, add_results
 from torchart.installing.julia_project import JuliaProject
 from torchart.installing.variant_choice import describe_download, variants_for_this_machine
 from torchart.julia_packages.jll import apply_plan, jll_uuid
@@ -121,7 +121,8 @@ def install(context, monkeypatch):
         for name, value in julia.variables.items():
             monkeypatch.setenv(name, value)
         products = [tiny_result(**half) for half in loadable_pair(*arguments, **described)]
-        return install_results(products, JuliaProject.open(Path("project"), context), context)
+        done = add_results(products, JuliaProject.open(Path("project"), context), context)
+        return done.packages, done.changed
 
     return install
 
@@ -169,8 +170,9 @@ def test_it_keeps_all_else_changes_the_build_and_undoes_a_failure(install, serie
     )
 
 
-def test_a_project_of_the_second_release_is_upgraded(install):
-    shutil.copytree(SECOND / "project", "project")
+@pytest.mark.parametrize("release", [SECOND, THIRD], ids=lambda release: release.name)
+def test_a_project_of_an_earlier_release_is_upgraded(install, release):
+    shutil.copytree(release / "project", "project")
     julia = Julia("1.12")
     packages, _ = install(julia, version="2.14.1", bindings="answer = 42")
     assert [each.version for each in packages] == ["2.14.1+0", "0.2.21401+0", "0.2.21401+0"]

@@ -12,7 +12,7 @@ from support.cli import torchart
 from support.gpu_libraries import STAND_IN_DRIVER
 from support.julia import Julia, on_each_julia, write_package
 from support.miniature import compile_library
-from support.released import SECOND
+from support.released import SECOND, THIRD
 from support.sabotage import after_each, content_of
 from torchart.core.errors import CheckError, InputError
 from torchart.installing.install import add_results
@@ -108,11 +108,23 @@ def test_uninstall_keeps_what_is_the_users_and_what_is_needed(julia, install):
     assert kept == ["Torch_jll/src/loading.jl", "notes.txt"]
 
 
-def test_a_project_of_the_second_release_can_be_uninstalled():
-    shutil.copytree(SECOND / "project", "project")
+# Only the third release has recorded that it made the project.
+@pytest.mark.parametrize(
+    ("release", "left"), [(SECOND, ["Manifest.toml", "Project.toml"]), (THIRD, [])]
+)
+def test_a_project_of_an_earlier_release_can_be_uninstalled(release, left):
+    shutil.copytree(release / "project", "project")
     torchart("uninstall", "--project", "project", **Julia("1.12").variables)
-    assert sorted(content_of("project")) == ["Manifest.toml", "Project.toml"]
+    assert sorted(content_of("project")) == left
     assert b"Torch" not in b"".join(content_of("project").values())
+
+
+def test_the_record_of_the_third_release_tells_a_users_edit():
+    shutil.copytree(THIRD / "project", "project")
+    Path("project/torchart-packages/Torch_jll/src/builds.toml").write_text("# mine")
+    torchart("uninstall", "--project", "project", **Julia("1.12").variables)
+    assert [*content_of("project/torchart-packages").values()].count(b"# mine") == 1
+    assert not Path("project/torchart-packages/TorchCAPI_jll").exists()
 
 
 def test_an_edited_file_is_kept_and_a_cut_manifest_is_noticed(julia, install, context):

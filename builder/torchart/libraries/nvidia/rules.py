@@ -102,11 +102,6 @@ def first_runtime_jll(cuda: tuple[int, int]) -> str:
     return str(_for_release("first_runtime_jll", cuda))
 
 
-def jll_bounds() -> dict[str, str | None]:
-    """Kept for scripts of torchart 0.2.0. Every bound now depends on the libtorch."""
-    return dict.fromkeys(_rules()["jlls"])
-
-
 def julia_of_jlls() -> str:
     return str(_rules()["julia_of_jlls"])
 
