@@ -6,6 +6,8 @@ import signal
 import sys
 from types import FrameType
 
+from torchart.core.signals import STOP_SIGNALS
+
 _INTERRUPTED = 130
 _SECONDS_TO_RETRY = 0.001
 
@@ -26,10 +28,9 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 def main() -> None:
     try:
-        # So that `kill` and a closed terminal clean up as Ctrl-C does.
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-                signal.signal(getattr(signal, name), _interrupt)
+        for number in STOP_SIGNALS:
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, _interrupt)
         # A run is short and makes few cycles, so looking for them often, or at exit, is wasted.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)

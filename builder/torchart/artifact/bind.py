@@ -1,5 +1,10 @@
-"""Putting a tarball and its Artifacts.toml entry in place together, or not at all."""
+"""Putting a tarball and its Artifacts.toml entry in place together, or not at all.
 
+Two files cannot be renamed at once. So the entries first move to copies of the new tarballs under
+interim names, then the tarballs are replaced, and then the entries move back.
+"""
+
+import glob
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,8 +14,8 @@ from filelock import FileLock
 
 from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.artifact.entry import Download, Entry
-from torchart.artifact.swap import Replacement, remove_leftovers, swap
 from torchart.artifact.tarball import Tarball
+from torchart.core.changes import Step, change_in_steps, recover
 from torchart.core.errors import InputError
 from torchart.core.files import hidden_sibling, require_writable, write_atomically
 from torchart.core.triple import Triple
@@ -54,23 +59,44 @@ def bind(
         if destination.url_base is None:
             entries = [_as_published(each, before) for each in entries]
         after = before.with_entries(entries)
-        changed = {
-            name: Replacement(tarball, out / tarball.path.name)
-            for name, tarball in tarballs.items()
-            if not (out / tarball.path.name).is_file()
-            or context.cache.checksum(out / tarball.path.name) != tarball.sha256
-        }
-        interim_entries = [
-            entry(name, new.interim.name) for name, new in changed.items() if new.is_update
+        finals = {name: out / tarball.path.name for name, tarball in tarballs.items()}
+        changed = [
+            name
+            for name, final in finals.items()
+            if not final.is_file() or context.cache.checksum(final) != tarballs[name].sha256
         ]
-        between = after.with_entries(interim_entries).encode() if interim_entries else None
-        if changed or after.text != before.text:
-            swap(list(changed.values()), toml_path, between, after.encode())
-        remove_leftovers([out / tarball.path.name for tarball in tarballs.values()], toml_path)
-        for new in changed.values():
-            context.cache.remember_checksum(new.final, new.tarball.sha256)
+        interims = {
+            name: out / _interim_name(finals[name].name, tarballs[name].sha256[:12])
+            for name in changed
+            if finals[name].exists()
+        }
+        between = after.with_entries(entry(name, path.name) for name, path in interims.items())
+        steps: list[Step] = [
+            *((interims.get(name, finals[name]), tarballs[name].path) for name in changed),
+            *([(toml_path, between.encode())] if interims else []),
+            *((finals[name], tarballs[name].path) for name in interims),
+            (toml_path, after.encode()),
+        ]
+        change_in_steps(steps)
+        _remove_leftovers(list(finals.values()))
+        for name in changed:
+            context.cache.remember_checksum(finals[name], tarballs[name].sha256)
     _warn_of_company(after, entries, context.progress)
     return entries
+
+
+def _interim_name(file_name: str, mark: str) -> str:
+    stem, tar, ending = file_name.rpartition(".tar.")
+    return f"{stem}.interim-{mark}{tar}{ending}"
+
+
+def _remove_leftovers(tarballs: Sequence[Path]) -> None:
+    """Remove interim files and drafts, a killed process's too, once no entry names them."""
+    for tarball in tarballs:
+        pattern = _interim_name(glob.escape(tarball.name), "*")
+        for leftover in (*tarball.parent.glob(pattern), *tarball.parent.glob(f".{pattern}.*")):
+            leftover.unlink()
+    recover(tarballs)
 
 
 def rebind(

@@ -10,16 +10,20 @@ import shutil
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from torchart.core.files import hidden_sibling, write_draft
+from torchart.core.files import chunks, hidden_sibling, write_draft
+from torchart.core.signals import STOP_SIGNALS
 
 # The new content of each file, in the order in which they are to change. None removes a file.
 Changes = Mapping[Path, bytes | None]
+# A file and its next content, which a Path has a copy of. One file may have two steps.
+Step = tuple[Path, bytes | Path | None]
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+_SECOND = "2"
 
 
 def change(files: Changes) -> None:
@@ -41,48 +45,97 @@ def changing(files: Changes, folder: Path | None = None) -> Iterator[None]:
         if path not in inner
     }
     whole = [folder.resolve()] if folder else []
-    _recover([*whole, *outer])
-    due = {path: text for path, text in outer.items() if _differs(path, text)}
+    recover(whole)
     swapped = whole if any(_differs(path, text) for path, text in inner.items()) else []
-    with ExitStack() as undo:
-        undo.callback(_remove_empty, _absent_parents([*swapped, *due]))
-        undo.callback(_recover, [*swapped, *due])
-        if folder and swapped:
-            _draft_folder(swapped[0], {path.relative_to(folder): t for path, t in inner.items()})
-        for path, text in due.items():
-            _draft_file(path, text)
-        with signals_deferred():
-            for path in swapped:
-                _exchange(path)
-                undo.callback(_exchange, path)
-            for path, text in due.items():
-                path.unlink() if text is None else hidden_sibling(path, "new").replace(path)
-                undo.callback(put_back, path)
+    inside = {path.relative_to(folder): text for path, text in inner.items()} if folder else {}
+    with _transaction(list(outer.items()), dict.fromkeys(swapped, inside)):
         yield
-        undo.pop_all()
-    _recover([*swapped, *due])
     removed = [path.absolute() for path, text in files.items() if text is None]
     top = Path(os.path.commonpath([path.absolute().parent for path in files] or [Path()]))
     _remove_empty([each for path in removed for each in path.parents if top in each.parents])
 
 
-def _differs(path: Path, content: bytes | None) -> bool:
-    return (path.read_bytes() if path.is_file() else None) != content
+def change_in_steps(steps: Sequence[Step]) -> None:
+    """Take the steps in order, so that a process that is killed leaves the state after one."""
+    with _transaction(steps, {}):
+        pass
 
 
-def _draft_file(path: Path, content: bytes | None) -> None:
-    if path.exists():
-        duplicate(path, hidden_sibling(path, "old"))
-    if content is not None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_draft(path, [content])
+@contextmanager
+def _transaction(steps: Sequence[Step], folders: Mapping[Path, Changes]) -> Iterator[None]:
+    recover(path for path, _ in steps)
+    due: list[Step] = []
+    for path, content in steps:
+        if path in dict(due) or _differs(path, content):
+            due.append((path, content))
+    paths = [*folders, *dict(due)]
+    with _undone_on_failure() as undo:
+        undo.callback(_remove_empty, _absent_parents(paths))
+        undo.callback(recover, paths)
+        for folder, files in folders.items():
+            _draft_folder(folder, files)
+        drafts = list(_drafts_of(due))
+        with _signals_deferred():
+            for folder in folders:
+                _exchange(folder)
+                undo.callback(_exchange, folder)
+            for path, new, old in drafts:
+                _take_place(new, path)
+                undo.callback(_take_place, old, path)
+        yield
+    recover(paths)
+
+
+@contextmanager
+def _undone_on_failure() -> Iterator[ExitStack]:
+    undo = ExitStack()
+    try:
+        yield undo
+    except BaseException:
+        # Whoever has pressed Ctrl-C once may press it again.
+        with _signals_deferred():
+            undo.close()
+        raise
+
+
+def _differs(path: Path, content: bytes | Path | None) -> bool:
+    return isinstance(content, Path) or (path.read_bytes() if path.is_file() else None) != content
+
+
+def _drafts_of(steps: Sequence[Step]) -> Iterator[tuple[Path, Path, Path]]:
+    """Yield each step's file, with hidden ones for what it holds after the step and before."""
+    latest: dict[Path, Path] = {}
+    copies: dict[Path, Path] = {}
+    for path, content in steps:
+        mark = _SECOND if path in latest else ""
+        new, old = hidden_sibling(path, f"new{mark}"), hidden_sibling(path, f"old{mark}")
+        if (before := latest.get(path, path)).exists():
+            _duplicate(before, old)
+        if content is not None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, bytes):
+            write_draft(path, [content], f"new{mark}")
+        elif content in copies:
+            _duplicate(copies[content], new)
+        elif content is not None:
+            with content.open("rb") as stream:
+                copies[content] = write_draft(path, chunks(stream), f"new{mark}")
+        latest[path] = new
+        yield path, new, old
+
+
+def _take_place(draft: Path, path: Path) -> None:
+    if draft.exists():
+        draft.replace(path)
+    else:
+        path.unlink()
 
 
 def _draft_folder(folder: Path, files: Changes) -> None:
     draft = hidden_sibling(folder, "new")
     if folder.exists():
         try:
-            shutil.copytree(folder, draft, True, copy_function=duplicate)
+            shutil.copytree(folder, draft, True, copy_function=_duplicate)
         except shutil.Error as error:
             raise OSError(error.args[0][0][-1]) from error
     change({draft / name: content for name, content in files.items()})
@@ -111,12 +164,13 @@ def _exchange_at_once(first: Path, second: Path) -> bool:
     return bool(swap and not swap(_AT_FDCWD, one, _AT_FDCWD, other, _RENAME_EXCHANGE))
 
 
-def _recover(paths: list[Path]) -> None:
+def recover(paths: Iterable[Path]) -> None:
     """Clear away the drafts of these paths, also those of a process that was killed."""
     for path in paths:
         if hidden_sibling(path, "old").is_dir() and not path.exists():
             hidden_sibling(path, "old").rename(path)
-        for draft in (hidden_sibling(path, "new"), hidden_sibling(path, "old")):
+        for suffix in ("new", "old", f"new{_SECOND}", f"old{_SECOND}"):
+            draft = hidden_sibling(path, suffix)
             if draft.is_dir():
                 shutil.rmtree(draft, ignore_errors=True)
             elif os.path.lexists(draft):
@@ -133,7 +187,7 @@ def _remove_empty(folders: list[Path]) -> None:
             folder.rmdir()
 
 
-def duplicate(source: Path | str, target: Path | str) -> None:
+def _duplicate(source: Path | str, target: Path | str) -> None:
     """Make a link where that can be done, as it takes no room."""
     try:
         os.link(source, target)
@@ -141,22 +195,15 @@ def duplicate(source: Path | str, target: Path | str) -> None:
         shutil.copy2(source, target)
 
 
-def put_back(path: Path) -> None:
-    if (old := hidden_sibling(path, "old")).exists():
-        old.replace(path)
-    else:
-        path.unlink()
-
-
 @contextmanager
-def signals_deferred() -> Iterator[None]:
+def _signals_deferred() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
     received: list[int] = []
     handlers = {
         number: signal.signal(number, lambda arrived, _frame: received.append(arrived))
-        for number in (signal.SIGINT, signal.SIGTERM)
+        for number in STOP_SIGNALS
     }
     try:
         yield

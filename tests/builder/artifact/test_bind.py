@@ -163,13 +163,14 @@ def test_if_the_file_cannot_be_replaced_the_old_tarball_comes_back(context, monk
     assert os.listdir("out") == ["new.tar.gz"]
 
 
-def test_an_interrupt_waits_until_both_are_replaced(context, monkeypatch):
+def test_an_interrupt_between_the_renames_leaves_both_as_they_were(context, monkeypatch):
     fail_replacing_toml(monkeypatch, lambda: signal.raise_signal(signal.SIGINT))
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         bind_new(context)
     signal.signal(signal.SIGINT, before)
-    assert (TOML.read_text(), Path("out/new.tar.gz").read_text()) == (NEW_ENTRY, "new tarball")
+    assert (TOML.read_text(), Path("out/new.tar.gz").read_text()) == (OLD_ENTRY, "old tarball")
+    assert os.listdir("out") == ["new.tar.gz"]
 
 
 def test_processes_lose_none_of_each_others_entries(context):

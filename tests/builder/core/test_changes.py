@@ -2,6 +2,7 @@
 
 import errno
 import os
+import signal
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -52,6 +53,37 @@ def test_undoing_needs_no_room(monkeypatch):
     with suppress(KeyError), changing():
         assert content_of("top", hidden=False) == AFTER
         monkeypatch.setattr(changes, "write_draft", None)
-        monkeypatch.setattr(changes, "duplicate", None)
+        monkeypatch.setattr(changes, "_duplicate", None)
         raise KeyError
     assert content_of("top") == BEFORE
+
+
+def test_a_file_with_two_steps_goes_back_through_both(monkeypatch):
+    def replace(source, target):
+        if Path(target).name == "last":
+            raise OSError(errno.ENOSPC, "full")
+        real(source, target)
+        seen.append(Path(target).read_bytes())
+
+    real, seen = os.replace, []
+    monkeypatch.setattr(os, "replace", replace)
+    steps = [(Path("top/a"), Path("top/gone/b")), (Path("top/a"), b"1"), (Path("top/last"), b"")]
+    with pytest.raises(OSError, match="full"):
+        changes.change_in_steps(steps)
+    assert (seen, content_of("top")) == ([b"2", b"1", b"2", b"1"], BEFORE)
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_waits_for_the_last_rename(monkeypatch, name):
+    def replace(source, target):
+        signal.raise_signal(number)
+        real(source, target)
+
+    number, real, seen = getattr(signal, name), os.replace, []
+    monkeypatch.setattr(os, "replace", replace)
+    before = signal.signal(number, lambda *_: seen.append(Path("last").exists()))
+    try:
+        changes.change({Path("first"): b"", Path("last"): b""})
+    finally:
+        signal.signal(number, before)
+    assert seen == [True]
