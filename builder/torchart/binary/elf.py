@@ -1,11 +1,18 @@
 """What the dynamic loader reads from an ELF library."""
 
 import struct
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
+from torchart.binary.elf_headers import (
+    EM_AARCH64,
+    EM_X86_64,
+    ET_DYN,
+    PF_X,
+    PT_GNU_STACK,
+    PT_LOAD,
+    PT_TLS,
+    SHT_NOTE,
+)
 from torchart.binary.elf_image import (
     DT_FLAGS,
     DT_FLAGS_1,
@@ -13,67 +20,25 @@ from torchart.binary.elf_image import (
     DT_RPATH,
     DT_RUNPATH,
     DT_SONAME,
-    PT_GNU_STACK,
-    PT_LOAD,
-    PT_TLS,
     ElfImage,
-    not_whole,
     open_image,
 )
 from torchart.binary.linkage import Linkage, Symbols, Versions, grouped
 from torchart.core.magic import format_of
 
-PF_X = 1
-
 _SHN_UNDEF = 0
 _STB_LOCAL, _STB_WEAK = 0, 2
 _HIDDEN = 0x8000
 _OLDEST_VERSION = 2
-_ET_DYN, _DF_STATIC_TLS, _DF_1_PIE = 3, 0x10, 0x8000000
+_DF_STATIC_TLS, _DF_1_PIE = 0x10, 0x8000000
 _PAGE_SIZE = 0x1000
-# For x86_64 and aarch64, the relocation that puts a variable into the static TLS block.
-_INITIAL_EXEC = {62: 18, 183: 1030}
+_NT_GNU_BUILD_ID = 3
+# The relocation that puts a variable into the static TLS block.
+_INITIAL_EXEC = {EM_X86_64: 18, EM_AARCH64: 1030}
 
 
 def is_elf(path: Path) -> bool:
     return format_of(path) == "elf"
-
-
-@contextmanager
-def open_elf(path: Path) -> Iterator[Any]:
-    # Slow to import, and a build that comes from the cache reads no library.
-    from elftools.common.exceptions import ELFError
-    from elftools.construct import ConstructError
-    from elftools.elf.elffile import ELFFile
-
-    with path.open("rb") as stream:
-        try:
-            yield ELFFile(stream)
-        except (
-            ELFError,
-            ConstructError,
-            struct.error,
-            ValueError,
-            OverflowError,
-            AttributeError,
-        ) as error:
-            raise not_whole(path, error) from error
-
-
-def sections(elf: Any, kind: str) -> Iterator[Any]:
-    """Yield the sections of one kind.
-
-    pyelftools' own iteration would parse libtorch's hash tables each time, for 0.1 s.
-    """
-    for index in range(elf.num_sections()):
-        elf.stream.seek(elf["e_shoff"] + index * elf["e_shentsize"])
-        if elf.structs.Elf_Shdr.parse_stream(elf.stream).sh_type == kind:
-            yield elf.get_section(index)
-
-
-def segment_headers(elf: Any) -> list[Any]:
-    elf.stream.seek(elf["e_phoff"])
-    return [elf.structs.Elf_Phdr.parse_stream(elf.stream) for _ in range(elf.num_segments())]
 
 
 def read_linkage(path: Path) -> Linkage:
@@ -94,7 +59,7 @@ def read_linkage(path: Path) -> Linkage:
                 for each in image.segments
                 if each.kind == PT_LOAD
             ),
-            is_program=image.kind != _ET_DYN or bool(image.value(DT_FLAGS_1) & _DF_1_PIE),
+            is_program=image.header.kind != ET_DYN or bool(image.value(DT_FLAGS_1) & _DF_1_PIE),
         )
 
 
@@ -141,9 +106,9 @@ def static_tls_size(path: Path) -> int:
 
 def _uses_own_static_tls(image: ElfImage) -> bool:
     is_flagged = bool(image.value(DT_FLAGS) & _DF_STATIC_TLS)
-    kind = _INITIAL_EXEC.get(image.machine)
+    kind = _INITIAL_EXEC.get(image.header.machine)
     # The flag is also set for another library's variables, and not at all for aarch64.
-    if kind is None or not (is_flagged or image.machine == 183):
+    if kind is None or not (is_flagged or image.header.machine == EM_AARCH64):
         return is_flagged
     used = {symbol for symbol, each in image.relocations() if each == kind}
     return 0 in used or any(
@@ -154,6 +119,12 @@ def _uses_own_static_tls(image: ElfImage) -> bool:
 
 def build_id(path: Path) -> str | None:
     """Return the hash that the linker gave a library, which stripping and patching keep."""
-    with open_elf(path) as elf:
-        notes = (note for section in sections(elf, "SHT_NOTE") for note in section.iter_notes())
-        return next((n["n_desc"] for n in notes if n["n_type"] == "NT_GNU_BUILD_ID"), None)
+    with open_image(path) as image:
+        for notes in (image.content_of(each) for each in image.sections if each.kind == SHT_NOTE):
+            while notes:
+                name_size, size, kind = struct.unpack_from(f"{image.encoding.order}III", notes)
+                start = 12 + name_size + -name_size % 4
+                if (notes[12:start], kind) == (b"GNU\0", _NT_GNU_BUILD_ID):
+                    return notes[start : start + size].hex()
+                notes = notes[start + size + -size % 4 :]
+    return None

@@ -1,30 +1,37 @@
 """Edits of an ELF library that move none of its code or data."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from torchart.binary.elf import (
+from torchart.binary.elf import read_linkage, read_symbols
+from torchart.binary.elf_headers import (
     PF_X,
-    open_elf,
-    read_linkage,
-    read_symbols,
-    sections,
-    segment_headers,
+    PT_GNU_STACK,
+    PT_LOAD,
+    SHF_ALLOC,
+    SHT_REL,
+    SHT_RELA,
+    SHT_STRTAB,
+    SHT_SYMTAB,
+    SHT_SYMTAB_SHNDX,
+    FileHeader,
+    Section,
+    Segment,
 )
-from torchart.binary.elf_image import DT_RPATH, DT_RUNPATH, open_image
+from torchart.binary.elf_image import DT_NEEDED, DT_RPATH, DT_RUNPATH, ElfImage, open_image
 from torchart.core.errors import InputError
 from torchart.core.files import copy_range
 
 
 def clear_executable_stack(path: Path) -> bool:
     """Clear the request for an executable stack, and return whether there was one."""
-    with open_elf(path) as elf, path.open("r+b") as output:
-        for index, header in enumerate(segment_headers(elf)):
-            if header.p_type == "PT_GNU_STACK" and header.p_flags & PF_X:
-                header.p_flags &= ~PF_X
-                output.seek(elf.header.e_phoff + index * elf.header.e_phentsize)
-                output.write(elf.structs.Elf_Phdr.build(header))
+    with open_image(path) as image, path.open("r+b") as output:
+        for index, segment in enumerate(image.segments):
+            if segment.kind == PT_GNU_STACK and segment.flags & PF_X:
+                segment.flags &= ~PF_X
+                output.seek(image.header.segments_offset + index * image.header.segment_size)
+                output.write(image.encoding.pack(segment))
                 return True
     return False
 
@@ -73,12 +80,12 @@ def redirect_needed(path: Path, redirects: Mapping[str, str]) -> None:
     if redirects.keys().isdisjoint(needed):
         return
     before = _other_names(path)
-    with open_elf(path) as elf, path.open("r+b") as output:
-        for section in sections(elf, "SHT_DYNAMIC"):
-            for tag in list(section.iter_tags("DT_NEEDED")):
-                old, new = tag.needed.encode(), redirects.get(tag.needed, tag.needed).encode()
-                output.seek(elf.get_section(section["sh_link"])["sh_offset"] + tag["d_val"])
-                output.write(new.ljust(len(old), b"\0")[: len(old)])
+    with open_image(path) as image, path.open("r+b") as output:
+        for tag in image.tags:
+            if tag.kind == DT_NEEDED and (name := image.text(tag.value)) in redirects:
+                room = len(name.encode())
+                output.seek(image.strings_offset + tag.value)
+                output.write(redirects[name].encode().ljust(room, b"\0")[:room])
     # A linker stores a name only once if it is, or is the end of, another.
     wanted = tuple(redirects.get(name, name) for name in needed)
     if (read_linkage(path).needed, _other_names(path)) != (wanted, before):
@@ -93,55 +100,48 @@ def _other_names(path: Path) -> object:
     return linkage.soname, linkage.required_versions, hash(symbols.exported | symbols.imported)
 
 
-_SHF_ALLOC = 2
-_SYMBOL_SECTIONS = ("SHT_SYMTAB", "SHT_SYMTAB_SHNDX", "SHT_STRTAB", "SHT_REL", "SHT_RELA")
+_SYMBOL_SECTIONS = (SHT_SYMTAB, SHT_SYMTAB_SHNDX, SHT_STRTAB, SHT_REL, SHT_RELA)
 
 
 def strip(source: Path, target: Path) -> None:
-    with open_elf(source) as elf, target.open("wb") as output:
-        header, structs = elf.header, elf.structs
-        segments = segment_headers(elf)
-        sections = list(elf.iter_sections())
-        page = max(0x1000, *(s.p_align for s in segments if s.p_type == "PT_LOAD"))
+    with open_image(source) as image, target.open("wb") as output:
+        header, segments, pack = image.header, image.segments, image.encoding.pack
+        page = max(0x1000, *(each.alignment for each in segments if each.kind == PT_LOAD))
 
         # For each run of bytes that stays: where it starts, and how far it moves up.
         moves = []
         for start, end in _mapped_ranges(header, segments):
             moves.append((start, (start - output.tell()) // page * page))
             output.seek(start - moves[-1][1])
-            copy_range(elf.stream, output, start, end - start)
+            copy_range(image.stream, output, start, end - start)
 
         def moved(offset: int) -> int:
             return offset - next(shift for start, shift in reversed(moves) if start <= offset)
 
         table = b""
-        for index, section in enumerate(sections):
-            entry = section.header
-            if entry.sh_flags & _SHF_ALLOC or index == 0:
-                entry.sh_offset = moved(entry.sh_offset)
-            elif index != header.e_shstrndx and _is_for_debuggers(section):
+        for index, section in enumerate(image.sections):
+            if section.flags & SHF_ALLOC or index == 0:
+                table += pack(replace(section, offset=moved(section.offset)))
+            elif index != header.names_section and _is_for_debuggers(image, section):
                 # An empty entry keeps the numbers by which symbols name the other sections.
-                table += bytes(header.e_shentsize)
-                continue
+                table += bytes(header.section_size)
             else:
-                old_offset, entry.sh_offset = entry.sh_offset, output.seek(_aligned(output.tell()))
-                copy_range(elf.stream, output, old_offset, entry.sh_size)
-            table += structs.Elf_Shdr.build(entry)
-        header.e_shoff = output.seek(_aligned(output.tell())) if table else 0
+                table += pack(replace(section, offset=output.seek(_aligned(output.tell()))))
+                copy_range(image.stream, output, section.offset, section.size)
+        header.sections_offset = output.seek(_aligned(output.tell())) if table else 0
         output.write(table)
 
-        header.e_phoff = output.seek(moved(header.e_phoff))
-        for segment in segments:
-            segment.p_offset = moved(segment.p_offset)
-            output.write(structs.Elf_Phdr.build(segment))
+        header.segments_offset = output.seek(moved(header.segments_offset))
+        output.writelines(pack(replace(each, offset=moved(each.offset))) for each in segments)
         output.seek(0)
-        output.write(structs.Elf_Ehdr.build(header))
+        output.write(pack(header))
 
 
-def _mapped_ranges(header: Any, segments: Sequence[Any]) -> Iterator[tuple[int, int]]:
-    ranges = [(header.e_phoff, header.e_phoff + header.e_phnum * header.e_phentsize)]
-    ranges += [(s.p_offset, s.p_offset + s.p_filesz) for s in segments if s.p_filesz]
-    start, end = 0, header.e_ehsize
+def _mapped_ranges(header: FileHeader, segments: Sequence[Segment]) -> Iterator[tuple[int, int]]:
+    table = header.segments_offset
+    ranges = [(table, table + header.segment_count * header.segment_size)]
+    ranges += [(each.offset, each.offset + each.file_size) for each in segments if each.file_size]
+    start, end = 0, header.size
     for next_start, next_end in sorted(ranges):
         if next_start > end:
             yield start, end
@@ -150,8 +150,9 @@ def _mapped_ranges(header: Any, segments: Sequence[Any]) -> Iterator[tuple[int, 
     yield start, end
 
 
-def _is_for_debuggers(section: Any) -> bool:
-    return section["sh_type"] in _SYMBOL_SECTIONS or section.name.startswith((".debug", ".zdebug"))
+def _is_for_debuggers(image: ElfImage, section: Section) -> bool:
+    is_debug_info = image.name_of(section).startswith((".debug", ".zdebug"))
+    return is_debug_info or section.kind in _SYMBOL_SECTIONS
 
 
 def _aligned(offset: int) -> int:

@@ -1,6 +1,6 @@
-"""An ELF library as ld.so sees it: through its segments, whatever its sections say.
+"""Reading an ELF library. Its tables are found through its segments, as ld.so finds them.
 
-pyelftools takes seconds over libtorch's tables.
+pyelftools takes seconds over libtorch's tables, so it serves only as the judge in the tests.
 """
 
 import struct
@@ -10,10 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from torchart.binary.elf_headers import PT_DYNAMIC, PT_LOAD, Encoding, FileHeader, Section, Segment
 from torchart.core.errors import InputError
 from torchart.core.files import read_exactly
 
-PT_LOAD, PT_DYNAMIC, PT_TLS, PT_GNU_STACK = 1, 2, 7, 0x6474E551
 DT_NEEDED, DT_SONAME, DT_RPATH, DT_RUNPATH = 1, 14, 15, 29
 DT_FLAGS, DT_FLAGS_1 = 30, 0x6FFFFFFB
 
@@ -25,15 +25,6 @@ _RELA, _REL, _JUMP_SLOTS, _DT_PLTREL = (7, 8), (17, 18), (23, 2), 20
 _TEXT_TAGS = (DT_NEEDED, DT_SONAME, DT_RPATH, DT_RUNPATH, 0x7FFFFFFD, 0x7FFFFFFF)
 _VER_FLG_WEAK = 2
 _MOST_VERSIONS = 0x7FFF
-
-
-class Segment(NamedTuple):
-    kind: int
-    flags: int
-    offset: int
-    address: int
-    file_size: int
-    memory_size: int
 
 
 class Tag(NamedTuple):
@@ -54,23 +45,41 @@ class VersionNeed(NamedTuple):
 
 class ElfImage:
     def __init__(self, stream: BinaryIO) -> None:
-        self._stream = stream
-        wide, order = struct.unpack("4xBB", read_exactly(stream, 0, 6))
-        self._is_wide, self._order = wide == 2, "<" if order == 1 else ">"
-        self._word = "Q" if self._is_wide else "I"
-        header = "16xHH12xQ16xH" if self._is_wide else "16xHH8xI12xH"
-        self.kind, self.machine, table, count = self._at(0, header)
-        self.segments = list(self._segments(table, count))
+        self.stream, self.encoding = stream, Encoding(stream)
+        (self.header,) = self.encoding.read(stream, FileHeader, 0, 1)
+        self.segments = self.encoding.read(
+            stream, Segment, self.header.segments_offset, self.header.segment_count
+        )
         ends = (each.offset + each.file_size for each in self.segments if each.kind == PT_LOAD)
         read_exactly(stream, max(ends, default=0), 0)
         self.tags = list(self._tags())
         self._values = {tag.kind: tag.value for tag in self.tags}
 
+    @cached_property
+    def sections(self) -> list[Section]:
+        header = self.header
+        return self.encoding.read(
+            self.stream, Section, header.sections_offset, header.section_count
+        )
+
+    def content_of(self, section: Section) -> bytes:
+        return read_exactly(self.stream, section.offset, section.size)
+
+    def name_of(self, section: Section) -> str:
+        return _text_at(self._section_names, section.name_start)
+
+    def section_named(self, name: str) -> Section | None:
+        return next((each for each in self.sections if self.name_of(each) == name), None)
+
+    @cached_property
+    def _section_names(self) -> bytes:
+        return self.content_of(self.sections[self.header.names_section])
+
     def value(self, tag: int) -> int:
         return self._values.get(tag, 0)
 
     def word(self, value: int) -> bytes:
-        return struct.pack(self._order + self._word, value)
+        return struct.pack(self.encoding.order + self.encoding.word, value)
 
     @cached_property
     def strings_offset(self) -> int:
@@ -78,10 +87,10 @@ class ElfImage:
 
     @cached_property
     def strings(self) -> bytes:
-        return read_exactly(self._stream, self.strings_offset, self.value(_DT_STRSZ))
+        return read_exactly(self.stream, self.strings_offset, self.value(_DT_STRSZ))
 
     def text(self, start: int) -> str:
-        return self.strings[start : self.strings.index(0, start)].decode(errors="replace")
+        return _text_at(self.strings, start)
 
     def texts(self, tag: int) -> tuple[str, ...]:
         return tuple(self.text(each.value) for each in self.tags if each.kind == tag)
@@ -93,7 +102,7 @@ class ElfImage:
     def symbols(self) -> Iterator[tuple[tuple[int, int, int], int]]:
         """Yield each symbol's name, info and section, and the number of its version."""
         count = self._symbol_count
-        rows = self._table(_DT_SYMTAB, "IBxH16x" if self._is_wide else "I8xBxH", count)
+        rows = self._table(_DT_SYMTAB, "IBxH16x" if self.encoding.is_wide else "I8xBxH", count)
         numbers = self._table(_DT_VERSYM, "H", count) if self.has_version_table else [(1,)] * count
         return zip(rows, (number for (number,) in numbers), strict=False)  # type: ignore[arg-type]
 
@@ -124,11 +133,11 @@ class ElfImage:
 
     def relocations(self) -> Iterator[tuple[int, int]]:
         """Yield each relocation's symbol and kind."""
-        bits = 32 if self._is_wide else 8
+        bits = 32 if self.encoding.is_wide else 8
         of_slots = 3 if self.value(_DT_PLTREL) == _RELA[0] else 2
         for (table, size), words in ((_RELA, 3), (_REL, 2), (_JUMP_SLOTS, of_slots)):
-            count = self.value(size) // struct.calcsize(self._word) // words
-            for row in self._table(table, self._word * words, count):
+            count = self.value(size) // struct.calcsize(self.encoding.word) // words
+            for row in self._table(table, self.encoding.word * words, count):
                 yield divmod(row[1], 1 << bits)
 
     @cached_property
@@ -138,28 +147,20 @@ class ElfImage:
             return self._at(start, "4xI")[0]
         if start := self._start(_DT_GNU_HASH):
             count, first, filters = self._at(start, "III")
-            buckets = start + 16 + filters * struct.calcsize(self._word)
+            buckets = start + 16 + filters * struct.calcsize(self.encoding.word)
             if last := max(self._at(buckets, f"{count}I"), default=0):
                 while not self._at(buckets + 4 * (count + last - first), "I")[0] & 1:
                     last += 1
                 return last + 1
         return max((symbol + 1 for symbol, _ in self.relocations()), default=0)
 
-    def _segments(self, table: int, count: int) -> Iterator[Segment]:
-        for index in range(count):
-            if self._is_wide:
-                yield Segment(*self._at(table + 56 * index, "IIQQ8xQQ"))
-            else:
-                kind, *places, flags = self._at(table + 32 * index, "III4xIII")
-                yield Segment(kind, flags, *places)
-
     def _tags(self) -> Iterator[Tag]:
-        size = struct.calcsize(self._word)
+        size = struct.calcsize(self.encoding.word)
         for segment in self.segments:
             if segment.kind == PT_DYNAMIC and segment.file_size:
                 start = self._offset(segment.address)
                 for position in range(start, start + segment.file_size, 2 * size):
-                    kind, value = self._at(position, 2 * self._word)
+                    kind, value = self._at(position, 2 * self.encoding.word)
                     if not kind:
                         return
                     yield Tag(kind, value, position + size)
@@ -183,13 +184,17 @@ class ElfImage:
         raise ValueError("one of its tables lies outside its segments")
 
     def _table(self, tag: int, layout: str, count: int) -> Iterator[tuple[int, ...]]:
-        row = struct.Struct(self._order + layout)
+        row = struct.Struct(self.encoding.order + layout)
         start = self._start(tag) if count else 0
-        return row.iter_unpack(read_exactly(self._stream, start, count * row.size))
+        return row.iter_unpack(read_exactly(self.stream, start, count * row.size))
 
     def _at(self, position: int, layout: str) -> tuple[int, ...]:
-        fields = struct.Struct(self._order + layout)
-        return fields.unpack(read_exactly(self._stream, position, fields.size))
+        fields = struct.Struct(self.encoding.order + layout)
+        return fields.unpack(read_exactly(self.stream, position, fields.size))
+
+
+def _text_at(strings: bytes, start: int) -> str:
+    return strings[start : strings.index(0, start)].decode(errors="replace")
 
 
 @contextmanager
@@ -197,9 +202,7 @@ def open_image(path: Path) -> Iterator[ElfImage]:
     with path.open("rb") as stream:
         try:
             yield ElfImage(stream)
-        except (struct.error, ValueError, OverflowError) as error:
-            raise not_whole(path, error) from error
-
-
-def not_whole(path: Path, reason: Exception) -> InputError:
-    return InputError(f"{path} is not a whole ELF library: {reason}.", "Get a whole copy of it.")
+        except (struct.error, ValueError, OverflowError, IndexError) as error:
+            raise InputError(
+                f"{path} is not a whole ELF library: {error}.", "Get a whole copy of it."
+            ) from error

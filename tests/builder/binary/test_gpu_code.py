@@ -5,12 +5,12 @@ import sys
 from collections import Counter
 
 import pytest
+from elftools.elf.elffile import ELFFile
 
 from support.cli import torchart
 from support.gpu_libraries import compile_gpu_library, cubin_hashes, listed_by_cuobjdump
 from support.miniature import compile_library, zip_of
 from support.tools import run
-from torchart.binary.elf import open_elf
 from torchart.binary.fatbin.inventory import take_inventory
 from torchart.binary.fatbin.prune import prune
 from torchart.core.errors import InputError
@@ -89,7 +89,7 @@ def test_pruning_keeps_all_that_the_gpus_can_run_and_shrinks_the_file(library, t
 
 def registered(path):
     """How many of the pointers that the loader will fill in lead to the start of a container."""
-    with open_elf(path) as elf:
+    with ELFFile.load_from_path(path) as elf:
         records = elf.get_section_by_name(".nvFatBinSegment")
         targets = [
             relocation["r_addend"]
@@ -136,7 +136,7 @@ def test_refusals_write_nothing(library, tmp_path):
 
 def test_a_damaged_library_is_refused_or_pruned_without_touching_the_rest(library, tmp_path):
     choose, original, refused = random.Random(0), library.read_bytes(), 0
-    with open_elf(library) as elf:
+    with ELFFile.load_from_path(library) as elf:
         code = elf.get_section_by_name(".text").data()
     starts = [i for i in range(0, len(original), 8) if original.startswith(b"\x50\xed\x55\xba", i)]
     for _ in range(150):
@@ -150,7 +150,7 @@ def test_a_damaged_library_is_refused_or_pruned_without_touching_the_rest(librar
             refused += 1
             continue
         assert take_inventory(tmp_path / "out.so").entries.total() == pruned.entries_after
-        with open_elf(tmp_path / "out.so") as elf:
+        with ELFFile.load_from_path(tmp_path / "out.so") as elf:
             assert elf.get_section_by_name(".text").data() == code
     assert 30 < refused < 150
 

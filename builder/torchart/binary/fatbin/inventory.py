@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from torchart.binary.elf import is_elf, open_elf, sections
+from torchart.binary.elf import is_elf
+from torchart.binary.elf_headers import SHF_EXECINSTR, SHT_PROGBITS
+from torchart.binary.elf_image import open_image
 from torchart.binary.fatbin.read import Container, FatbinError, find_containers, read_containers
 from torchart.core.errors import InputError
 from torchart.core.gpu import Code, CudaRelease, best_for
 
 FATBIN_SECTION = ".nv_fatbin"
 _RELOCATABLE_SECTION = "__nv_relfatbin"
-_SHF_EXECINSTR = 4
 # CUDA 10 writes PTX 6, CUDA 11 writes PTX 7, and so on.
 _CUDA_LESS_PTX = 4
 
@@ -97,12 +98,12 @@ def _containers(path: Path, stream: BinaryIO) -> Iterator[Container]:
     if not is_elf(path):
         yield from find_containers(stream, 0, path.stat().st_size)
         return
-    with open_elf(path) as elf:
-        with_content = list(sections(elf, "SHT_PROGBITS"))
-    for section in with_content:
-        start, end = section["sh_offset"], section["sh_offset"] + section["sh_size"]
-        if section.name in (FATBIN_SECTION, _RELOCATABLE_SECTION):
+    with open_image(path) as image:
+        named = [(image.name_of(s), s) for s in image.sections if s.kind == SHT_PROGBITS]
+    for name, section in named:
+        start, end = section.offset, section.offset + section.size
+        if name in (FATBIN_SECTION, _RELOCATABLE_SECTION):
             yield from read_containers(stream, start, end)
-        elif not section["sh_flags"] & _SHF_EXECINSTR:
+        elif not section.flags & SHF_EXECINSTR:
             # NVIDIA's libraries also keep containers among their data.
             yield from find_containers(stream, start, end)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from torchart.binary.elf import is_elf, open_elf
+from torchart.binary.elf import is_elf
+from torchart.binary.elf_image import open_image
 from torchart.binary.fatbin import read as fatbin
 from torchart.binary.fatbin.inventory import FATBIN_SECTION, unreadable
 from torchart.binary.fatbin.read import Container, FatbinError
@@ -71,11 +72,11 @@ def prune(
 def _fatbin_section(path: Path) -> tuple[int, int]:
     if not is_elf(path):
         raise InputError(f"{path} is not an ELF library.", "Only Linux libraries can be pruned.")
-    with open_elf(path) as elf:
-        section = elf.get_section_by_name(FATBIN_SECTION)
+    with open_image(path) as image:
+        section = image.section_named(FATBIN_SECTION)
     if section is None:
         raise InputError(f"{path} holds no GPU code.", "`torchart archs` shows which libraries do.")
-    return section["sh_offset"], section["sh_offset"] + section["sh_size"]
+    return section.offset, section.offset + section.size
 
 
 def _useful_code(
