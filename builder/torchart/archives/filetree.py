@@ -1,13 +1,9 @@
 """Zips, wheels and folders behind one interface. A zip is unpacked only as far as it is used."""
 
 import os
-import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from pathlib import Path
-
-from zlib_ng import zlib_ng
 
 from torchart.archives.limits import follow_links
 from torchart.archives.zip import Deflated, Zip
@@ -58,7 +54,7 @@ class ZipArchive(Archive):
         self._zip, self._folder, self._lock = Zip(path), folder, folder.lock
         self._provided: set[str] = set()
         self.root = folder.root
-        self.names = self._zip.members.keys()
+        self.names = self._zip.sizes.keys()
         # Links become copies of their targets, so nothing is ever written through one.
         self._targets = {name: self._target_of(name) for name in self._zip.links}
 
@@ -70,7 +66,7 @@ class ZipArchive(Archive):
                 (self.root / folder).mkdir(parents=True, exist_ok=True)
             for name in wanted:
                 source = self._targets.get(name, name)
-                if not _is_copy_of(f"{self.root}{os.sep}{name}", self._zip.members[source]):
+                if not self._zip.has_copy_at(source, f"{self.root}{os.sep}{name}"):
                     self._extract(source, self.root / name)
                 self._provided.add(name)
 
@@ -86,12 +82,12 @@ class ZipArchive(Archive):
             raise self._zip.limits.refusal(
                 f"the link {name} leads to {self._zip.links[name]!r}, which is none of its files"
             )
-        self._zip.limits.count(self._zip.members[target].file_size)
+        self._zip.limits.count(self._zip.sizes[target])
         return target
 
     def _extract(self, name: str, path: Path) -> None:
         """Unpack a file in place. A copy that was cut short fails the check at its next use."""
-        if (size := self._zip.members[name].file_size) > CHUNK_SIZE:
+        if (size := self._zip.sizes[name]) > CHUNK_SIZE:
             require_space(path.parent, size, f"Unpacking {path.name}")
         try:
             with writing_to(path), path.open("wb") as target:
@@ -101,13 +97,3 @@ class ZipArchive(Archive):
             if isinstance(error, InputError):
                 self._folder.checksum_note.unlink(missing_ok=True)
             raise
-
-
-def _is_copy_of(path: str, member: zipfile.ZipInfo) -> bool:
-    """Check a file against its member. For libtorch's headers, pathlib would double the time."""
-    size = checksum = 0
-    with suppress(FileNotFoundError), open(path, "rb", buffering=0) as stream:  # noqa: PTH123
-        while chunk := stream.read(min(member.file_size + 1, CHUNK_SIZE)):
-            size, checksum = size + len(chunk), zlib_ng.crc32(chunk, checksum)
-        return (size, checksum) == (member.file_size, member.CRC)
-    return False

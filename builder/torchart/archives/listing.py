@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from torchart.archives.tar import read_tar
-from torchart.archives.zip import Zip, require_zip
+from torchart.archives.zip import Zip
 from torchart.core.files import chunks, require_space
 from torchart.core.magic import format_of
 
@@ -38,11 +38,10 @@ def list_files(
     if source.is_dir():
         yield from sorted(_in_folder(source), key=lambda file: file.name)
     elif format_of(source) == "zip":
-        require_zip(source)
         archive = Zip(source)
-        for name, listed in archive.members.items():
+        for name, size in archive.sizes.items():
             if name not in archive.links and wanted(name):
-                yield unpacked(name, listed.file_size, archive.read(name))
+                yield unpacked(name, size, archive.read(name))
             else:
                 yield ListedFile(name, archive.links.get(name))
     else:

@@ -5,6 +5,7 @@ import stat
 import struct
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -50,17 +51,19 @@ def require_zip(path: Path) -> None:
 class Zip:
     """A zip that is within the limits on archives.
 
-    `members` and `links` are by plain, /-separated names.
+    `sizes` has every file, and `links` those that are links, by plain, /-separated names.
     """
 
     def __init__(self, path: Path) -> None:
+        require_zip(path)
         self.path, self.limits = path, ArchiveLimits(path)
         try:
             with zipfile.ZipFile(path) as archive:
                 listed = archive.infolist()
         except (*_ERRORS, ValueError) as error:
             raise self.limits.refusal(f"its list of files is damaged ({error})") from error
-        self.members: dict[str, zipfile.ZipInfo] = {}
+        self._members: dict[str, zipfile.ZipInfo] = {}
+        self.sizes: dict[str, int] = {}
         self.links: dict[str, str] = {}
         for member in listed:
             given = member.filename.replace("\\", "/")
@@ -68,7 +71,7 @@ class Zip:
                 self.limits.count(0)
                 continue
             name = self.limits.admit(given, member.file_size)
-            self.members[name] = member
+            self._members[name], self.sizes[name] = member, member.file_size
             if stat.S_ISLNK(member.external_attr >> 16):
                 if member.file_size > _LONGEST_LINK:
                     raise self.limits.refusal(f"the link {name} is too long")
@@ -76,7 +79,7 @@ class Zip:
 
     def read(self, name: str) -> Iterator[bytes]:
         """Yield a member's content, up to the stated size, which the limits have counted."""
-        member, size, crc = self.members[name], 0, 0
+        member, size, crc = self._members[name], 0, 0
         try:
             for chunk in self._content(member):
                 size, crc = size + len(chunk), zlib_ng.crc32(chunk, crc)
@@ -88,8 +91,17 @@ class Zip:
         except _ERRORS as error:
             raise self.limits.refusal(f"{name} cannot be unpacked ({error})") from error
 
+    def has_copy_at(self, name: str, path: str) -> bool:
+        """Check a file against a member. For libtorch's headers, pathlib would double the time."""
+        member, size, checksum = self._members[name], 0, 0
+        with suppress(FileNotFoundError), open(path, "rb", buffering=0) as stream:  # noqa: PTH123
+            while chunk := stream.read(min(member.file_size + 1, CHUNK_SIZE)):
+                size, checksum = size + len(chunk), zlib_ng.crc32(chunk, checksum)
+            return (size, checksum) == (member.file_size, member.CRC)
+        return False
+
     def deflated(self, name: str) -> Deflated | None:
-        member = self.members[name]
+        member = self._members[name]
         if member.compress_type != zipfile.ZIP_DEFLATED:
             return None
         with self.path.open("rb") as stream:

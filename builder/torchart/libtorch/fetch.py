@@ -123,7 +123,7 @@ def _zip_if_any(release: Release, sha256: str | None, context: Context) -> Sourc
         raise UnavailableError(f"The mirror has no {path}.")
     source = _from_location(url, sha256, context)
     needed = release.platform.zips_need
-    if needed and not any(name.endswith(f"/{needed}") for name in Zip(source.path).members):
+    if needed and not any(name.endswith(f"/{needed}") for name in Zip(source.path).sizes):
         raise UnavailableError(f"The zip of {release} lacks {needed}.")
     return source
 
