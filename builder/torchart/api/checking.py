@@ -1,6 +1,5 @@
 """Auditing libraries, verifying bound artifacts, and explaining failures."""
 
-import codecs
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from torchart.auditing import rules
 from torchart.auditing.load_test import LoadTest, load_subject
 from torchart.auditing.opening import open_subject
 from torchart.config.targets import destination_for
+from torchart.core.files import as_text
 from torchart.core.finding import Finding, errors_among
 from torchart.core.triple import Triple
 from torchart.diagnosis.causes import Diagnosis, diagnose
@@ -89,6 +89,4 @@ def examine_machine(toolchain: str | None, context: Context) -> MachineReport:
 
 
 def explain_log(content: bytes) -> list[Diagnosis]:
-    # PowerShell's > writes UTF-16.
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return diagnose(content.decode("utf-16" if is_wide else "utf-8-sig", "replace"))
+    return diagnose(as_text(content))

@@ -13,6 +13,7 @@ _KEYS = ("torch_version", "torch-version")
 def with_release(path: Path, release: Version) -> bytes:
     """Return the file's content with this release at its top."""
     content = path.read_bytes()
+    # The encoding that the file is read in, so that it is written back in the same.
     encoding = yaml.reader.Reader(content).encoding or "utf-8"
     text = content.decode(encoding)
     root = yaml.compose(text, yaml.SafeLoader)

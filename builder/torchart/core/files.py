@@ -1,6 +1,7 @@
 """Hashing files, and writing them so that no reader sees half of one."""
 
 import hashlib
+import io
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -8,6 +9,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
+
+import webencodings
 
 from torchart.core.errors import MAKE_ROOM, InputError, writing_to
 from torchart.core.sizes import megabytes
@@ -32,9 +35,13 @@ def chunks(stream: IO[bytes]) -> Iterator[bytes]:
         yield chunk
 
 
+def as_text(content: bytes) -> str:
+    """Decode what a person or a program has saved, with any line ends and any byte order mark."""
+    return io.StringIO(webencodings.decode(content, "utf-8")[0], newline=None).read()
+
+
 def read_text(path: Path) -> str:
-    """Read a text file that need not be flawless: a BOM is dropped, and bad bytes are replaced."""
-    return path.read_text("utf-8-sig", "replace")
+    return as_text(path.read_bytes())
 
 
 def expand_home(path: str | Path) -> Path:

@@ -24,6 +24,7 @@ class TomlFile:
     def read(cls, path: Path, remedy: str) -> "TomlFile":
         """Read a TOML file. A file that does not exist is an empty one."""
         try:
+            # Strictly, as Julia reads only UTF-8, and a replaced byte would be written back.
             content = path.read_bytes().decode() if path.exists() else ""
             text = content.removeprefix(_BOM)
             return cls(text, tomlkit.parse(text).unwrap(), content != text)

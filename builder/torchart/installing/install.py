@@ -10,6 +10,7 @@ from torchart.artifact.entry import Entry
 from torchart.config.file import Config
 from torchart.config.settings import Settings
 from torchart.core.changes import changing
+from torchart.core.files import as_text
 from torchart.host.context import Context
 from torchart.installing.choosing import best_build, choose_jobs
 from torchart.installing.gpu_trial import try_gpu
@@ -83,7 +84,7 @@ def add_results(
             context.progress.warn(warning)
     packages = [plan.report for plan in plans]
     projects = {plan.folder: plan.files["Project.toml"] for plan in plans}
-    parsed = {each: tomlkit.parse(text.decode("utf-8-sig")) for each, text in projects.items()}
+    parsed = {each: tomlkit.parse(as_text(text)) for each, text in projects.items()}
     needs_pkg = not project.is_resolved_with(parsed)
     needs_pkg |= any("Project.toml" in each.changed for each in packages)
     tarballs = [tarball for result in results for tarball in result.tarballs.values()]

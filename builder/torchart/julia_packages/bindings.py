@@ -1,6 +1,5 @@
 """The package of the Julia bindings, which depends on the JLL of its library."""
 
-import codecs
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ import tomlkit
 
 from torchart.artifact.tarball import read_contents
 from torchart.core.errors import InputError
+from torchart.core.files import as_text, read_text
 from torchart.core.resources import LICENSE
 from torchart.core.toml_file import TomlFile
 from torchart.julia_packages.bindings_version import next_version
@@ -123,12 +123,7 @@ def _add_to(table: Any, values: Mapping[str, Any], where: str) -> None:
 
 
 def _has_own_tests(path: Path, ours: bytes) -> bool:
-    return path.exists() and _lines(path)[:1] != ours.splitlines()[:1]
-
-
-def _lines(path: Path) -> list[bytes]:
-    """Whatever line ends git has given the file."""
-    return path.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines() if path.is_file() else []
+    return path.exists() and read_text(path).splitlines()[:1] != as_text(ours).splitlines()[:1]
 
 
 def _line_of_jll(folder: Path, artifact: str, release: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from torchart.core.errors import InputError
+from torchart.core.files import as_text
 from torchart.julia_packages.history import Released
 from torchart.julia_packages.jll_version import JllVersion
 
@@ -30,7 +31,7 @@ def next_version(
     last = JllVersion.read(project.get("version"))
     is_same_jll = bounds.items() <= project.get("compat", {}).items()
     is_same = is_same_jll and all(
-        released.text(name).split() == text.decode().split() for name, text in files.items()
+        released.text(name).split() == as_text(text).split() for name, text in files.items()
     )
     if current and current.build is not None:
         # Until torchart 0.2.0 it had its JLL's version, on which its users' bounds now rest.

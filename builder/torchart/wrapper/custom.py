@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from torchart.core.errors import InputError
-from torchart.core.files import files_below
+from torchart.core.files import as_text, files_below
 
 FOLDER = "wrapper"
 RECORD = ".torchart-generated.json"
@@ -72,7 +72,7 @@ class CustomSources:
         return self.folder.rpartition("/")[2]
 
     def text_of(self, name: str) -> str:
-        return self.files[name].decode("utf-8-sig", "replace")
+        return as_text(self.files[name])
 
     def _ending_in(self, *suffixes: str) -> list[str]:
         return [name for name in self.files if name.endswith(suffixes)]

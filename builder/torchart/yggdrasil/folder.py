@@ -7,7 +7,7 @@ from pathlib import Path
 
 from torchart.core.changes import Changes
 from torchart.core.errors import InputError
-from torchart.core.files import files_below
+from torchart.core.files import as_text, files_below
 from torchart.core.sizes import megabytes
 from torchart.yggdrasil.facts import RECIPE
 
@@ -49,7 +49,7 @@ def compare_folder(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     lines: list[str] = []
     if RECIPE in present:
         old, new = (
-            content.decode(errors="replace").splitlines()
+            as_text(content).splitlines()
             for content in (present.pop(RECIPE).read_bytes(), files[RECIPE])
         )
         lines += difflib.unified_diff(old, new, f"a/{RECIPE}", f"b/{RECIPE}", lineterm="")
