@@ -1,5 +1,7 @@
 """Computing on the user's GPU through the packages that have just been installed."""
 
+import tomlkit
+
 from torchart.artifact.manifest import Manifest
 from torchart.core.errors import CheckError, ToolchainError
 from torchart.core.resources import JULIA
@@ -10,6 +12,7 @@ from torchart.installing.julia_project import JuliaProject
 from torchart.installing.variant_choice import variants_for_this_machine
 from torchart.libraries.nvidia.driver import find_driver
 from torchart.libtorch.request import Request
+from torchart.verifying.device_check import CHECKS, ENVIRONMENT, TOLERANCE
 
 
 def try_gpu(project: JuliaProject, manifest: Manifest, context: Context) -> str | None:
@@ -32,8 +35,13 @@ def try_gpu(project: JuliaProject, manifest: Manifest, context: Context) -> str 
 
 
 def try_device(project: JuliaProject, kind: str, context: Context) -> str:
-    words: Command = ["--compile=min", JULIA / "scripts/try_device.jl", kind]
-    *others, last = project.run(words, "Computing on the GPU", context).splitlines()
+    checks = [{k: v for k, v in each._asdict().items() if k != "defaults"} for each in CHECKS]
+    task = tomlkit.dumps({"tolerance": TOLERANCE, "environment": ENVIRONMENT, "checks": checks})
+    with context.cache.workspace() as scratch:
+        path = scratch / "task.toml"
+        path.write_text(task, "utf-8")
+        words: Command = ["--compile=min", JULIA / "scripts/try_device.jl", kind, path]
+        *others, last = project.run(words, "Computing on the GPU", context).splitlines()
     for fault in (line.removeprefix("fault ") for line in others if line.startswith("fault ")):
         context.progress.warn(f"One GPU cannot be used: {fault}")
     return last

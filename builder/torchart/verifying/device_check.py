@@ -1,23 +1,53 @@
 """device_check.py DEVICE LIBRARY...
 
 Opens the libraries in order, and compares what the last computes on a device and on the CPU.
-Each check reaches another of NVIDIA's libraries. It needs only Python's standard library.
+It needs only Python's standard library, as a machine with a GPU may have no Julia. `install` has to
+try the libraries that Julia loads, so it hands the same checks to julia/scripts/try_device.jl.
 """
 
 import ctypes
 import os
 import sys
-from collections.abc import Callable
 from ctypes import byref, c_char_p, c_double, c_int, c_int64, c_void_p
+from typing import NamedTuple
 
 Tensor = c_void_p
 FLOAT32 = 6
 # cuDNN may round float32 operands to ten bits.
 TOLERANCE = 1e-2
+# A kernel from the cache would not show that NVRTC works.
+ENVIRONMENT = {"USE_PYTORCH_KERNEL_CACHE": "0"}
 
 
 def ints(*values: int) -> tuple[object, int]:
     return (c_int64 * len(values))(*values), len(values)
+
+
+class Check(NamedTuple):
+    """A function of random tensors. `defaults` are its other arguments, which C has to give."""
+
+    name: str
+    function: str
+    shapes: list[list[int]]
+    defaults: tuple[object, ...] = ()
+    has_gradient: bool = False
+
+
+# Each reaches another of NVIDIA's libraries.
+CHECKS = [
+    Check("a matrix product", "aten_matmul", [[64, 96], [96, 32]]),
+    Check(
+        "a convolution with its gradient",
+        "aten_conv2d",
+        [[4, 8, 16, 16], [16, 8, 3, 3]],
+        (None, *ints(1, 1), *ints(0, 0), *ints(1, 1), c_int64(1)),
+        has_gradient=True,
+    ),
+    # The last argument, `left`, is one that older releases do not read.
+    Check("a linear solve", "aten_linalg_solve", [[64, 64], [64, 4]], (1,)),
+    Check("an FFT", "aten_fft_fft", [[8, 256]], (None, c_int64(-1), None)),
+    Check("a kernel that is compiled at run time", "aten_special_i1", [[256]]),
+]
 
 
 class Wrapper:
@@ -51,67 +81,35 @@ class Wrapper:
         self.call("at_double_value_at_indexes", byref(result), magnitude, None, 0)
         return result.value
 
-    def combine(self, symbol: str, left: Tensor, right: Tensor, factor: int = 1) -> Tensor:
-        return self.tensor(symbol, left, right, self.tensor("ats_int", c_int64(factor)))
+    def difference(self, left: Tensor, right: Tensor) -> Tensor:
+        return self.tensor("aten_sub_Tensor", left, right, self.tensor("ats_int", c_int64(1)))
 
-
-def product(torch: Wrapper, left: Tensor, right: Tensor) -> list[Tensor]:
-    return [torch.tensor("aten_matmul", left, right)]
-
-
-def convolution(torch: Wrapper, image: Tensor, kernel: Tensor) -> list[Tensor]:
-    inputs = [torch.tensor("aten_requires_grad_", value, 1) for value in (image, kernel)]
-    settings = (*ints(1, 1), *ints(1, 1), *ints(1, 1), c_int64(1))
-    output = torch.tensor("aten_conv2d", *inputs, None, *settings)
-    squares, gradients = torch.tensor("aten_square", output), (Tensor * 2)()
-    torch.call("at_run_backward", byref(squares), 1, (Tensor * 2)(*inputs), 2, gradients, 0, 0)
-    return [output, *map(Tensor, gradients)]
-
-
-def solve(torch: Wrapper, matrix: Tensor, right: Tensor) -> list[Tensor]:
-    # The last argument, `left`, is one that older releases do not read.
-    return [torch.tensor("aten_linalg_solve", matrix, right, 1)]
-
-
-def fourier(torch: Wrapper, signal: Tensor) -> list[Tensor]:
-    return [torch.tensor("aten_fft_fft", signal, None, c_int64(-1), None)]
-
-
-def compiled_at_run_time(torch: Wrapper, values: Tensor) -> list[Tensor]:
-    return [torch.tensor("aten_special_i1", values)]
+    def results(self, check: Check, device: str) -> list[Tensor]:
+        self.call("at_manual_seed", c_int64(0))
+        inputs = [self.to(device, self.random(*shape)) for shape in check.shapes]
+        for each in inputs:
+            self.tensor("aten_requires_grad_", each, check.has_gradient)
+        results = [self.tensor(check.function, *inputs, *check.defaults)]
+        if check.has_gradient:
+            total = self.tensor("aten_sum", self.tensor("aten_square", results[0]), None)
+            self.call("at_backward", total, 0, 0)
+            results += [self.tensor("atg_grad", each) for each in inputs]
+        return [self.to("cpu", each) for each in results]
 
 
 def main(device: str, *paths: str) -> None:
-    # A kernel from the cache would not show that NVRTC works.
-    os.environ["USE_PYTORCH_KERNEL_CACHE"] = "0"
+    os.environ.update(ENVIRONMENT)
     torch = Wrapper(list(paths))
     count = c_int()
     torch.call("atc_cuda_device_count", byref(count))
     if device == "cuda" and count.value == 0:
         sys.exit("ERROR: libtorch finds no CUDA device: there is no GPU, or its driver is too old")
-    torch.call("at_manual_seed", c_int64(0))
-    identity = torch.tensor("aten_eye", c_int64(64), None, None, None, None)
-    well_conditioned = torch.combine("aten_add_Tensor", torch.random(64, 64), identity, 32)
-    checks: dict[str, tuple[Callable[..., list[Tensor]], list[Tensor]]] = {
-        "a matrix product": (product, [torch.random(64, 96), torch.random(96, 32)]),
-        "a convolution with its gradient": (
-            convolution,
-            [torch.random(4, 8, 16, 16), torch.random(16, 8, 3, 3)],
-        ),
-        "a linear solve": (solve, [well_conditioned, torch.random(64, 4)]),
-        "an FFT": (fourier, [torch.random(8, 256)]),
-        "a kernel that is compiled at run time": (compiled_at_run_time, [torch.random(256)]),
-    }
-    for name, (compute, operands) in checks.items():
-        expected, actual = (
-            compute(torch, *(torch.to(place, operand) for operand in operands))
-            for place in ("cpu", device)
-        )
-        for wanted, got in zip(expected, actual, strict=True):
-            error = torch.largest(torch.combine("aten_sub_Tensor", torch.to("cpu", got), wanted))
+    for check in CHECKS:
+        for wanted, got in zip(*(torch.results(check, at) for at in ("cpu", device)), strict=True):
+            error = torch.largest(torch.difference(got, wanted))
             if not error <= TOLERANCE * torch.largest(wanted):
-                sys.exit(f"ERROR: {name} on {device} differs from the CPU's by {error:g}")
-    print(f"On {device}, these agree with the CPU: {', '.join(checks)}")
+                sys.exit(f"ERROR: {check.name} on {device} differs from the CPU's by {error:g}")
+    print(f"On {device}, these agree with the CPU: {', '.join(each.name for each in CHECKS)}")
 
 
 if __name__ == "__main__":

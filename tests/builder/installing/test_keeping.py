@@ -180,6 +180,7 @@ def test_a_gpu_that_fails_undoes_the_install_and_none_is_reported_as_tried(insta
     for name, value in {"LD_LIBRARY_PATH": folder, "DRIVER": 13000, "GPUS": "090"}.items():
         monkeypatch.setenv(name, str(value))
     failing = 'at_manual_seed(_) = error("CUDA error: no kernel image is available")'
+    failing += "\natc_cuda_device_count() = 1"
     with pytest.raises(CheckError, match="no kernel image") as failure:
         install("cu130", bindings=failing, **described)
     assert "The build has no code for this GPU" in failure.value.remedy
