@@ -1,4 +1,7 @@
-"""What `install` does differently where Julia can see CUDA.jl."""
+"""What `install` does differently where Julia can see CUDA.jl.
+
+The JLL has the same rules. julia/TorchJLL/test/cuda_rules.toml says why, and holds both to them.
+"""
 
 import re
 from dataclasses import dataclass
@@ -41,7 +44,7 @@ class CudaInProject:
         return "jll" if self.is_present and not self.obstacle else None
 
     def fits(self, variant: Variant | None) -> bool:
-        """Tell whether a variant can use the toolkit's libraries, by the rule of cuda_jlls.jl."""
+        """Tell whether a variant can use the toolkit's libraries."""
         toolkit = self.toolkit and self.toolkit.cuda
         if not (variant and variant.cuda and toolkit):
             return True

@@ -132,11 +132,14 @@ end
 
 toolkit_remedy(build::Build) = "Run CUDA.set_runtime_version!(v\"$(build.cuda.major).$(build.cuda.minor)\") and restart Julia"
 
+"test/cuda_rules.toml says why `torchart install` has this rule and cudnn_misfit's too."
+toolkit_fits(toolkit::VersionNumber, cuda::VersionNumber) = toolkit.major == cuda.major && toolkit >= cuda
+
 "Why a build cannot be used with what CUDA.jl's JLLs have chosen. Empty if it can."
 function misfit(build::Build)
     build.cuda === nothing && return ""
     toolkit = chosen_toolkit()
-    if toolkit !== nothing && !(toolkit.major == build.cuda.major && toolkit >= build.cuda)
+    if toolkit !== nothing && !toolkit_fits(toolkit, build.cuda)
         return "CUDA_Runtime_jll has chosen CUDA $(toolkit.major).$(toolkit.minor), whose libraries do not fit the " *
                "$(build.variant) build. $(toolkit_remedy(build)), or take a build for that CUDA or an earlier $(toolkit.major).x"
     end

@@ -1,6 +1,7 @@
 using Test
 using Base.BinaryPlatforms: HostPlatform
 using TorchJLL: TorchJLL, Build, BuildList, Driver, can_run, ranked_builds, stem_of
+using TorchJLL: cudnn_misfit, toolkit_fits
 
 function build(variant, cuda, architectures...; glibc = v"2.28")
     codes = String[architectures...]
@@ -51,6 +52,20 @@ end
         driver = Driver(VersionNumber(case["driver"]), case["gpus"])
         ranked, _ = ranked_builds(builds, nothing, () -> nothing, () -> driver)
         @test [each.variant for each in ranked] == case["best"]
+    end
+end
+
+@testset "which of CUDA.jl's libraries fit, as for `torchart install`" begin
+    table = Base.parsed_toml(joinpath(@__DIR__, "cuda_rules.toml"))
+    versions(case, names...) = (VersionNumber(case[name]) for name in names)
+    for case in table["toolkits"]
+        @test toolkit_fits(versions(case, "toolkit", "build")...) == case["fits"]
+    end
+    for case in table["cudnn_versions"]
+        @test isempty(cudnn_misfit(versions(case, "present", "needed")..., Int[])) == case["fits"]
+    end
+    for case in table["cudnn_gpus"]
+        @test isempty(cudnn_misfit(v"9.11", v"9.11", Vector{Int}(case["gpus"]))) == case["fits"]
     end
 end
 

@@ -19,12 +19,14 @@ from torchart.core.errors import ToolchainError
 from torchart.core.files import files_below
 from torchart.core.gpu import Architectures
 from torchart.core.variant import Variant
+from torchart.installing.beside_cuda import CudaInProject, _old_gpu
 from torchart.installing.gpu_trial import try_device
 from torchart.installing.install import _plans, add_results
 from torchart.installing.julia_project import JuliaProject
 from torchart.installing.variant_choice import describe_download, variants_for_this_machine
 from torchart.julia_packages.jll import apply_plan, jll_uuid
 from torchart.libraries.nvidia.driver import Driver
+from torchart.libraries.nvidia.jlls import admits
 from torchart.libtorch.request import Request
 
 USE = REPOSITORY / "tests/julia/use_jll.jl"
@@ -225,6 +227,21 @@ def test_the_ranking_is_the_jlls():
     for case in table["cases"]:
         driver = Driver(tuple(map(int, case["driver"].split("."))), tuple(case["gpus"]))
         assert [*map(str, driver.ranked(builds))] == case["best"]
+
+
+@pytest.mark.quick
+def test_the_rules_for_toolkits_and_cudnn_are_the_jlls(context, monkeypatch):
+    path = REPOSITORY / "julia/TorchJLL/test/cuda_rules.toml"
+    table = tomlkit.parse(path.read_text()).unwrap()
+    for case in table["toolkits"]:
+        toolkit, build = (Variant.parse(case[name]) for name in ("toolkit", "build"))
+        assert CudaInProject(True, toolkit).fits(build) == case["fits"], case
+    for case in table["cudnn_versions"]:
+        assert admits(case["needed"], case["present"]) == case["fits"], case
+    for case in table["cudnn_gpus"]:
+        driver = Driver((13, 0), tuple(case["gpus"]))
+        monkeypatch.setattr("torchart.installing.beside_cuda.find_driver", lambda _, d=driver: d)
+        assert (_old_gpu(context) is None) == case["fits"], case
 
 
 @pytest.mark.quick
