@@ -56,10 +56,6 @@ int torchart_value_bool(ivalue* result, int value) {
   return guarded(__func__, [&] { give(result, value != 0); });
 }
 
-int torchart_value_string(ivalue* result, const char* value) {
-  return guarded(__func__, [&] { give(result, std::string(require(value, "value"))); });
-}
-
 int torchart_value_text(ivalue* result, const char* items, int count) {
   return guarded(__func__, [&] {
     const auto bytes = array_of(items, count, "items");
@@ -92,12 +88,6 @@ int torchart_value_kind(int* result, ivalue self) {
 
 int torchart_value_to_bool(int* result, ivalue self) {
   return guarded(__func__, [&] { output(result) = holding(self, &IValue::isBool, "a bool").toBool(); });
-}
-
-int torchart_value_to_string(char** result, ivalue self) {
-  return guarded(__func__, [&] {
-    give_string(result, holding(self, &IValue::isString, "a string").toStringRef());
-  });
 }
 
 int torchart_value_text_data(void** result, ivalue self) {

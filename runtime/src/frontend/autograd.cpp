@@ -8,15 +8,6 @@ int at_no_grad(int enabled) {
   return guarded(__func__, [&] { at::GradMode::set_enabled(enabled != 0); });
 }
 
-int torchart_suspend_gradients(int suspended) {
-  static thread_local bool is_suspended = false, mode_before = true;
-  if (is_suspended == (suspended != 0)) return kSuccess;
-  is_suspended = suspended != 0;
-  if (is_suspended) mode_before = at::GradMode::is_enabled();
-  at::GradMode::set_enabled(mode_before && !is_suspended);
-  return kSuccess;
-}
-
 int torchart_tensor_set_grad(tensor self, tensor gradient) {
   return guarded(__func__, [&] {
     const at::Tensor& value = value_of(self, "self");

@@ -2,7 +2,6 @@
 #include <torch/cuda.h>
 
 #include <sstream>
-#include <unordered_set>
 
 #include "archives.h"
 #include "files.h"
@@ -121,19 +120,6 @@ int torchart_module_train(module self, int training) {
 
 int torchart_module_to(module self, const char* device) {
   return guarded(__func__, [&] { value_of(self, "self").to(device_named(device, "device")); });
-}
-
-int torchart_module_parameters(ivalue* result, module self) {
-  return guarded(__func__, [&] {
-    std::vector<IValue> items;
-    std::unordered_set<const void*> seen;
-    for (const auto& parameter : value_of(self, "self").named_parameters()) {
-      // As in Python, a tied one comes once, so that an optimizer steps it once.
-      const bool is_new = seen.insert(parameter.value.unsafeGetTensorImpl()).second;
-      if (is_new) items.insert(items.end(), {parameter.name, parameter.value});
-    }
-    give(result, dict_of(items));
-  });
 }
 
 int torchart_module_save(module self, const char* path) {

@@ -35,7 +35,6 @@ common:
   at_manual_seed(int64_t seed): Seeds every device's random generator.
 
   at_no_grad(int enabled): Sets this thread's gradient mode to the flag, despite its name.
-  torchart_suspend_gradients(int suspended): Turns this thread's gradient mode off, or back to what it was before.
   at_backward(tensor self, int keep_graph, int create_graph): Accumulates the gradients of a one-element tensor.
   torchart_tensor_set_grad(tensor self, tensor gradient): Replaces the gradient that has been accumulated. Null leaves none.
   at_run_backward(const tensor *roots, int root_count, const tensor *inputs, int input_count, tensor *results, int keep_graph, int create_graph): One gradient per input, undefined for an unused one. Each root is seeded with ones.
@@ -87,12 +86,10 @@ common:
   torchart_archive_read(ivalue *result, const char *path): A dict of a zip's members by name, as tensors of bytes. It fails if a checksum is wrong.
   torchart_archive_unpack(ivalue *result, const char *title, tensor bytes): The same for a zip in memory, which errors call by the title.
   torchart_archive_write(const char *path, const tensor *members, const char *const *names, int count): Writes the tensors' row-major bytes as a zip of PyTorch's kind. If that fails, an earlier file stays whole.
-  torchart_load_weights(ivalue *result, const char *path): Reads onto the CPU what Python's torch.save wrote, such as a state_dict.
   torchart_module_load(module *result, const char *path, const char *device): Loads a TorchScript module onto a device or, given null, where it was saved from if that is here.
   torchart_module_call(ivalue *result, module self, const char *method, const ivalue *inputs, int count, ivalue keywords): Calls a method. keywords is a dict or null. Containers take on the types that the method declares.
   torchart_module_train(module self, int training): Switches between training and evaluation.
   torchart_module_to(module self, const char *device): Moves the parameters and buffers to a device.
-  torchart_module_parameters(ivalue *result, module self): A dict of the module's own parameters, by name.
   torchart_module_tensors(ivalue *result, module self, int of_buffers): A dict of its parameters or its buffers, in which a tied one has each of its names.
   torchart_module_class(char **result, module self): The full name of its class. Free it with torchart_free.
   torchart_module_members(ivalue *result, module self): A dict that says of each name whether it is a "method", a "module" or a "value".
@@ -126,14 +123,12 @@ common:
   ati_free(ivalue self): Frees a handle.
   torchart_value_none(ivalue *result): None.
   torchart_value_bool(ivalue *result, int value): Wraps a boolean.
-  torchart_value_string(ivalue *result, const char *value): Wraps a string.
   torchart_value_text(ivalue *result, const char *items, int count): Wraps a string that may hold null bytes.
   torchart_value_complex(ivalue *result, double real, double imaginary): Wraps a complex number.
   torchart_value_list(ivalue *result, const ivalue *items, int count): Makes a list.
   torchart_value_dict(ivalue *result, const ivalue *items, int pair_count): Makes a dict of items that alternate key and value.
   torchart_value_kind(int *result, ivalue self): What the value holds, as none 0, tensor 1, double 2, int 3, bool 4, tuple 5, string 6, list 7 or dict 8.
   torchart_value_to_bool(int *result, ivalue self): Unwraps a boolean.
-  torchart_value_to_string(char **result, ivalue self): Unwraps a string. Free it with torchart_free.
   torchart_value_text_data(void **result, ivalue self): The address of a string's bytes, which live as long as the handle.
   torchart_value_text_size(int64_t *result, ivalue self): The number of a string's bytes.
   torchart_value_items(ivalue *result, ivalue self): A tuple of a list's items, or of a dict's keys and values in turn.

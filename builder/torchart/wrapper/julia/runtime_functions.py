@@ -9,7 +9,7 @@ from torchart.wrapper.kinds import HANDLES, CParameter
 _KINDS = {name: name for name in (*HANDLES, "double", "char")}
 _KINDS |= {"int": "int32", "int64_t": "int", "char *": "string", "void *": "pointer"}
 # They only read or make something, so one that ran out of memory can be called again.
-_REPEATABLE = re.compile(r"\w+_(of_data|vec|copy_data|load|load_multi|weights|copy|(un)?pickle)")
+_REPEATABLE = re.compile(r"\w+_(of_data|vec|copy_data|load|load_multi|copy|(un)?pickle)")
 
 
 def runtime_signature(function: RuntimeFunction) -> JuliaSignature:
