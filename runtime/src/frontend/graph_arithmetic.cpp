@@ -1,6 +1,7 @@
-// Python's operators on numbers, with which a graph works out its sizes.
+// Python's operators on numbers, with which graphs and formulas work out sizes.
 #include <cmath>
 
+#include "formulas.h"
 #include "graphs.h"
 
 using namespace torchart;
@@ -75,13 +76,15 @@ IValue bits(Numbers x) {
 
 IValue truncated(Numbers x) { return whole_of(x[0]); }
 
-struct Arithmetic {
-  const char* target;
-  size_t argument_count;
-  IValue (*compute)(Numbers);
-};
+IValue rounded(Numbers x, double (*round)(double)) {
+  return x[0].isDouble() ? whole_of(round(x[0].toDouble())) : whole_of(x[0]);
+}
 
-const Arithmetic* arithmetic_named(const std::string& target) {
+IValue negated(const IValue& number) { return difference_of({0, number}); }
+
+}  // namespace
+
+const Arithmetic* torchart::arithmetic_named(const std::string& target) {
   static const Arithmetic kArithmetic[] = {
       {"_operator.add", 2, sum_of},
       {"_operator.sub", 2, difference_of},
@@ -90,8 +93,9 @@ const Arithmetic* arithmetic_named(const std::string& target) {
       {"_operator.floordiv", 2, floored_quotient_of},
       {"_operator.mod", 2, remainder_of},
       {"_operator.pow", 2, power_of},
-      {"_operator.neg", 1, [](Numbers x) { return difference_of({0, x[0]}); }},
+      {"_operator.neg", 1, [](Numbers x) { return negated(x[0]); }},
       {"_operator.pos", 1, [](Numbers x) { return x[0]; }},
+      {"_operator.abs", 1, [](Numbers x) { return is_less(x[0], 0) ? negated(x[0]) : x[0]; }},
       {"_operator.eq", 2, [](Numbers x) -> IValue { return are_equal(x); }},
       {"_operator.ne", 2, [](Numbers x) -> IValue { return !are_equal(x); }},
       {"_operator.lt", 2, [](Numbers x) -> IValue { return is_less(x[0], x[1]); }},
@@ -103,6 +107,11 @@ const Arithmetic* arithmetic_named(const std::string& target) {
       {"_operator.lshift", 2, [](Numbers x) { return product_of({x[0], power_of({2, x[1]})}); }},
       {"_operator.rshift", 2,
        [](Numbers x) { return floored_quotient_of({x[0], power_of({2, x[1]})}); }},
+      {"math.floor", 1, [](Numbers x) { return rounded(x, std::floor); }},
+      {"math.ceil", 1, [](Numbers x) { return rounded(x, std::ceil); }},
+      {"builtins.round", 1, [](Numbers x) { return rounded(x, std::nearbyint); }},
+      {"sympy.CeilDiv", 2,
+       [](Numbers x) { return negated(floored_quotient_of({negated(x[0]), x[1]})); }},
       {"math.trunc", 1, truncated},
       {"torch.sym_int", 1, truncated},
       {"torch.sym_float", 1, [](Numbers x) -> IValue { return real_of(x[0]); }},
@@ -117,8 +126,6 @@ const Arithmetic* arithmetic_named(const std::string& target) {
   }
   return nullptr;
 }
-
-}  // namespace
 
 bool torchart::is_true(const IValue& value) {
   return value.isTensor() ? value.toTensor().is_nonzero() : real_of(value) != 0;

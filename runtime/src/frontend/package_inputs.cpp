@@ -2,18 +2,17 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <map>
 #include <numeric>
 
 #include "adapters.h"
 #include "archives.h"
+#include "formulas.h"
 
 using namespace torchart;
 
 namespace {
 
 using Texts = std::vector<std::string>;
-using KnownSizes = std::map<std::string, int64_t>;
 constexpr int64_t kAny = PackageInput::kAny;
 constexpr size_t kNowhere = std::string::npos;
 
@@ -42,20 +41,13 @@ int64_t number_or_any(const std::string& text) {
                                                                                       : number;
 }
 
-// Of a sum of products, as sizes nearly always are. Any other has no known value.
-int64_t value_of_formula(const std::string& formula, const KnownSizes& known) {
-  int64_t sum = 0;
-  for (const std::string& term : split_at(formula, " + ")) {
-    int64_t product = 1;
-    for (const std::string& factor : split_at(term, "*")) {
-      const auto found = known.find(factor);
-      const int64_t value = found == known.end() ? number_or_any(factor) : found->second;
-      if (value == kAny) return kAny;
-      product *= value;
-    }
-    sum += product;
+// None for C++ that is no formula as well, such as a cast.
+c10::IValue size_from(const std::string& formula, const KnownSizes& known) {
+  try {
+    return formula.empty() ? c10::IValue() : value_of_formula(formula, known);
+  } catch (const std::runtime_error&) {
+    return {};
   }
-  return sum;
 }
 
 PackageInput::Axis& axis_in(PackageInput& input, const std::string& message) {
@@ -139,9 +131,10 @@ bool fits(const PackageInput& input, const at::Tensor& value, const KnownSizes& 
   if (input.dtype != c10::toString(value.scalar_type())) return false;
   if (input.axes.size() != value.sizes().size() || value.layout() != at::kStrided) return false;
   for (size_t i = 0; i < input.axes.size(); ++i) {
-    const int64_t size = value.sizes()[i], wanted = value_of_formula(input.axes[i].formula, known);
+    const int64_t size = value.sizes()[i];
+    const c10::IValue wanted = size_from(input.axes[i].formula, known);
     if (size < input.axes[i].least || size > input.axes[i].most) return false;
-    if (wanted != kAny && size != wanted) return false;
+    if (wanted.isInt() && size != wanted.toInt()) return false;
   }
   return true;
 }
@@ -199,7 +192,7 @@ std::vector<at::Tensor> PackageInputs::fitted(const std::vector<at::Tensor>& giv
       known[c10::str(inputs_[i].variable, "_size[", axis, "]")] = given[i].size(axis);
     }
   }
-  for (const auto& symbol : symbols_) known[symbol.first] = value_of_formula(symbol.second, known);
+  for (const auto& symbol : symbols_) known[symbol.first] = size_from(symbol.second, known);
   for (size_t i = 0; i < count(); ++i) {
     const at::Tensor& value = given[i];
     if (!fits(inputs_[i], value, known)) {

@@ -253,10 +253,10 @@ function Base.show(io::IO, ::MIME"text/plain", model::ExportedModel)
         text = rule isa _FixedInput ?
             "always $(repr(rule.value))" :
             rule isa _IntegerInput ?
-                "the integer $(_formula_text(rule.formula))" :
+                "the integer $(rule.formula)" :
                 "$(_placed_type(rule.type, _placement(model))) of size $(_sizes_text(rule))"
         print(io, "\n  $title: $text")
-        rule isa _TensorInput && foreach(size -> _symbols_in!(symbols, size), rule.sizes)
+        rule isa _TensorInput && foreach(size -> union!(symbols, _names_in(size)), rule.sizes)
     end
     for symbol in symbols
         limits = _range_text(symbol, get(program.rules.ranges, symbol, 0:typemax(Int)))

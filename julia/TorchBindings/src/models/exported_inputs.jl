@@ -15,19 +15,35 @@ struct _FixedInput
     value::Any
 end
 
+"An input, or its size, stride or offset."
+struct _Measure
+    input::Int
+    what::Symbol
+    axis::Int
+end
+
+"`text` is as a Julia program would write it, and `measures` are what the formula's names stand for."
+struct _Condition
+    text::String
+    formula::_Formula
+    measures::Dict{String, _Measure}
+end
+
 struct _InputRules
     titles::Vector{String}
     inputs::Vector{Any}
     ranges::Dict{Symbol, UnitRange{Int}}
-    conditions::Vector{Pair{String, Any}}
+    conditions::Vector{_Condition}
 end
 
 "A union of the schema, as the name of its case and its value."
 _case(union) = only(union::_Object)::Pair{String, Any}
 
-_size_formula(size) = haskey(size::_Object, "as_int") ?
-    size["as_int"]::Int :
-    _formula(size["as_expr"]["expr_str"]::String)
+function _size_formula(size)
+    haskey(size::_Object, "as_int") && return size["as_int"]::Int
+    formula = _Formula(size["as_expr"]["expr_str"]::String)
+    return formula.names == [Symbol(formula.text)] ? formula.names[1] : formula
+end
 
 function _device_name(device)
     return get(device::_Object, "index", nothing) === nothing ?
@@ -125,9 +141,8 @@ end
 
 const _SOURCE = r"\bL((?:\['[^']*'\]|\[\d+\]|\.\w++(?!\())+)(?:\.(size|stride|storage_offset)\(\)(?:\[(\d+)\])?)?"
 
-"Its text as a Julia program would write it, and its formula."
-function _condition(text::String, paths::_Object, titles::Vector{String})
-    named, code, shown = _Object(), text, text
+function _Condition(text::String, paths::_Object, titles::Vector{String})
+    named, code, shown = Dict{String, _Measure}(), text, text
     while (source = match(_SOURCE, code)) !== nothing
         path = replace(
             source[1],
@@ -147,7 +162,9 @@ function _condition(text::String, paths::_Object, titles::Vector{String})
         code, shown = replace(code, source.match => name; count = 1),
             replace(shown, source.match => title; count = 1)
     end
-    return Pair{String, Any}(shown, _formula(code, named))
+    formula = _Formula(code)
+    all(name -> haskey(named, String(name)), formula.names) || _unreadable(text)
+    return _Condition(shown, formula, named)
 end
 
 function _InputRules(program::_Object, arguments::Vector{Any}, form::_CallForm)
@@ -155,11 +172,11 @@ function _InputRules(program::_Object, arguments::Vector{Any}, form::_CallForm)
         String[leaf.title for leaf in _input_leaves(form)]
     length(titles) == length(arguments) ||
         _damaged("its graph and its signature differ in their inputs")
-    conditions, paths = Pair{String, Any}[], _input_paths(form)
+    conditions, paths = _Condition[], _input_paths(form)
     for text in get(program, "guards_code", Any[])::Vector{Any}
         sizeof(text::String) <= 10 * _LONGEST_FORMULA ||
             throw(_BadFile("has a condition that is too long to read."))
-        push!(conditions, _condition(text, paths, titles))
+        push!(conditions, _Condition(text, paths, titles))
     end
     inputs = Any[_input_rule(argument::_Object, graph) for argument in arguments]
     return _InputRules(titles, inputs, _ranges(program["range_constraints"]::_Object), conditions)
@@ -172,22 +189,20 @@ function _range_text(symbol::Symbol, range::UnitRange{Int})
     return isempty(limits) ? "" : "$symbol is $(join(limits, " and "))"
 end
 
-_sizes_text(input::_TensorInput) = "(" *
-    join(String[_formula_text(size) for size in input.sizes], ", ") *
-    ")"
+_sizes_text(input::_TensorInput) = "($(join(input.sizes, ", ")))"
 
 "Whether a formula can have this value. If it has one size that is not yet known, that is solved for."
 function _agrees!(sizes::Dict{Symbol, Int}, formula, value::Int, rules::_InputRules)
     formula isa Int && return formula == value
-    result = _worked_out(formula, sizes, rules.inputs)
-    result === missing || return result == value
-    unknown = Symbol[symbol for symbol in _symbols_in!(Symbol[], formula) if !haskey(sizes, symbol)]
+    result = _worked_out(formula, sizes)
+    result === nothing || return result == value
+    unknown = Symbol[symbol for symbol in _names_in(formula) if !haskey(sizes, symbol)]
     length(unknown) == 1 || return true
     symbol = unknown[1]
     sizes[symbol] = 0
-    start = _worked_out(formula, sizes, rules.inputs)
+    start = _worked_out(formula, sizes)
     sizes[symbol] = 1
-    step = _worked_out(formula, sizes, rules.inputs) - start
+    step = _worked_out(formula, sizes) - start
     # Export lets a size that is derived from another be only a multiple of it, plus a constant.
     start isa Int && step isa Int && step > 0 || return (delete!(sizes, symbol); true)
     solution, rest = fldmod(value - start, step)
@@ -206,7 +221,7 @@ end
     rules::_InputRules,
 )
     facts = String[]
-    for symbol in _symbols_in!(Symbol[], formula)
+    for symbol in _names_in(formula)
         push!(
             facts,
             haskey(sizes, symbol) ?
@@ -215,7 +230,7 @@ end
         )
     end
     given = value isa Tensor ? "has the size $(size(value))" : "is $value"
-    wanted = rule isa _TensorInput ? _sizes_text(rule) : _formula_text(formula)
+    wanted = rule isa _TensorInput ? _sizes_text(rule) : string(formula)
     clause = join(filter(!isempty, facts), " and ")
     remedy = formula isa Int ? " To let a size vary, export with dynamic_shapes." : ""
     throw(ArgumentError(
@@ -241,16 +256,27 @@ function _check_sizes(rules::_InputRules, values::Vector{Any})
     end
 end
 
+function _measured(measure::_Measure, input)
+    input isa Tensor || return input
+    measure.what === :size && return _sizes(input)[measure.axis]
+    return measure.what === :stride ? strides(input)[measure.axis] : _facts(input).offset
+end
+
 function _check_conditions(rules::_InputRules, values::Vector{Any})
-    for (text, formula) in rules.conditions
+    for condition in rules.conditions
+        known = _Object()
+        for (name, measure) in condition.measures
+            known[name] = _measured(measure, values[measure.input])
+        end
         holds = try
-            _worked_out(formula, Dict{Symbol, Int}(), values)
+            _formula_value(condition.formula, known)
         catch failure
-            failure isa DivideError ? false : rethrow()
+            # It has divided by zero.
+            failure isa TorchError ? false : rethrow()
         end
         holds === true ||
             throw(ArgumentError(
-                "the model was exported for inputs with $text, which does not hold for these",
+                "the model was exported for inputs with $(condition.text), which does not hold for these",
             ))
     end
 end
