@@ -24,7 +24,7 @@ function _sum_or_difference(@nospecialize(f), @nospecialize(a), @nospecialize(b)
     if _is_number(a) == _is_number(b)
         _sizes(a) == _sizes(b) || promote_shape(size(a), size(b))
     else
-        _deprecated("`t $f number`", "`t .$f number`")
+        _refuse_form("`t $f number`", "`t .$f number`")
     end
     return _each(f, a, b)
 end
@@ -34,6 +34,8 @@ function _factor(@nospecialize(operand), @nospecialize(type::Type), like::Tensor
 end
 
 function _matrix_product(@nospecialize(a), @nospecialize(b))
+    max(ndims(a), ndims(b)) > 2 &&
+        _refuse_form("`a * b` with more than two dimensions", "`aten_matmul(a, b)`")
     ndims(a) == 1 && _is_row(b) && return _each(*, a, b)
     like = _first_tensor((a, b))
     sample = one(eltype(a)) * one(eltype(b))
@@ -41,11 +43,9 @@ function _matrix_product(@nospecialize(a), @nospecialize(b))
     is_usual = type <: _Computable && !(sample isa Bool && isempty(a))
     is_usual || return _in_julia(*, a, b)
     left, right = _factor(a, type, like), _factor(b, type, like)
-    max(ndims(a), ndims(b)) > 2 &&
-        _deprecated("`a * b` with more than two dimensions", "aten_matmul(a, b)")
     # A vector is a column.
     ndims(a) == 1 && ndims(b) == 2 && (left = aten_unsqueeze(left, 1))
-    size(left, ndims(left)) == size(right, max(1, ndims(right) - 1)) ||
+    size(left, ndims(left)) == size(right, 1) ||
         throw(DimensionMismatch("the sizes $(size(a)) and $(size(b)) have no product"))
     result = aten_matmul(left, right)
     return _is_row(a) && ndims(b) == 1 ? aten_view(result, Int[]) : _like_row(result, a)

@@ -59,11 +59,6 @@ function _checked(result::Tensor, @nospecialize(f), @nospecialize(operands...))
     return _is_tracked(result) ? result : _cast(julias, type)
 end
 
-const _IS_STRICT = Ref(false)
-
-function _deprecated(old::String, new::String)
-    message = "$old is an error for an Array, and is kept only for older programs. Write $new."
-    (_IS_STRICT[] || Base.JLOptions().depwarn == 2) && throw(ArgumentError(message))
-    @warn message maxlog = 1 _id = Symbol(old)
-    return nothing
-end
+_refuse_form(given::String, wanted::String) = throw(ArgumentError(
+    "$given is an error, as it is for an Array. Write $wanted.",
+))

@@ -169,7 +169,7 @@ function Base.setindex!(tensor::Tensor, @nospecialize(values), @nospecialize(giv
     resolved, indexes = _resolve(tensor, given)
     is_single = all(index -> index isa Int, indexes)
     if values isa Number || (values isa Tensor && ndims(values) == 0)
-        is_single || _deprecated("`t[indexes...] = number`", "`t[indexes...] .= number`")
+        is_single || _refuse_form("`t[indexes...] = number`", "`t[indexes...] .= number`")
     else
         setindex!(_outline(resolved), _outline(values), indexes...)
     end

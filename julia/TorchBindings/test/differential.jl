@@ -268,7 +268,6 @@ let count = parse(Int, get(ENV, "TORCHART_CASES", string(2 * length(EXPRESSIONS)
     first_seed = parse(Int, get(ENV, "TORCHART_SEED", "1"))
     verdicts, faults = Dict(:agrees => 0, :both_throw => 0, :refused => 0, :differs => 0), String[]
     on_meta = 0
-    T._IS_STRICT[] = true
     for seed in range(first_seed; length = count)
         case = draw_case(seed, "cpu")
         verdict, got, wanted = judge(case)
@@ -283,7 +282,6 @@ let count = parse(Int, get(ENV, "TORCHART_CASES", string(2 * length(EXPRESSIONS)
         is_fault = verdict === :differs || verdict === :refused && !needs_values(got)
         is_fault && push!(faults, "on meta, " * describe(case, got, wanted))
     end
-    T._IS_STRICT[] = false
     foreach(println, faults)
     println("$count cases: $verdicts, and $on_meta agree on meta")
     @test length(faults) == 0

@@ -57,13 +57,12 @@ end
     @test grad(weight) == 4M
 end
 
-@testset "older programs still run" begin
-    t = Tensor(M)
-    if Base.JLOptions().depwarn != 2
-        @test (@test_logs (:warn, r"t \.\+ number") t + 1) == M .+ 1
-        @test_logs (:warn, r"\.= number") t[1, :] = 0
-        @test t == [0 0 0; 4 5 6]
-    end
+@testset "what is an error for an Array says what to write" begin
+    t, cube = Tensor(M), aten_ones([2, 2, 2])
+    @test occursin("`t .+ number`", message(() -> t + 1))
+    @test occursin("`t .- number`", message(() -> 1 - t))
+    @test occursin(".= number`", message(() -> t[1, :] = 0)) && t == M
+    @test occursin("`aten_matmul(a, b)`", message(() -> cube * cube))
 end
 
 @testset "every dtype has a name" begin
