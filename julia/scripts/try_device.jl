@@ -43,4 +43,7 @@ faults = map(fault_of, devices)
 any(isnothing, faults) || error(first(faults))
 foreach(fault -> fault === nothing || println("fault ", first(split(fault, '\n'))), faults)
 agreeing = join(devices[isnothing.(faults)], ", ")
-println("on $agreeing, these agree with the CPU: ", join((each["name"] for each in TASK["checks"]), ", "))
+println(
+    "on $agreeing, these agree with the CPU: ",
+    join((each["name"] for each in TASK["checks"]), ", "),
+)

@@ -59,6 +59,14 @@ class Habits(nn.Module):
         return x.to(torch.device("cuda:0"))
 
 
+class Changing(nn.Module):
+    def forward(self, x: Tensor, other: Tensor):
+        return x.add_(1)[1:], other * 2
+
+
+torch.jit.script(Changing()).save("changing.pt")
+torch.export.save(torch.export.export(Changing(), (torch.ones(6), torch.ones(6))), "changing.pt2")
+
 net, x, y = Net().eval(), torch.randn(6, 4), torch.randn(6, 2)
 torch.jit.script(net).save("net.pt")
 torch.save(net.state_dict(), "weights.pt")

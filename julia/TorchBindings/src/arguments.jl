@@ -32,7 +32,6 @@ const _ZERO_AND_ONE = Scalar[]
 
 _handle(::Type, ::Nothing) = C_NULL
 _handle(::Type{T}, handle::T) where {T <: Handle} = handle
-_handle(::Type{Tensor}, tensor::Tensor) = tensor.mirror === nothing ? tensor : _refreshed(tensor)
 _handle(::Type{Scalar}, number::Number) = Scalar(number)
 _handle(::Type{Scalar}, n::Int) = 0 <= n < length(_ZERO_AND_ONE) ? _ZERO_AND_ONE[n + 1] : Scalar(n)
 

@@ -90,8 +90,6 @@ An array of the same shape that shares a CPU tensor's memory, and keeps that ali
 no longer be made larger. Autograd does not see what is written through the array.
 """
 function asarray(tensor::Tensor)
-    tensor.mirror === nothing ||
-        throw(ArgumentError("this tensor stands for elements of another that do not lie evenly in memory; use asarray on that, or on a copy"))
     return _view_of(tensor, true)
 end
 

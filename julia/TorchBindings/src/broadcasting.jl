@@ -51,7 +51,7 @@ end
 
 "A value as an operand of a step."
 function _aligned(@nospecialize(value), sizes::Vector{Int}, like::Tensor)
-    value isa Tensor && return _padded(value, length(sizes))
+    value isa Tensor && return _padded(_gathered(value), length(sizes))
     value isa Ref && return value[] isa Number ? value[] : value
     value isa Tuple && (value = collect(value))
     value isa AbstractArray || return value isa Number ? value : Ref(value)

@@ -126,10 +126,11 @@ function to!(tensor::Tensor, wanted::Union{AbstractString, Symbol, Type})
     moved = wanted isa Type ?
         _converted(tensor, wanted) :
         aten_to_dtype_layout(tensor; device = wanted)
-    _facts(moved).storage == _facts(tensor).storage && return tensor
+    eltype(moved) === eltype(tensor) && device(moved) == device(tensor) && return tensor
+    _may_overlap(moved, tensor) && (moved = _fresh(moved))
     if aten_is_leaf(tensor) && at_requires_grad(tensor) != 0
         moved = aten_requires_grad_(aten_detach(moved))
     end
-    tensor.pointer, moved.pointer, tensor.mirror = moved.pointer, tensor.pointer, nothing
+    _exchange!(tensor, moved)
     return tensor
 end

@@ -14,7 +14,6 @@ struct _Facts
     version::Int64
     is_readable::Int64
     is_meta::Int64
-    is_pinned::Int64
 end
 
 # It only reads fields, so it needs nothing of the call path.
@@ -22,7 +21,26 @@ function _facts(tensor::Tensor)
     facts, address = Ref{_Facts}(), @_entry_point(torchart_host_describe)
     status = GC.@preserve tensor ccall(address, Cint, (Ref{_Facts}, _Pointer), facts, _raw(tensor))
     status == 0 || throw(_take_failure())
-    return facts[]
+    return _is_scattered(tensor) ? Base.invokelatest(_framed, facts[], tensor)::_Facts : facts[]
+end
+
+"A scattered view has its frame's size, and its source's type and memory."
+function _framed(frame::_Facts, view::Tensor)
+    source = _facts(_source_of(view))
+    return _Facts(
+        frame.rank,
+        frame.sizes,
+        frame.strides,
+        source.dtype,
+        source.element_size,
+        source.storage,
+        source.storage_start,
+        source.storage_bytes,
+        frame.offset,
+        source.version,
+        false,
+        source.is_meta,
+    )
 end
 
 function _sizes(tensor::Tensor)
@@ -30,14 +48,14 @@ function _sizes(tensor::Tensor)
     return GC.@preserve tensor Int[unsafe_load(facts.sizes, axis) for axis in 1:facts.rank]
 end
 
+_strides(tensor::Tensor) = Int[aten_stride_int(tensor, axis - 1) for axis in 1:ndims(tensor)]
+
 Base.ndims(tensor::Tensor) = Int(_facts(tensor).rank)
 Base.size(tensor::Tensor) = (_sizes(tensor)...,)
 Base.length(tensor::Tensor) = prod(_sizes(tensor))
 Base.isempty(tensor::Tensor) = 0 in _sizes(tensor)
 Base.sizeof(tensor::Tensor) = length(tensor) * Int(_facts(tensor).element_size)
-Base.strides(tensor::Tensor) = (
-    Int[aten_stride_int(tensor, axis - 1) for axis in 1:ndims(tensor)]...,
-)
+Base.strides(tensor::Tensor) = (_strides(tensor)...,)
 
 function Base.size(tensor::Tensor, axis::Integer)
     axis >= 1 || throw(ArgumentError("dimensions count from 1, so there is no dimension $axis"))
@@ -67,6 +85,28 @@ _has_values(tensor::Tensor) = _facts(tensor).is_meta == 0
 "Whether what is computed from this would need a gradient."
 _is_tracked(tensor::Tensor) = at_requires_grad(tensor) != 0 && !_is_without_gradients()
 _is_tracked(@nospecialize(other)) = false
+
+function _refuse_gradient(what::String, @nospecialize(operands))
+    any(_is_tracked, operands) || return nothing
+    message = "$what cannot keep the gradient of a tensor. Write it with dotted operators or " *
+        "aten_* functions, or call it inside no_grad."
+    throw(ArgumentError(message))
+end
+
+"It is the same for tensors that are the same elements of the same memory."
+function _identity_of(tensor::Tensor)
+    facts = _facts(tensor)
+    key = Int[Int(facts.storage), facts.dtype, facts.offset]
+    (facts.storage == C_NULL || _is_scattered(tensor)) && return push!(key, Int(tensor.pointer))
+    for axis in 1:facts.rank
+        GC.@preserve tensor push!(
+            key,
+            unsafe_load(facts.sizes, axis),
+            unsafe_load(facts.strides, axis),
+        )
+    end
+    return key
+end
 
 function _may_overlap(a::Tensor, b::Tensor)
     x, y = _facts(a), _facts(b)

@@ -35,6 +35,7 @@ struct _Body
     kept::Vector{Symbol}
     c_arguments::Vector{Any}
     results::Vector{Any}
+    afterwards::Vector{Any}
 end
 
 function _variable!(body::_Body, statements::Vector{Any}, @nospecialize(code))
@@ -81,13 +82,28 @@ function _add_result!(body::_Body, slot::_Slot)
     end
 end
 
+"The variable that has what C gets for a tensor or a list of them. lending.jl has the traits."
+function _add_tensor!(body::_Body, given::Symbol, traits, is_first::Bool)
+    "keeps" in traits && return _variable!(body, body.conversions, :(_kept($given)))
+    if is_first && "of_shape" in traits
+        push!(body.afterwards, :(_after(_share_scatter, $given, result)))
+        return given
+    elseif is_first && "of_elements" in traits
+        push!(body.afterwards, :(_after(_share_frame, $given, result)))
+        return _variable!(body, body.conversions, :(_elements_of($given)))
+    end
+    lent = _variable!(body, body.conversions, :(_lent($given, $(!("repeatable" in traits)))))
+    push!(body.afterwards, :(_settle($lent, result)))
+    return lent
+end
+
 function _code_for(slot::_Slot, matched::Dict{Symbol, _Given})
     haskey(matched, slot.name) && return matched[slot.name].code
     return slot.default === nothing ? nothing : _default_value(slot.default)
 end
 
 function _call_code(signature::_Signature, matched::Dict{Symbol, _Given})
-    body, lists, tensors = _Body([], [], [], [], []), Symbol[], Symbol[]
+    body, lists = _Body([], [], [], [], [], []), Symbol[]
     for slot in signature.slots
         if slot.kind == "twin"
             twin = haskey(_ROW_NUMBERS, Symbol(:_, slot.detail)) ? "_$(slot.detail)" : slot.detail
@@ -104,9 +120,11 @@ function _call_code(signature::_Signature, matched::Dict{Symbol, _Given})
         else
             code = _converted_argument(slot, _code_for(slot, matched))
             name = _variable!(body, body.conversions, code)
+            if _c_type(_item_kind(slot.kind)) === Tensor
+                name = _add_tensor!(body, name, signature.traits, isempty(body.afterwards))
+            end
             push!(body.c_arguments, :(_raw($name)))
             occursin("_list", slot.kind) && push!(lists, name)
-            occursin("tensor", slot.kind) && push!(tensors, name)
             slot.name === :count && push!(body.conversions, :(count = $name))
             slot.name === :pair_count && push!(body.conversions, :(count = 2 * $name))
         end
@@ -122,8 +140,8 @@ function _call_code(signature::_Signature, matched::Dict{Symbol, _Given})
         $(body.places...)
         GC.@preserve $(body.kept...) _perform(address, $is_repeatable, ($(body.c_arguments...),))
         result = $result
-        $((is_repeatable ? [] : Any[:(_write_back($name)) for name in tensors])...)
-        $(isempty(tensors) ? :result : :(_passing_mirror($(tensors[1]), result)))
+        $(body.afterwards...)
+        result
     end
 end
 

@@ -5,7 +5,14 @@
 
 Have gradients recorded for a tensor from now on, and return it.
 """
-requires_grad!(tensor::Tensor, wanted::Bool = true) = (aten_requires_grad_(tensor, wanted); tensor)
+function requires_grad!(tensor::Tensor, wanted::Bool = true)
+    if !_is_scattered(tensor)
+        aten_requires_grad_(tensor, wanted)
+    elseif wanted != (at_requires_grad(tensor) != 0)
+        _with_source!(tensor, aten_requires_grad_(aten_detach(_source_of(tensor)), wanted))
+    end
+    return tensor
+end
 
 """
     backward!(loss; keep_graph=false)
@@ -30,17 +37,12 @@ function _variable(@nospecialize(input), earlier::Vector{Any})
     tensor = input isa Tensor ? input : Tensor(input)
     real(eltype(tensor)) <: AbstractFloat || return input isa Number ? input : tensor
     # A model's parameter stays itself, so that `f` may reach it through the model.
-    is_parameter = at_requires_grad(tensor) != 0 &&
-        aten_is_leaf(tensor) &&
-        tensor.mirror === nothing
+    is_parameter = at_requires_grad(tensor) != 0 && !_is_scattered(tensor) && aten_is_leaf(tensor)
     is_parameter && !any(each -> each === tensor, earlier) && return tensor
     return _like_row(requires_grad!(_detached(tensor)), tensor)
 end
 
-_detached(tensor::Tensor) = _like_row(
-    tensor.mirror === nothing ? aten_detach(tensor) : _fresh(aten_detach(tensor)),
-    tensor,
-)
+_detached(tensor::Tensor) = _like_row(_gathered(aten_detach(tensor)), tensor)
 
 _is_variable(@nospecialize(value)) = value isa Tensor && at_requires_grad(value) != 0
 

@@ -22,7 +22,7 @@ an `Array`, or throws.
 mutable struct Tensor <: Handle
     pointer::_Pointer
     free::_Pointer
-    mirror::Any  # A _Mirror if its memory is one, or else nothing.
+    scatter::Any # A _Scatter if strides cannot say where its elements are, or else nothing.
     is_row::Bool # The transpose of a vector, whose product with a vector is a number.
     place::Int32 # Among a model's parameters, by which an optimizer orders them.
     Tensor(pointer::_Pointer) = _finalized(new(pointer, @_entry_point(at_free), nothing, false, 0))
@@ -47,11 +47,18 @@ for (_, type, free) in _HANDLES
 end
 
 Base.unsafe_convert(::Type{_Pointer}, handle::Handle) = getfield(handle, :pointer)
+Base.unsafe_convert(::Type{_Pointer}, tensor::Tensor) = _kept(tensor).pointer
+
+"Let each of two handles stand for what the other did."
+function _exchange!(a::Tensor, b::Tensor)
+    a.pointer, a.scatter, b.pointer, b.scatter = b.pointer, b.scatter, a.pointer, a.scatter
+    return nothing
+end
 
 # A freed handle is null, so a second free is safe and a later use is an error.
 function _free(handle::Handle)
     ccall(@_entry_point(torchart_host_release), Cint, (Any,), handle)
-    handle isa Tensor && (handle.mirror = nothing)
+    handle isa Tensor && (handle.scatter = nothing)
     return nothing
 end
 

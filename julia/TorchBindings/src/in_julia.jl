@@ -10,13 +10,6 @@ function _as_array(@nospecialize(value))
     return _is_row(value) ? transpose(vec(Array(value))) : Array(value)
 end
 
-function _refuse_gradient(what::String, @nospecialize(operands))
-    any(_is_tracked, operands) || return nothing
-    message = "$what cannot keep the gradient of a tensor. Write it with dotted operators or " *
-        "aten_* functions, or call it inside no_grad."
-    throw(ArgumentError(message))
-end
-
 "Call `f` with arrays in place of tensors, and return its result as a tensor on their device."
 function _in_julia(@nospecialize(f), @nospecialize(operands...); name = "this call")
     result = f(map(_as_array, operands)...)

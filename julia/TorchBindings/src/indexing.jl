@@ -1,32 +1,12 @@
 # Indexing as Julia does it: from 1, and with a copy unless it is a `view`. Gradients flow through.
 
-const _ROW_MAJOR = 0
-
-_fresh(tensor::Tensor) = aten_clone(tensor; memory_format = _ROW_MAJOR)
-
-"The same memory with the axes reversed, so that libtorch's order of elements is Julia's."
-_reversed(tensor::Tensor) = aten_permute(tensor, collect((ndims(tensor) - 1):-1:0))
-
 "Numbers that count from 1 as a tensor that counts from 0, on the device of `like`."
 _positions(index::AbstractArray, like::Tensor) = _beside(Tensor(Int64[i - 1 for i in index]), like)
 
-_as_bits(tensor::Tensor) = eltype(tensor) <: _Computable ?
-    tensor :
-    _bits_view(aten_resolve_conj(tensor))
-
-"The same memory as a dtype that libtorch's operators can move about."
-function _bits_view(tensor::Tensor)
-    type = eltype(tensor)
-    type <: _Computable && return tensor
-    _refuse_gradient("this use of $type", (tensor,))
-    return aten_view_dtype(tensor, (UInt8, Int16, Int32, Int64)[trailing_zeros(sizeof(type)) + 1])
-end
-
 "The elements at these linear indexes, in their shape."
 function _gather(tensor::Tensor, @nospecialize(linear::AbstractArray))
-    bits = _as_bits(tensor)
-    taken = aten_take(_reversed(bits), _positions(linear, tensor))
-    return bits === tensor ? taken : aten_view_dtype(taken, eltype(tensor))
+    by_rows = ndims(linear) < 2 ? linear : permutedims(linear, ndims(linear):-1:1)
+    return aten_view(_take(tensor, vec(collect(Int, by_rows))), Int[size(linear)...])
 end
 
 "An element's place in its storage, or -1 if the indexes are not in bounds."
@@ -45,18 +25,9 @@ end
 
 _load(::Type{T}, start::_Pointer, offset::Int) where {T} = unsafe_load(Ptr{T}(start), offset + 1)
 
-# The copy of a reshape lies in the order of its source's linear indexes.
-function _source_index(tensor::Tensor, @nospecialize(indexes::Tuple{Vararg{Int}}))
-    mirror = tensor.mirror
-    (mirror isa _Mirror && mirror.indexes === (:,)) || return 0
-    facts = _facts(tensor)
-    is_plain = facts.is_readable != 0 && eltype(tensor) === eltype(mirror.source)
-    return is_plain ? (GC.@preserve tensor _offset(facts, indexes)::Int + 1) : 0
-end
-
 function Base.getindex(tensor::Tensor, indexes::Vararg{Int, N}) where {N}
     facts = _facts(tensor)
-    if facts.is_readable != 0 && tensor.mirror === nothing
+    if facts.is_readable != 0
         GC.@preserve tensor begin
             offset, type = _offset(facts, indexes), _element_type(facts.dtype)
             offset < 0 && throw(BoundsError(tensor, indexes))
@@ -70,8 +41,11 @@ function Base.getindex(tensor::Tensor, indexes::Vararg{Int, N}) where {N}
 end
 
 function _element(tensor::Tensor, @nospecialize(indexes::Tuple))
-    index = _source_index(tensor, indexes)
-    index > 0 && return tensor.mirror.source[index]
+    if _is_scattered(tensor)
+        checkbounds(Bool, _outline(tensor), indexes...) || throw(BoundsError(tensor, indexes))
+        source, linear = _located(tensor, Int[LinearIndices(size(tensor))[indexes...]])
+        return source[linear[1]]
+    end
     return only(Array(_select(_resolve(tensor, indexes)...)))
 end
 
@@ -121,11 +95,12 @@ function Base.getindex(tensor::Tensor, @nospecialize(given...))
 end
 
 function _indexed(tensor::Tensor, @nospecialize(given::Tuple))
-    given === (:,) && return aten_view(_fresh(_reversed(tensor)), [length(tensor)])
+    given === (:,) && return _flattened(tensor)
     resolved, indexes = _resolve(tensor, given)
     all(index -> index isa Int, indexes) && return resolved[indexes...]
     _are_slices(resolved, indexes) && return _fresh(_select(resolved, indexes))
     is_by_axis = length(indexes) == ndims(resolved) && eltype(tensor) <: _Computable
+    is_by_axis &= !_is_scattered(tensor)
     if !(is_by_axis && all(index -> index isa Union{Int, AbstractVector}, indexes))
         return _gather(resolved, _linear(resolved, indexes))
     end
@@ -150,7 +125,7 @@ function Base.view(tensor::Tensor, @nospecialize(given...))
         throw(ArgumentError(
             "a view of a tensor cannot have an element twice; index it to get a copy",
         ))
-    return _mirrored(resolved, (map(copy, indexes)...,))
+    return _scattered(tensor, view(LinearIndices(size(resolved)), map(copy, indexes)...))
 end
 
 Base.maybeview(tensor::Tensor, indexes...) = view(tensor, indexes...)
@@ -164,8 +139,6 @@ function Base.selectdim(tensor::Tensor, axis::Integer, index)
 end
 
 function Base.setindex!(tensor::Tensor, @nospecialize(values), @nospecialize(given...))
-    index = given isa Tuple{Vararg{Int}} ? _source_index(tensor, given) : 0
-    index > 0 && (tensor.mirror.source[index] = values; return tensor)
     resolved, indexes = _resolve(tensor, given)
     is_single = all(index -> index isa Int, indexes)
     if values isa Number || (values isa Tensor && ndims(values) == 0)
@@ -191,6 +164,5 @@ function _store!(tensor::Tensor, indexes::Vector{Any}, values::Tensor)
         kept = unique(i -> linear[i], length(linear):-1:1)
         linear, values = linear[kept], values[kept]
     end
-    aten_put_(_reversed(_bits_view(tensor)), _positions(linear, tensor), _as_bits(values))
-    return nothing
+    return _put!(tensor, linear, values)
 end

@@ -35,16 +35,12 @@ end
 function (called::Operator)(inputs...; keywords...)
     given = Any[_operator_argument(input) for input in inputs]
     named = Dict{String, Any}(String(name) => _operator_argument(each) for (name, each) in keywords)
-    by_name = _ivalue(named)
-    call = handles -> torchart_operator_call(called.overloads, handles, by_name)
-    results = _unpacked(_passing(call, given))
-    _free(by_name)
-    for argument in vcat(given, collect(Any, values(named)))
-        for each in (argument isa AbstractVector ? argument : (argument,))
-            each isa Tensor || continue
-            _write_back(each)
-            foreach(result -> _passing_mirror(each, result), results)
-        end
+    results = _lending((given, named)) do lent
+        by_name = _ivalue(named, lent)
+        call = handles -> torchart_operator_call(called.overloads, handles, by_name)
+        found = _unpacked(_passing(call, given, lent))
+        _free(by_name)
+        found
     end
     return isempty(results) ? nothing : length(results) == 1 ? results[1] : (results...,)
 end

@@ -1,17 +1,15 @@
 # Reshaping and reordering, in Julia's order of the elements.
 
 "A copy in another shape."
-function _reshaped_copy(tensor::Tensor, sizes::Vector{Int})
-    return _reversed(aten_view(_fresh(_reversed(tensor)), reverse(sizes)))
-end
+_reshaped_copy(tensor::Tensor, sizes::Vector{Int}) = _unflattened(_flattened(tensor), sizes)
 
 function _reshaped(tensor::Tensor, sizes::Vector{Int})
     filter(!=(1), sizes) == filter(!=(1), _sizes(tensor)) && return aten_view(tensor, sizes)
     flat = _reversed(tensor)
     if !aten_is_contiguous(flat) && count(!=(1), _sizes(tensor)) > 1
-        flat = _mirrored(tensor, (:,))
+        flat = _scattered(tensor, Base.OneTo(length(tensor)))
     end
-    return _reversed(aten_view(flat, reverse(sizes)))
+    return _unflattened(flat, sizes)
 end
 
 Base.reshape(tensor::Tensor, sizes...) = _reshaped(

@@ -40,23 +40,6 @@ end
     @test torchart_memory_in_use(false) - before < 10^6
 end
 
-@testset "a reshape shares memory" begin
-    t = Tensor(M)
-    flat, turned = vec(t), reshape(t, 3, 2)
-    aten_mul_(view(turned, :, 2), 10)
-    @test t == [1 2 30; 4 50 60] && flat == [1, 4, 2, 50, 30, 60]
-    @test_throws ArgumentError asarray(flat)
-    asarray(t)[2, 1] = -4
-    @test flat == [1, -4, 2, 50, 30, 60]
-
-    weight = requires_grad!(Tensor(M))
-    flat = vec(weight)
-    no_grad(() -> weight .*= 2)
-    @test_throws TorchError flat .= 0
-    backward!(sum(flat.^2))
-    @test grad(weight) == 4M
-end
-
 @testset "what is an error for an Array says what to write" begin
     t, cube = Tensor(M), aten_ones([2, 2, 2])
     @test occursin("`t .+ number`", message(() -> t + 1))

@@ -24,6 +24,12 @@ bool fits_its_storage(const at::Tensor& value) {
   return value.numel() == 0 || (last + 1) * value.itemsize() <= value.storage().nbytes();
 }
 
+// Converting or moving a model gives its tensors new memory, and their views keep the old.
+bool has_lost_its_base(const at::Tensor& value) {
+  return value.is_view() && value._base().has_storage() &&
+         !value._base().storage().is_alias_of(value.storage());
+}
+
 }  // namespace
 
 TORCHART_HOT int torchart_host_release(void* holder) {
@@ -41,6 +47,9 @@ int torchart_host_describe(int64_t* facts, tensor self) {
         !fits_its_storage(value)) {
       fail("this tensor is larger than its memory, as after a resize that has failed");
     }
+    if (is_dense && has_lost_its_base(value)) {
+      fail("this is a view of a tensor that has since been moved or converted; take it again");
+    }
     const bool is_plain = is_dense && value.is_cpu() && !value.is_conj() && !value.is_neg();
     const c10::StorageImpl* storage = is_dense ? value.storage().unsafeGetStorageImpl() : nullptr;
     const void* start = is_dense ? storage->data_ptr().get() : nullptr;
@@ -57,7 +66,6 @@ int torchart_host_describe(int64_t* facts, tensor self) {
         value.is_inference() ? 0 : value._version(),
         static_cast<int64_t>(is_plain && start != nullptr),
         static_cast<int64_t>(value.is_meta()),
-        static_cast<int64_t>(is_dense && !storage->resizable()),
     };
     std::copy(std::begin(all), std::end(all), require(facts, "facts"));
   });

@@ -141,7 +141,7 @@ common:
   torchart_host_leave(int64_t *state): Undoes torchart_host_enter. It writes three numbers, for whether there are warnings, the bytes in use on the CPU, and those on all GPUs.
   torchart_host_warnings(char **result): Takes the warnings that this thread has collected, each ended by a form feed. Free them with torchart_free.
   torchart_host_release(void *holder): A finalizer for an object that starts with a handle and the function that frees it. The handle becomes null.
-  torchart_host_describe(int64_t *facts, tensor self): Writes thirteen numbers. They are the rank, the addresses of the sizes and of the strides, the dtype, the element size, the storage's identity, address and bytes, the offset into it, the version, whether the CPU can read the values as they lie, whether the device is meta, and whether the memory is fixed in its place.
+  torchart_host_describe(int64_t *facts, tensor self): Writes twelve numbers. They are the rank, the addresses of the sizes and of the strides, the dtype, the element size, the storage's identity, address and bytes, the offset into it, the version, whether the CPU can read the values as they lie, and whether the device is meta.
 
 interfaces:
   doeye_caml:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from torchart.wrapper.aten import aten_symbol
 from torchart.wrapper.function import WrapperFunction
 from torchart.wrapper.julia.signature import JuliaSignature, julia_name, usage
+from torchart.wrapper.julia.traits import view_traits
 from torchart.wrapper.kinds import Parameter
 from torchart.wrapper.schemas import Value
 
@@ -20,6 +21,8 @@ _CONSTANTS = {
 def operator_signature(operator: WrapperFunction) -> JuliaSignature:
     schema, symbol = operator.schema, operator.symbol
     traits = ["keywords", *["repeatable"] * _changes_nothing(operator)]
+    names = (schema.full_name, schema.name) if schema else (symbol.removeprefix("atg_"),)
+    traits += view_traits(*names)
     if schema and symbol == aten_symbol(schema):
         results, arguments = [f">{result.kind}" for result in operator.results], schema.arguments
     else:

@@ -4,6 +4,7 @@ import re
 
 from torchart.wrapper.interface import RuntimeFunction
 from torchart.wrapper.julia.signature import JuliaSignature, usage
+from torchart.wrapper.julia.traits import view_traits
 from torchart.wrapper.kinds import HANDLES, CParameter
 
 _KINDS = {name: name for name in (*HANDLES, "double", "char")}
@@ -28,6 +29,7 @@ def runtime_signature(function: RuntimeFunction) -> JuliaSignature:
             # buffers.jl makes that flag itself.
             names += [parameter.name] * (parameter.name != "released")
     traits = ["repeatable"] if _REPEATABLE.fullmatch(function.symbol) else []
+    traits += view_traits(function.symbol)
     doc = f"{usage(function.symbol, names)}\n\n{function.summary}"
     return JuliaSignature(function.symbol, traits, slots, doc)
 

@@ -120,18 +120,3 @@ function _write_archive(path::String, members::Vector{Pair{String, Tensor}})
         String[name for (name, _) in members]
     )
 end
-
-"It is the same for tensors that are the same elements of the same memory."
-function _identity_of(tensor::Tensor)
-    facts = _facts(tensor)
-    key = Int[Int(facts.storage), facts.dtype, facts.offset]
-    facts.storage == C_NULL && return push!(key, Int(tensor.pointer))
-    for axis in 1:facts.rank
-        GC.@preserve tensor push!(
-            key,
-            unsafe_load(facts.sizes, axis),
-            unsafe_load(facts.strides, axis),
-        )
-    end
-    return key
-end

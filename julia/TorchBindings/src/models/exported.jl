@@ -97,7 +97,13 @@ function _run(model::ExportedModel, inputs::Tuple, keywords::NamedTuple)
         _check_kind(rules.titles[i], rules.inputs[i], given[i], _placement(model))
     end
     _check_sizes(rules, given)
-    ready, versions = copy(given), zeros(Int, length(given))
+    run = lent -> _outputs(model, Any[each isa Tensor ? lent(each) : each for each in given])
+    return _nested!(_lending(run, given), program.form.result)
+end
+
+function _outputs(model::ExportedModel, given::Vector{Any})
+    program = _program(model)
+    rules, ready, versions = program.rules, copy(given), zeros(Int, length(given))
     for (i, rule) in enumerate(rules.inputs)
         rule isa _TensorInput || continue
         ready[i] = _in_order(given[i]::Tensor, rule.order)
@@ -110,16 +116,13 @@ function _run(model::ExportedModel, inputs::Tuple, keywords::NamedTuple)
         ready,
     ))
     for (i, tensor) in enumerate(ready)
-        tensor isa Tensor &&
+        is_copy = tensor !== given[i]
+        is_copy &&
             _facts(tensor).version != versions[i] &&
-            Base.invokelatest(_pass_on_change, given[i], tensor)
+            at_copy_(given[i]::Tensor, tensor::Tensor)
     end
-    return _nested!(outputs, program.form.result)
+    return outputs
 end
-
-_pass_on_change(given::Tensor, written::Tensor) = given === written ?
-    _write_back(given) :
-    at_copy_(given, written)
 
 (model::ExportedModel)(inputs...; keywords...) = _run(model, inputs, values(keywords))
 

@@ -180,7 +180,7 @@ function _replace_values!(changes::Vector{Pair{Tensor, Tensor}})
             aten_set_data(tensor, values)
         else
             requires_grad!(values, at_requires_grad(tensor) != 0)
-            tensor.pointer, values.pointer = values.pointer, tensor.pointer
+            _exchange!(tensor, values)
         end
         gradient === nothing ||
             torchart_tensor_set_grad(tensor, _moved(gradient, device(tensor), eltype(tensor)))

@@ -30,7 +30,8 @@ function _run(model::AotModel, inputs::Tuple, keywords::NamedTuple)
         # Any other value was fixed when the model was compiled.
         value isa Tensor && push!(tensors, value)
     end
-    return _nested!(_unpacked(torchart_aot_model_run(model.handle, tensors)), model.form.result)
+    run = lent -> _unpacked(torchart_aot_model_run(model.handle, map(lent, tensors)))
+    return _nested!(_lending(run, tensors), model.form.result)
 end
 
 (model::AotModel)(inputs...; keywords...) = _run(model, inputs, values(keywords))

@@ -7,10 +7,12 @@ Call a method of a TorchScript model. `model.name(inputs...)` does the same, and
 calls `forward`.
 """
 function call_method(model::ScriptModule, name, inputs...; keywords...)
-    named = isempty(keywords) ? nothing : _ivalue(_by_name(keywords))
     try
-        run = arguments -> torchart_module_call(model, String(name)::String, arguments, named)
-        return _julia_value(_passing(run, _items_of(inputs)))
+        return _lending((inputs, values(keywords))) do lent
+            named = isempty(keywords) ? nothing : _ivalue(_by_name(keywords), lent)
+            run = arguments -> torchart_module_call(model, String(name)::String, arguments, named)
+            _julia_value(_passing(run, _items_of(inputs), lent))
+        end
     catch failure
         failure isa TorchError ? throw(_explained(failure)) : rethrow()
     end

@@ -3,9 +3,10 @@
 "What torchart_value_kind says."
 const _VALUE_KINDS = (:none, :tensor, :double, :int, :bool, :tuple, :string, :list, :dict)
 
-function _ivalue(value)::IValue
+"`lent` gives what stands for a tensor, as in `_lending`."
+function _ivalue(value, lent = identity)::IValue
     value isa IValue && return value
-    value isa Tensor && return ati_tensor(value)
+    value isa Tensor && return ati_tensor(lent(value)::Tensor)
     value === nothing && return torchart_value_none()
     value isa Bool && return torchart_value_bool(value)
     value isa Integer && return ati_int(Int(value)::Int)
@@ -13,8 +14,8 @@ function _ivalue(value)::IValue
     value isa Complex && return torchart_value_complex(real(value), imag(value))
     value isa Union{AbstractString, Symbol} &&
         return torchart_value_text(Vector{UInt8}(String(value)::String))
-    value isa Union{Tuple, NamedTuple} && return _passing(ati_tuple, _items_of(value))
-    value isa AbstractVector && return _passing(torchart_value_list, _items_of(value))
+    value isa Union{Tuple, NamedTuple} && return _passing(ati_tuple, _items_of(value), lent)
+    value isa AbstractVector && return _passing(torchart_value_list, _items_of(value), lent)
     value isa AbstractDict ||
         throw(ArgumentError(
             "a model cannot take a $(typeof(value)); for an array, give Tensor(array)",
@@ -23,7 +24,7 @@ function _ivalue(value)::IValue
     for (key, item) in value
         push!(items, key, item)
     end
-    return _passing(torchart_value_dict, items)
+    return _passing(torchart_value_dict, items, lent)
 end
 
 _items_of(items::Vector{Any}) = items
@@ -31,8 +32,8 @@ _items_of(items::Union{Tuple, NamedTuple}) = Any[getfield(items, i) for i in 1:n
 _items_of(items) = Any[item for item in items]
 
 "Call `f` with the items' handles, and then free those, which would keep tensors alive for a while."
-function _passing(f, items::Vector{Any})
-    handles = IValue[_ivalue(item) for item in items]
+function _passing(f, items::Vector{Any}, lent = identity)
+    handles = IValue[_ivalue(item, lent) for item in items]
     result = f(handles)::IValue
     for i in eachindex(items)
         handles[i] === items[i] || _free(handles[i])

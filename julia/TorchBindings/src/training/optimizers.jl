@@ -32,7 +32,7 @@ function _parameter_groups(kind::Type, given, defaults::_Object)
         group = merge!(copy(defaults), _by_name(each))
         group["params"] = _parameter_list(group["params"])
         for tensor in group["params"]::Vector{Tensor}
-            aten_is_leaf(tensor) && tensor.mirror === nothing ||
+            !_is_scattered(tensor) && aten_is_leaf(tensor) ||
                 throw(ArgumentError(
                     "an optimizer cannot train a tensor that was computed from others",
                 ))
