@@ -12,7 +12,7 @@ from support.libtorch import run_pytorch
 from support.tools import REPOSITORY, julia, run, run_julia
 
 PARTS = ("functions", "arrays", "safety", "memory", "syntax", "models", "released", "calls")
-PARTS += ("operators", "views", "model_views")
+PARTS += ("operators", "views", "model_views", "layers")
 
 
 @pytest.fixture

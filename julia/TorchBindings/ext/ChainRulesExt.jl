@@ -44,7 +44,9 @@ end
 
 _as_array(tangent) = tangent isa Tensor ? Array(tangent) : tangent
 function _as_tensor(tangent, like::Tensor)
-    return tangent isa AbstractZero ? tangent : Bindings._as_tensor(tangent, eltype(like), like)
+    return tangent isa AbstractZero ?
+        tangent :
+        Bindings.Arrays._as_tensor(tangent, eltype(like), like)
 end
 
 end

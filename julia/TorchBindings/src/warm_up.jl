@@ -6,31 +6,31 @@ _is_being_compiled() = ccall(:jl_generating_output, Cint, ()) == 1
 if VERSION >= v"1.9" && _is_being_compiled()
     text = IOContext{IOBuffer}
     offsets = typeof(range(0; step = 1, length = 1))
-    precompile(__init__, ())
+    precompile(Calls.__init__, ())
     precompile(show, (IO, MIME"text/plain", Tensor))
     precompile(*, (Tensor, Tensor))
     precompile(Array, (Tensor,))
     for (type, bits) in ((Float32, UInt32), (Float64, UInt64))
-        precompile(_transpose, (Ptr{bits}, Ptr{bits}, offsets, offsets))
+        precompile(Arrays._transpose, (Ptr{bits}, Ptr{bits}, offsets, offsets))
         precompile(Base.alignment, (text, type))
         for rank in 1:2
             precompile(Tensor, (Array{type, rank},))
-            precompile(_fill_from, (Array{type, rank}, Tensor))
-            precompile(isassigned, (_Shown{rank}, Int, Int))
-            precompile(getindex, (_Shown{rank}, Int, Int))
-            precompile(_print_values, (text, _Shown{rank}))
+            precompile(Arrays._fill_from, (Array{type, rank}, Tensor))
+            precompile(isassigned, (Arrays._Shown{rank}, Int, Int))
+            precompile(getindex, (Arrays._Shown{rank}, Int, Int))
+            precompile(Arrays._print_values, (text, Arrays._Shown{rank}))
         end
     end
 
     # Compiling these would take several times as long as loading a model does.
     precompile(load_model, (String,))
-    precompile(_load_exported, (String, Any))
-    precompile(_exported_model, (String, Any))
+    precompile(Models._load_exported, (String, Any))
+    precompile(Models._exported_model, (String, Any))
     precompile(torchart_value_list, (Vector{IValue},))
-    precompile(_run, (ExportedModel, Tuple, NamedTuple))
-    precompile(_outputs, (ExportedModel, Vector{Any}))
+    precompile(Models._run, (ExportedModel, Tuple, NamedTuple))
+    precompile(Models._outputs, (ExportedModel, Vector{Any}))
     precompile(load_weights, (String,))
-    precompile(_read_safetensors, (String,))
+    precompile(Files._read_safetensors, (String,))
     precompile(setindex!, (Dict{Int, Int}, Int, Int))
-    precompile(_read_checkpoint, (String,))
+    precompile(Files._read_checkpoint, (String,))
 end

@@ -11,15 +11,18 @@
     @test (@inferred aten_add(t, t; alpha = 2)) == 3M
 end
 
-docstring(name) = only(values(Docs.meta(T)[Docs.Binding(T, name)].docs)).text[1]
+docstring(name) = only(values(Docs.meta(T.Calls)[Docs.Binding(T, name)].docs)).text[1]
 
 @testset "every function shows its arguments, and has code for them" begin
-    functions = filter(name -> getfield(T, name) isa T._Function, names(T))
+    functions = filter(name -> getfield(T, name) isa T.Calls._Function, names(T))
     @test length(functions) > 4000
     @test all(name -> occursin("    $name", docstring(name)), functions)
     @test occursin("ato_adam(learning_rate, beta1, beta2, weight_decay", docstring(:ato_adam))
-    signatures = filter(each -> !("overloads" in each.traits), T._Signature.(keys(T._ROW_NUMBERS)))
-    @test all(each -> T._call_code(each, Dict{Symbol, T._Given}()) isa Expr, signatures)
+    signatures = filter(
+        each -> !("overloads" in each.traits),
+        T.Calls._Signature.(keys(T.Calls._ROW_NUMBERS)),
+    )
+    @test all(each -> T.Calls._call_code(each, Dict{Symbol, T.Calls._Given}()) isa Expr, signatures)
 end
 
 @testset "a freed handle is never None" begin
@@ -33,7 +36,7 @@ end
     weight, result = T.requires_grad!(Tensor(M)), Ref{Ptr{Cvoid}}()
     for fail in (() -> aten_add_Tensor(weight, "1"), () -> aten_mm(weight, weight))
         @test message(() -> no_grad(fail)) != "it did not fail"
-        address = T._entry_point(T._ROW_NUMBERS[:aten_tanh])
+        address = T.Calls._entry_point(T.Calls._ROW_NUMBERS[:aten_tanh])
         ccall(address, Cint, (Ref{Ptr{Cvoid}}, Ptr{Cvoid}), result, weight)
         @test at_requires_grad(Tensor(result[])) == 1
     end
@@ -100,11 +103,12 @@ Threads.nthreads() > 1 &&
 end
 
 @testset "no ambiguities and no piracy" begin
-    @test Test.detect_ambiguities(T) == []
+    @test Test.detect_ambiguities(T; recursive = true) == []
     is_ours(type::UnionAll) = is_ours(type.body)
     is_ours(type::TypeVar) = is_ours(type.ub)
     is_ours(type::Union) = is_ours(type.a) && is_ours(type.b)
-    is_ours(type::DataType) = parentmodule(type) === T || any(is_ours, type.parameters)
+    is_ours(type::DataType) = Base.moduleroot(parentmodule(type)) === T ||
+        any(is_ours, type.parameters)
     is_ours(_) = false
     ours = Method[]
     for owner in (
@@ -112,15 +116,15 @@ end
             Core,
             Broadcast,
             Iterators,
-            T.LinearAlgebra,
-            T.Serialization,
+            T.Arrays.LinearAlgebra,
+            T.Arrays.Serialization,
         ), name in names(owner; all = true)
         (isdefined(owner, name) && !Base.isdeprecated(owner, name)) || continue
         f = getfield(owner, name)
         f isa Union{Function, Type} &&
             f !== Union{} &&
             f !== Vararg &&
-            append!(ours, filter(m -> m.module === T, collect(methods(f))))
+            append!(ours, filter(m -> Base.moduleroot(m.module) === T, collect(methods(f))))
     end
     @test length(ours) > 300
     @test filter(method -> !is_ours(method.sig), ours) == []

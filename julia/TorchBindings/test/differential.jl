@@ -19,7 +19,7 @@ const USUAL_TYPES = [
     ComplexF64,
 ]
 const RARE_TYPES = filter(
-    type -> haskey(T._DTYPES, type),
+    type -> haskey(T.Calls._DTYPES, type),
     [UInt16, UInt32, UInt64, ComplexF16, T.BFloat16],
 )
 const SHAPES = [

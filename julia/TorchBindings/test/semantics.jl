@@ -55,8 +55,8 @@ end
     @test eltype(half .* 2.0) == BFloat16 && Float32.(half) == [1, 2.5, 1]
     values = randn(Float32, 1000)
     @test Array(BFloat16.(Tensor(values))) == BFloat16.(values)
-    @test allunique(T._ELEMENT_TYPES) && length(T._ELEMENT_TYPES) > 16
-    for type in filter(type -> type <: Number && type !== Bool, T._ELEMENT_TYPES)
+    @test allunique(T.Calls._ELEMENT_TYPES) && length(T.Calls._ELEMENT_TYPES) > 16
+    for type in filter(type -> type <: Number && type !== Bool, T.Calls._ELEMENT_TYPES)
         converted = type.(Tensor([1, 2, 4]))
         @test eltype(converted) == type && Array(converted) == [1, 2, 4] == Float32.(converted)
     end

@@ -2,7 +2,7 @@
     symbols = [Symbol(found[1]) for found in eachmatch(r"TORCHART_API int (\w+)", read(header, String))]
     @test length(symbols) > 4000
     @test all(symbol -> isdefined(T, symbol), symbols)
-    @test occursin("add.Tensor(Tensor self, Tensor other", only(values(Docs.meta(T)[Docs.Binding(T, :aten_add_Tensor)].docs)).text[1])
+    @test occursin("add.Tensor(Tensor self, Tensor other", only(values(Docs.meta(T.Calls)[Docs.Binding(T, :aten_add_Tensor)].docs)).text[1])
 
     for array in (M, fill(7), Float32[1, 2], reshape(1:24, 2, 3, 4), [true false], [1 + 2.0im], M')
         @test Array(Tensor(array)) == array

@@ -42,11 +42,13 @@ end
 
 "Damage one member, and give the zip right checksums."
 function write_changed(change, path, name, member)
-    members = T._members(torchart_archive_read(model_file(name)))
-    members[member] = T._bytes_with(String(change(Vector{UInt8}(T._text_in(members[member])))))
-    return T._write_archive(
+    members = T.Files._members(torchart_archive_read(model_file(name)))
+    members[member] = T.Files._bytes_with(String(change(Vector{UInt8}(T.Files._text_in(members[
+        member,
+    ])))))
+    return T.Files._write_archive(
         path,
-        Pair{String, Tensor}[each for each in members if !(each.first in T._WRITERS_MEMBERS)]
+        Pair{String, Tensor}[each for each in members if !(each.first in T.Models._WRITERS_MEMBERS)]
     )
 end
 

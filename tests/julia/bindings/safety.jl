@@ -37,7 +37,7 @@ end
 end
 
 @testset "the caller's buffers" begin
-    @test Array(T._blob([1.0, 2.0], [2], [1], -1)) == [1, 2]
+    @test Array(T.Calls._blob([1.0, 2.0], [2], [1], -1)) == [1, 2]
     isdefined(T, :at_from_blob) && @test Array(at_from_blob([1.0, 2.0], [2], [1], -1)) == [1, 2]
     @test_throws DimensionMismatch torchart_tensor_over([1.0, 2.0], [2], [2], Float64)
     @test_throws ArgumentError torchart_tensor_over([1.0, 2.0], [2], [1], Float32)

@@ -55,7 +55,7 @@ function _with_flags(tensor::Tensor, flags::AbstractDict)
 end
 
 _wanting_gradients(tensor, wanted) = tensor isa Tensor && wanted::Bool ?
-    requires_grad!(tensor) :
+    aten_requires_grad_(tensor, true) :
     tensor
 
 "libtorch's numbers."

@@ -63,9 +63,7 @@ A model's own tensors by name, so that a change to one changes the model. A tied
 """
 function parameters(model)
     named = _once_each(_named_tensors(model, :parameter))
-    for place in eachindex(named)
-        named[place].second.place = place
-    end
+    _note_places(named)
     return Dict{String, Tensor}(named)
 end
 
@@ -83,7 +81,8 @@ function _summary(model, class::AbstractString)
     end
     parts = String[class, replace(string(count), r"(?<=\d)(?=(\d{3})+$)" => ",") * " parameters"]
     state = _named_tensors(model, :state)
-    isempty(state) || push!(parts, "$(eltype(state[1].second)) on $(device(state[1].second))")
+    isempty(state) ||
+        push!(parts, "$(_type_name(eltype(state[1].second))) on $(device(state[1].second))")
     return join(filter(!isempty, parts), ", ")
 end
 

@@ -59,3 +59,5 @@ end
 save_model(::AbstractString, ::AotModel) = throw(ArgumentError(
     "an AOTInductor package never changes, so copy its file",
 ))
+
+Base.copy(model::AotModel) = copy(model.handle)

@@ -110,3 +110,17 @@ save_model(path::AbstractString, model::ScriptModule) = torchart_module_save(mod
 extra_files(model::ScriptModule) = Dict{String, String}(_entries(torchart_module_extra_files(
     model,
 )))
+
+function _saved(model::ScriptModule)
+    return mktempdir() do folder
+        save_model(joinpath(folder, "model.pt"), model)
+        read(joinpath(folder, "model.pt"))
+    end
+end
+
+function _restored(::Type{ScriptModule}, bytes)
+    return mktempdir() do folder
+        write(joinpath(folder, "model.pt"), bytes)
+        load_model(joinpath(folder, "model.pt"))
+    end
+end

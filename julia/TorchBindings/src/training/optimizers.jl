@@ -6,7 +6,10 @@ parameters, so `optimizer.param_groups[1]["lr"] = 0.01` changes a learning rate.
 """
 abstract type AbstractOptimizer end
 
-# Python numbers the parameters in the model's order, which a Dict has lost. So they remember it.
+"A group's settings, or a parameter's state."
+const _Table = Dict{String, Any}
+
+"The tensors in the order in which Python would number them."
 function _parameter_list(given)
     given isa Tensor && return Tensor[given]
     given isa Union{ScriptModule, _Exported, AotModel} && return _parameter_list(parameters(given))
@@ -18,16 +21,16 @@ function _parameter_list(given)
     end
     given isa Union{Dict, IdDict} || return Tensor[item for item in items]
     ranks = String[
-        string(items[i].place; pad = 10) * string(name)
+        string(_place_of(items[i]); pad = 10) * string(name)
         for (i, name) in enumerate(keys(given))
     ]
     return Tensor[items[i] for i in sortperm(ranks)]
 end
 
-function _parameter_groups(kind::Type, given, defaults::_Object)
+function _parameter_groups(kind::Type, given, defaults::_Table)
     is_group = each -> each isa Union{AbstractDict, NamedTuple} && haskey(_by_name(each), "params")
     has_groups = given isa Union{AbstractVector, Tuple} && !isempty(given) && all(is_group, given)
-    groups, seen = _Object[], Set{Vector{Int}}()
+    groups, seen = _Table[], Set{Vector{Int}}()
     for each in (has_groups ? given : (Dict("params" => given),))
         group = merge!(copy(defaults), _by_name(each))
         group["params"] = _parameter_list(group["params"])
@@ -48,10 +51,10 @@ function _parameter_groups(kind::Type, given, defaults::_Object)
     return groups
 end
 
-_setting(group::_Object, name::String) = Float64(group[name])::Float64
-_is_set(group::_Object, name::String) = !iszero(group[name])
+_setting(group::_Table, name::String) = Float64(group[name])::Float64
+_is_set(group::_Table, name::String) = !iszero(group[name])
 
-function _require_settings(group::_Object, names)
+function _require_settings(group::_Table, names)
     for name in names
         _setting(group, name) >= 0 || throw(ArgumentError("$name may not be $(group[name])"))
     end
@@ -76,7 +79,7 @@ function step!(optimizer::AbstractOptimizer)
             _update!(
                 optimizer,
                 group,
-                get!(_Object, optimizer.state, tensor),
+                get!(_Table, optimizer.state, tensor),
                 tensor,
                 spent[end],
                 spent,
@@ -95,7 +98,7 @@ Drop the parameters' gradients, or else fill them with zeros. It also takes a mo
 function zero_grad!(trained; set_to_none::Bool = true)
     groups = trained isa AbstractOptimizer ?
         trained.param_groups :
-        _Object[_Object("params" => _parameter_list(trained))]
+        _Table[_Table("params" => _parameter_list(trained))]
     for group in groups, tensor in group["params"]::Vector{Tensor}
         set_to_none ?
             torchart_tensor_set_grad(tensor, nothing) :
@@ -108,23 +111,23 @@ _fill_gradient!(tensor::Tensor) = grad(tensor) === nothing ||
     no_grad(() -> aten_zero_(grad(tensor)))
 
 function state_dict(optimizer::AbstractOptimizer)
-    state, groups, count = Dict{Int, Any}(), _Object[], 0
+    state, groups, count = Dict{Int, Any}(), _Table[], 0
     for group in optimizer.param_groups
         numbers = Int[]
         for tensor in group["params"]::Vector{Tensor}
-            kept = copy(get(_Object, optimizer.state, tensor))
+            kept = copy(get(_Table, optimizer.state, tensor))
             haskey(kept, "step") && (kept["step"] = Tensor(Float32(kept["step"])))
             isempty(kept) || (state[count] = kept)
             push!(numbers, count)
             count += 1
         end
-        push!(groups, merge(group, _Object("params" => numbers)))
+        push!(groups, merge(group, _Table("params" => numbers)))
     end
-    return _Object("state" => state, "param_groups" => groups)
+    return _Table("state" => state, "param_groups" => groups)
 end
 
 function _restored_state(saved::AbstractDict, tensor::Tensor, number)
-    state = _Object()
+    state = _Table()
     for (name, value) in _by_name(saved)
         if name == "step"
             state[name] = Int(value)
@@ -156,9 +159,9 @@ function load_state_dict!(optimizer::AbstractOptimizer, given::AbstractDict)
         throw(ArgumentError(
             "the state's groups have $(counts(saved["param_groups"])) parameters, and the optimizer's have $(counts(optimizer.param_groups))",
         ))
-    groups, states = _Object[], IdDict{Tensor, _Object}()
+    groups, states = _Table[], IdDict{Tensor, _Table}()
     for (own, other) in zip(optimizer.param_groups, saved["param_groups"])
-        group = merge!(_Object(), _by_name(other))
+        group = merge!(_Table(), _by_name(other))
         _is_of_kind(kind, group) ||
             throw(ArgumentError(
                 "the state is not from $(nameof(kind)), but from another optimizer",
@@ -169,7 +172,7 @@ function load_state_dict!(optimizer::AbstractOptimizer, given::AbstractDict)
             _check_state(kind, group, states[tensor])
         end
         # An earlier PyTorch has fewer settings.
-        group = merge!(_defaults(kind), group, _Object("params" => own["params"]))
+        group = merge!(_defaults(kind), group, _Table("params" => own["params"]))
         _check_settings(kind, group)
         push!(groups, group)
     end
@@ -193,7 +196,7 @@ end
 
 _new_optimizer(kind::Type, trained, keywords) = kind(
     _parameter_groups(kind, trained, _settings(kind, keywords)),
-    IdDict{Tensor, _Object}(),
+    IdDict{Tensor, _Table}(),
 )
 
 function Base.show(io::IO, optimizer::AbstractOptimizer)

@@ -2,8 +2,8 @@
 
 for name in (:SGD, :Adam, :AdamW)
     @eval struct $name <: AbstractOptimizer
-        param_groups::Vector{_Object}
-        state::IdDict{Tensor, _Object}
+        param_groups::Vector{_Table}
+        state::IdDict{Tensor, _Table}
     end
 end
 
@@ -30,10 +30,10 @@ AdamW(trained; keywords...) = _new_optimizer(AdamW, trained, keywords)
 
 # foreach, fused and capturable only choose among PyTorch's ways to the same result.
 function _defaults(kind::Type)
-    settings = _Object("lr" => 1.0e-3, "weight_decay" => kind === AdamW ? 1.0e-2 : 0)
+    settings = _Table("lr" => 1.0e-3, "weight_decay" => kind === AdamW ? 1.0e-2 : 0)
     merge!(
         settings,
-        _Object(
+        _Table(
             "maximize" => false,
             "foreach" => nothing,
             "fused" => nothing,
@@ -41,17 +41,17 @@ function _defaults(kind::Type)
         ),
     )
     kind === SGD &&
-        return merge!(settings, _Object("momentum" => 0, "dampening" => 0, "nesterov" => false))
-    merge!(settings, _Object("betas" => (0.9, 0.999), "eps" => 1.0e-8, "amsgrad" => false))
+        return merge!(settings, _Table("momentum" => 0, "dampening" => 0, "nesterov" => false))
+    merge!(settings, _Table("betas" => (0.9, 0.999), "eps" => 1.0e-8, "amsgrad" => false))
     return merge!(
         settings,
-        _Object("capturable" => false, "decoupled_weight_decay" => kind === AdamW),
+        _Table("capturable" => false, "decoupled_weight_decay" => kind === AdamW),
     )
 end
 
-_is_of_kind(kind::Type, group::_Object) = haskey(group, kind === SGD ? "nesterov" : "amsgrad")
+_is_of_kind(kind::Type, group::_Table) = haskey(group, kind === SGD ? "nesterov" : "amsgrad")
 
-function _check_settings(::Type{SGD}, group::_Object)
+function _check_settings(::Type{SGD}, group::_Table)
     _require_settings(group, ("lr", "momentum", "weight_decay"))
     !_is_set(group, "nesterov") ||
         _is_set(group, "momentum") && !_is_set(group, "dampening") ||
@@ -59,7 +59,7 @@ function _check_settings(::Type{SGD}, group::_Object)
     return nothing
 end
 
-function _check_settings(kind::Type, group::_Object)
+function _check_settings(kind::Type, group::_Table)
     _require_settings(group, ("lr", "eps", "weight_decay"))
     betas = group["betas"]
     length(betas) == 2 && 0 <= Float64(betas[1]) < 1 && 0 <= Float64(betas[2]) < 1 ||
@@ -68,7 +68,7 @@ function _check_settings(kind::Type, group::_Object)
     return nothing
 end
 
-function _check_state(kind::Type, group::_Object, state::_Object)
+function _check_state(kind::Type, group::_Table, state::_Table)
     kind === SGD ||
         isempty(state) ||
         haskey(state, "step") && haskey(state, "exp_avg") && haskey(state, "exp_avg_sq") ||
@@ -81,8 +81,8 @@ _spent!(spent::Vector{Tensor}, tensor::Tensor) = push!(spent, tensor)[end]
 
 function _update!(
     ::SGD,
-    group::_Object,
-    state::_Object,
+    group::_Table,
+    state::_Table,
     tensor::Tensor,
     gradient::Tensor,
     spent::Vector{Tensor},
@@ -108,8 +108,8 @@ end
 
 function _update!(
     ::Union{Adam, AdamW},
-    group::_Object,
-    state::_Object,
+    group::_Table,
+    state::_Table,
     tensor::Tensor,
     gradient::Tensor,
     spent::Vector{Tensor},

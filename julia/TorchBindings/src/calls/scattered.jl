@@ -118,6 +118,7 @@ end
 
 "Write a vector of the tensor's own type to these linear indexes, and touch no other element."
 function _put!(tensor::Tensor, linear::Vector{Int}, values::Tensor)
+    isempty(linear) && return nothing
     any((_strides(tensor) .== 0) .& (_sizes(tensor) .> 1)) &&
         throw(ArgumentError("this tensor has been expanded, so that its elements share memory"))
     source, positions = _located(tensor, linear)

@@ -1,9 +1,12 @@
 # Showing a tensor.
 
+function _type_name(@nospecialize(type::Type))
+    return type <: Complex ? "ComplexF$(4 * sizeof(type))" : String(nameof(type))
+end
+
 function Base.show(@nospecialize(io::IO), tensor::Tensor)
     _is_usable(tensor) || return print(io, "Tensor(undefined)")
-    type, sizes = eltype(tensor), _sizes(tensor)
-    name = type <: Complex ? "ComplexF$(4 * sizeof(type))" : String(nameof(type))
+    name, sizes = _type_name(eltype(tensor)), _sizes(tensor)
     return print(io, "Tensor($name, ($(join(sizes, ", "))$(length(sizes) == 1 ? "," : "")))")
 end
 

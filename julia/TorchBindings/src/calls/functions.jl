@@ -194,13 +194,11 @@ function _define_functions()
         end
         eval(block)
     end
-    exported = Expr(:export)
     for (name, text) in zip(names, texts)
         origin = Dict{Symbol, Any}(:module => @__MODULE__, :path => @__FILE__, :linenumber => 0)
         Docs.doc!(@__MODULE__, Docs.Binding(@__MODULE__, name), Docs.docstr(text, origin))
-        startswith(String(name), "torchart_host_") || push!(exported.args, name)
     end
-    return eval(exported)
+    return names
 end
 
-_define_functions()
+const _FUNCTION_NAMES = _define_functions()

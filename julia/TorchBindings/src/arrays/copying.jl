@@ -14,7 +14,6 @@ _independent(::Optimizer) = throw(ArgumentError("an Optimizer cannot be copied, 
 _independent(::CompiledModel) = throw(ArgumentError("an AOTInductor package cannot be copied; load it again"))
 
 Base.copy(handle::Handle) = _independent(handle)
-Base.copy(model::AotModel) = _independent(model.handle)
 # Gradients flow through, so that a copy in a loss does not cut it. deepcopy starts afresh.
 Base.copy(tensor::Tensor) = at_defined(tensor) == 0 ? at_new_tensor() : _like_row(aten_clone(tensor), tensor)
 
@@ -29,13 +28,11 @@ _value_of(bytes::Vector{UInt8}) = torchart_value_unpickle(Tensor(bytes))
 _saved(tensor::Tensor) = at_defined(tensor) == 0 ? nothing : _bytes(ati_tensor(_independent(tensor)))
 _saved(scalar::Scalar) = _number(scalar)
 _saved(value::IValue) = _bytes(value)
-_saved(model::ScriptModule) = mktempdir(folder -> (save_model(joinpath(folder, "model.pt"), model); read(joinpath(folder, "model.pt"))))
 _saved(handle::Handle) = throw(ArgumentError("a $(nameof(typeof(handle))) cannot be serialized; make it anew in the other process"))
 
 _restored(::Type{Tensor}, bytes) = bytes === nothing ? at_new_tensor() : ati_to_tensor(_value_of(bytes))
 _restored(::Type{Scalar}, number) = Scalar(number)
 _restored(::Type{IValue}, bytes) = _value_of(bytes)
-_restored(::Type{ScriptModule}, bytes) = mktempdir(folder -> (write(joinpath(folder, "model.pt"), bytes); load_model(joinpath(folder, "model.pt"))))
 
 function Serialization.serialize(stream::AbstractSerializer, handle::Handle)
     Serialization.serialize_cycle_header(stream, handle) || serialize(stream, _saved(handle))

@@ -1,6 +1,4 @@
-# Statistics on tensors. The module that includes this has Statistics, and this package as Bindings.
-
-using .Bindings: Tensor, _cast, _each, _in_julia, _reduced_axes
+# Statistics on tensors. Where Julia has extensions, ext/StatisticsExt.jl includes this file.
 
 _sample_size(tensor::Tensor, dims) = prod(
     Int[size(tensor, axis + 1) for axis in _reduced_axes(tensor, dims)]

@@ -24,8 +24,7 @@ mutable struct Tensor <: Handle
     free::_Pointer
     scatter::Any # A _Scatter if strides cannot say where its elements are, or else nothing.
     is_row::Bool # The transpose of a vector, whose product with a vector is a number.
-    place::Int32 # Among a model's parameters, by which an optimizer orders them.
-    Tensor(pointer::_Pointer) = _finalized(new(pointer, @_entry_point(at_free), nothing, false, 0))
+    Tensor(pointer::_Pointer) = _finalized(new(pointer, @_entry_point(at_free), nothing, false))
 end
 
 const _HANDLES = (

@@ -48,6 +48,11 @@ function _sizes(tensor::Tensor)
     return GC.@preserve tensor Int[unsafe_load(facts.sizes, axis) for axis in 1:facts.rank]
 end
 
+function _sizes(@nospecialize(other))::Vector{Int}
+    other isa Union{Number, Ref} && return Int[]
+    return other isa Tuple ? [length(other)] : Int[size(other)...]
+end
+
 _strides(tensor::Tensor) = Int[aten_stride_int(tensor, axis - 1) for axis in 1:ndims(tensor)]
 
 Base.ndims(tensor::Tensor) = Int(_facts(tensor).rank)

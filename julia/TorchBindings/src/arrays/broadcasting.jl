@@ -1,7 +1,5 @@
 # Dotted expressions. Julia gives the whole tree, and each of its steps is computed on its own.
 
-using Base.Broadcast: Broadcasted
-
 struct _Style <: Broadcast.BroadcastStyle end
 
 Broadcast.broadcastable(tensor::Tensor) = tensor
@@ -24,11 +22,6 @@ function _count_unknown(@nospecialize(node))::Int
         count += _count_unknown(getfield(node.args, i))
     end
     return count
-end
-
-function _sizes(@nospecialize(leaf))::Vector{Int}
-    leaf isa Union{Number, Ref} && return Int[]
-    return leaf isa Tuple ? [length(leaf)] : Int[size(leaf)...]
 end
 
 function _common_size(leaves::Vector{Any})

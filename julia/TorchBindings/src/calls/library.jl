@@ -2,11 +2,16 @@
 
 const _ADDRESSES = fill(C_NULL, length(_ROWS))
 
-_library_handle() = isempty(_library) ? nothing : Libdl.dlopen(_library; throw_error = false)
+# The JLL sets it when it is loaded.
+_library() = _Package._library::String
+
+_library_handle() = isempty(_library()) ? nothing : Libdl.dlopen(_library(); throw_error = false)
 
 function _no_library()
-    cause = isempty(_library) ? "its JLL has no build for this machine" : "$_library does not open"
-    return "$(@__MODULE__) has no libtorch to call, as $cause. `torchart install` makes a build " *
+    cause = isempty(_library()) ?
+        "its JLL has no build for this machine" :
+        "$(_library()) does not open"
+    return "$_Package has no libtorch to call, as $cause. `torchart install` makes a build " *
         "for this machine, and `torchart doctor` says what is wrong with one."
 end
 
@@ -16,7 +21,7 @@ end
     symbol = String(lstrip(_name_in(_ROWS[row]), '_'))
     address = Libdl.dlsym(library, symbol; throw_error = false)
     address === nothing &&
-        throw(TorchError("$_library has no $symbol. Run `torchart install` again."))
+        throw(TorchError("$(_library()) has no $symbol. Run `torchart install` again."))
     return _ADDRESSES[row] = address::_Pointer
 end
 

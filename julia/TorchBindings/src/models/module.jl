@@ -1,0 +1,60 @@
+"Exported, TorchScript and AOTInductor models, and operators by name."
+module Models
+
+import Libdl
+using Serialization
+
+using ..Calls
+using ..Calls:
+    _Computable,
+    _dtype,
+    _exchange!,
+    _facts,
+    _free,
+    _has_values,
+    _identity_of,
+    _is_usable,
+    _sizes
+using ..Calls:
+    _dict,
+    _entries,
+    _items_of,
+    _ivalue,
+    _julia_value,
+    _lending,
+    _narrowed,
+    _passing,
+    _unpacked
+using ..Arrays: _type_name
+import ..Arrays: _restored, _saved, to!
+using ..Files: _BadFile, _LAYOUTS, _Object, _checkpoint_in, _damaged, _file_kind, _json, _known_type
+using ..Files:
+    _members,
+    _new_bytes,
+    _reading,
+    _tensor_in,
+    _text_in,
+    _wanting_gradients,
+    _write_archive
+using ..Gradients: grad, requires_grad!
+
+export AotModel, ExportedModel, ExportedPart, Operator, load_model, save_model, call_method
+export buffers, extra_files, parameters, state_dict, load_state_dict!, eval!, train!
+export load_operators, operator
+
+# This code meets values of every type, and would be compiled again for each.
+@nospecialize
+
+include("models.jl")
+include("places.jl")
+include("nesting.jl")
+include("script.jl")
+include("packages.jl")
+include("formulas.jl")
+include("exported_inputs.jl")
+include("exported_graphs.jl")
+include("exported_archives.jl")
+include("exported.jl")
+include("operators.jl")
+
+end
