@@ -37,7 +37,9 @@ _SINGLE_FILE_PROJECT = {
     "compat": {"Libdl": STANDARD_BOUND, "Serialization": STANDARD_BOUND, "julia": "1.6"},
 }
 _SINGLE_FILE_LIBRARY = re.compile(rb"^const _library = .*$", re.MULTILINE)
-_TESTS = "test/runtests.jl"
+_BODY, _TESTS = "src/bindings.jl", "test/runtests.jl"
+_INCLUDE = re.compile(r'include\("((?:\w+/)?\w+\.jl)"\)')
+_DROPPED_SOURCES = {"mirrors.jl"}
 
 
 def package_name(api: str) -> str:
@@ -108,7 +110,20 @@ def plan_bindings(builds: Builds, folder: Path, asked: str | None = None) -> Pac
     files = {"Project.toml": project.encode(tomlkit.dumps(document))} | files
     if not (folder / "LICENSE").exists():
         files["LICENSE"] = LICENSE.read_bytes()
-    return PackagePlan(folder, name, version, files, [], warnings)
+    return PackagePlan(folder, name, version, files, _moved_sources(folder, files), warnings)
+
+
+def _moved_sources(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Return our sources that the package has at earlier places. A maintainer's own stay."""
+    if not (folder / _BODY).exists():
+        return []
+    ours = {Path(file).name for file in files} | _DROPPED_SOURCES
+    included = (f"src/{file}" for file in _INCLUDE.findall(read_text(folder / _BODY)))
+    return [
+        file
+        for file in included
+        if file not in files and Path(file).name in ours and (folder / file).exists()
+    ]
 
 
 def _add_to(table: Any, values: Mapping[str, Any], where: str) -> None:

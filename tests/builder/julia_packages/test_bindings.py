@@ -120,3 +120,17 @@ def test_a_maintainers_own_tests_stay(context):
     bind_pair(context, bindings=FILES)
     assert "tests of your own" in torchart("bindings", "--out", "LibTorchCApi").err
     assert Path("LibTorchCApi/test/runtests.jl").read_text() == "mine"
+
+
+def test_sources_that_have_moved_leave_no_copy_and_a_maintainers_own_stay(context):
+    earlier = ("facts.jl", "mirrors.jl", "models/values.jl", "mine.jl")
+    body = "".join(f'include("{name}")\n' for name in earlier).encode()
+    sources = {f"src/{name}": b"" for name in earlier}
+    bind_pair(context, bindings=FILES | sources | {"src/bindings.jl": body})
+    write()
+    Path("LibTorchCApi/src/calls.jl").write_text("mine too")
+    moved = {f"src/calls/{name}.jl": b"" for name in ("facts", "values", "calls")}
+    bind_pair(context, bindings=FILES | moved)
+    assert write()["removed"] == ["src/facts.jl", "src/mirrors.jl", "src/models/values.jl"]
+    left = {path.name for path in Path("LibTorchCApi/src").glob("*.jl")}
+    assert left == {"LibTorchCApi.jl", "bindings.jl", "calls.jl", "mine.jl"}
