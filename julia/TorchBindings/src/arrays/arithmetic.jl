@@ -68,6 +68,7 @@ Base.:+(tensor::Tensor) = _each(+, tensor)
 
 function Base.transpose(tensor::Tensor)
     _is_row(tensor) && return aten_select_int(tensor, 0, 0)
+    ndims(tensor) > 2 && _refuse_form("`transpose` with more than two dimensions", "`permutedims`")
     ndims(tensor) == 1 || return aten_t(tensor)
     row = aten_unsqueeze(tensor, 0)
     row.is_row = true

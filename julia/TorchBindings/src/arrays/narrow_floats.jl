@@ -27,7 +27,10 @@ Base.promote_rule(::Type{T}, ::Type{<:Base.BitInteger}) where {T <: NarrowFloat}
 Base.promote_rule(::Type{<:NarrowFloat}, ::Type{<:Union{Float16, Float32, NarrowFloat}}) = Float32
 Base.promote_rule(::Type{<:NarrowFloat}, ::Type{Float64}) = Float64
 
-for f in (:-, :abs, :sqrt, :exp, :log, :sin, :cos, :tanh)
+# For any of these that a type lacks, Julia 1.6 overflows its stack.
+const _ROOTS_AND_POWERS = (:sqrt, :cbrt, :exp, :exp2, :exp10, :expm1, :log, :log2, :log10, :log1p)
+const _ANGLES = (:sin, :cos, :tan, :asin, :acos, :atan, :sinh, :cosh, :tanh, :asinh, :acosh, :atanh)
+for f in (:-, :abs, _ROOTS_AND_POWERS..., _ANGLES...)
     @eval Base.$f(x::T) where {T <: NarrowFloat} = T($f(Float32(x)))
 end
 for f in (:+, :-, :*, :/, :^)
