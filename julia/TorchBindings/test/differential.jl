@@ -1,114 +1,11 @@
 # Array is the judge: each expression gives on tensors what it gives on arrays, or it throws.
 # TORCHART_CASES says how many seeded cases to try, and TORCHART_SEED with which to start.
 using LinearAlgebra, Statistics
-using Random: MersenneTwister, seed!
+using Random: seed!
 
 include("expressions.jl")
-
-const USUAL_TYPES = [
-    Bool,
-    UInt8,
-    Int8,
-    Int16,
-    Int32,
-    Int64,
-    Float16,
-    Float32,
-    Float64,
-    ComplexF32,
-    ComplexF64,
-]
-const RARE_TYPES = filter(
-    type -> haskey(T.Calls._DTYPES, type),
-    [UInt16, UInt32, UInt64, ComplexF16, T.BFloat16],
-)
-const SHAPES = [
-    (),
-    (0,),
-    (1,),
-    (3,),
-    (3,),
-    (6,),
-    (0, 3),
-    (1, 3),
-    (3, 1),
-    (2, 3),
-    (2, 3),
-    (3, 3),
-    (3, 3),
-    (2, 3, 2),
-    (2, 1, 3),
-]
-const NUMBERS = Any[
-    true,
-    0,
-    1,
-    2,
-    -3,
-    300,
-    Int8(2),
-    0x03,
-    0.5,
-    -1.5,
-    0.1,
-    2.0f0,
-    1.0e6,
-    NaN,
-    Inf,
-    2 + im,
-    π,
-]
-
-function draw_element(rng, type, has_extremes)
-    type <: Complex &&
-        return type(
-            draw_element(rng, real(type), has_extremes),
-            draw_element(rng, real(type), false),
-        )
-    type === Bool && return rand(rng, Bool)
-    if has_extremes && rand(rng) < 0.3
-        type <: Integer && return rand(rng, (typemin(type), typemax(type), 16777217 % type))
-        return type(rand(rng, (NaN, Inf, -Inf, 0.0, 1000.0)))
-    end
-    return type <: Integer ?
-        type(rand(rng, (type <: Signed ? -4 : 0):9)) :
-        type(rand(rng, -20:40) / 8)
-end
-
-function draw_array(rng, shape, has_extremes)
-    type = rand(
-        rng,
-        rand(rng) < 0.1 ? RARE_TYPES : rand(rng, Bool) ? USUAL_TYPES : [Float32, Float64, Int64],
-    )
-    return reshape(type[draw_element(rng, type, has_extremes) for _ in 1:prod(shape)], shape)
-end
-
-function draw_index(rng, n)
-    some = max(n, 1)
-    choices = (
-        rand(rng, 1:some),
-        :,
-        1:n,
-        2:n,
-        1:2:n,
-        n:-1:1,
-        1:0,
-        rand(rng, 1:some, 3),
-        rand(rng, Bool, n),
-        n + 1,
-        [1 some],
-    )
-    return choices[rand(rng, 1:length(choices))]
-end
-
-"A tensor of these values, which lie in memory in one of several ways."
-function laid_out(array, layout, where)
-    layout == 1 && where == "cpu" && return Tensor(copy(array); copy = false)
-    tensor = T.to!(Tensor(array), where)
-    (layout == 2 && ndims(array) > 0) || return tensor
-    larger = similar(tensor, 2 .* size(array) .+ 1)
-    return copyto!(view(larger, (2:2:(2 * n) for n in size(array))...), tensor)
-end
+include("cases.jl")
+include("excuses.jl")
 
 struct Threw
     failure::Any
@@ -155,67 +52,11 @@ function agrees(@nospecialize(got), @nospecialize(wanted), case)
     return isequal(got, wanted)
 end
 
+"The manual lists this departure: a number does not widen a floating-point tensor."
 function is_unwidened(got, wanted, case)
     has_number = occursin(r"\bx\b", case.source) &&
         any(array -> real(eltype(array)) == real(got), case.arrays)
     return has_number && real(got) <: AbstractFloat && (got <: Complex) == (wanted <: Complex)
-end
-
-"The other departures that the manual lists, and what only rounding decides."
-function is_excused(case, wanted)
-    a, b = case.arrays
-    if occursin(r"^(\(\\\)\(|\(/\)\(|inv\(|a\^k)", case.source)
-        # Whether a singular matrix is found to be so depends on rounding.
-        is_near_singular(m) = ndims(m) == 2 &&
-            !isempty(m) &&
-            all(isfinite, m) &&
-            !(cond(ComplexF64.(m)) < 100)
-        (is_near_singular(a) || is_near_singular(b)) && return true
-        T.BFloat16 in eltype.(case.arrays) && return true
-    end
-    # Two BLAS libraries need not agree on an infinite product of complex numbers or three factors.
-    is_infinite(m) = (eltype(m) <: Complex || case.source == "a^k") && !all(isfinite, m)
-    occursin(r"(?<!\.)[*^]", case.source) && any(is_infinite, case.arrays) && return true
-    # A further factor of one turns a complex infinity into NaN, and libtorch's products have some.
-    occursin("prod(", case.source) && is_infinite(a) && return true
-    # Julia 1.10 negates an exponent, which the least Int32 does not survive.
-    startswith(case.source, "(^)") && any(m -> typemin(Int32) in m, case.arrays) && return true
-    wanted isa Threw || return false
-    # With the least Int64 it throws, even for a floating-point base.
-    is_least_exponent = wanted.failure isa DomainError && wanted.failure.val === typemin(Int64)
-    is_least_exponent && case.source == "(^).(x, a)" && case.others.x isa Float32 && return true
-    # Later Julias drop a last axis of length one here, as we do.
-    VERSION < v"1.7" && case.source == "a .= a'" && size(a) == (1,) && return true
-    # With no dimensions a tensor stands for a number, which has more methods than such an Array.
-    (ndims(a) == 0 || ndims(b) == 0 && occursin(r"\bb\b", case.source)) && return true
-    # Julia has fewer methods for our BFloat16 than libtorch has kernels.
-    any(array -> eltype(array) === T.BFloat16, case.arrays) && return true
-    # A vector times a vector is their dot product.
-    return case.source == "(*)(a, b)" && ndims(a) == ndims(b) == 1
-end
-
-function draw_case(seed, where)
-    rng, source = MersenneTwister(seed), EXPRESSIONS[mod1(seed, length(EXPRESSIONS))]
-    shape, has_extremes = rand(rng, SHAPES), rand(rng) < 0.25
-    a = draw_array(rng, shape, has_extremes)
-    b = draw_array(rng, rand(rng) < 0.6 ? shape : rand(rng, SHAPES), has_extremes)
-    others = (
-        x = rand(rng, NUMBERS),
-        d = rand(rng, Any[1, 1, 1, 2, 2, 3, 0, 4, (), (1, 2), (3, 1)]),
-        k = rand(rng, -1:3),
-        i = draw_index(rng, size(a, 1)),
-        j = draw_index(rng, size(a, 2)),
-        l = draw_index(rng, length(a)),
-    )
-    has(types) = real(eltype(a)) in types || occursin(r"\bb\b", source) && real(eltype(b)) in types
-    tolerance = has((Float16, T.BFloat16)) || occursin("Float16", source) ?
-        0.05 :
-        has((Float32,)) || occursin("32", source) || others.x isa Float32 ? 2.0e-4 : 1.0e-9
-    # What is added up may cancel, and its error goes by the size of the terms.
-    sizes = Float64[abs(ComplexF64(value)) for value in a if isfinite(value)]
-    scale = occursin(r"cov|mean|sum|median|svdvals", source) ? maximum(sizes; init = 1.0) : 1.0
-    layouts = (rand(rng, 1:4), rand(rng, 1:5))
-    return (; seed, source, arrays = (a, b), others, tolerance, scale, layouts, device = where)
 end
 
 const COMPILED = Dict{String, Any}()
@@ -225,7 +66,28 @@ compiled(source) = get!(
     source,
 )
 
-"One of :agrees, :both_throw, :refused and :differs, and what the two sides gave."
+# An Array throws these where it has no such form, and a tensor may say better what is wrong.
+const NO_SUCH_FORM = Union{MethodError, TypeError, UndefKeywordError, ErrorException}
+
+is_ours(f) = f isa Function && Base.moduleroot(parentmodule(typeof(f))) === T
+
+function throws_alike(got, wanted)
+    got isa Union{UndefVarError, StackOverflowError} && return false
+    got isa MethodError && is_ours(got.f) && return false
+    wanted isa NO_SUCH_FORM && got isa Union{ArgumentError, DimensionMismatch} && return true
+    return nameof(typeof(got)) === nameof(typeof(wanted))
+end
+
+"Whether a write to either side shows on the other exactly if it does for arrays."
+function shares_alike(got, wanted, tensors, arrays, case)
+    got isa Tensor && wanted isa AbstractArray || return true
+    return all(((tensors[1], arrays[1], true), (got, wanted, false))) do (tensor, array, value)
+        fill!(tensor, value), fill!(array, value)
+        agrees(got, wanted, case) && agrees(tensors, arrays, case)
+    end
+end
+
+"One of :agrees, :both_throw and :differs or an excuse's name, and what the two sides gave."
 function judge(case)
     f, arrays = compiled(case.source), map(copy, case.arrays)
     # In the last layout, `b` stays an array.
@@ -235,18 +97,13 @@ function judge(case)
         case.layouts,
     )
     wanted, got = outcome(f, arrays..., case.others...), outcome(f, tensors..., case.others...)
-    got isa Threw && return (wanted isa Threw ? :both_throw : :refused), got, wanted
-    is_same() = agrees(got, wanted, case) && agrees(tensors, arrays, case)
-    (wanted isa Threw || !is_same()) &&
-        return (is_excused(case, wanted) ? :both_throw : :differs), got, wanted
-    if got isa Tensor && wanted isa AbstractArray
-        # Aliasing: a write to either side shows on the other exactly if it does for arrays.
-        for (tensor, array, value) in ((tensors[1], arrays[1], true), (got, wanted, false))
-            fill!(tensor, value), fill!(array, value)
-            is_same() || return :differs, "aliasing", got
-        end
+    if got isa Threw && wanted isa Threw
+        throws_alike(got.failure, wanted.failure) && return :both_throw, got, wanted
+    elseif !(got isa Threw || wanted isa Threw) && agrees((got, tensors), (wanted, arrays), case)
+        shares_alike(got, wanted, tensors, arrays, case) && return :agrees, got, wanted
+        return :differs, "other sharing of memory", got
     end
-    return :agrees, got, wanted
+    return excuse_for(case, got, wanted), got, wanted
 end
 
 describe(
@@ -264,28 +121,44 @@ needs_values(got) = occursin(
     shown(got),
 )
 
-let count = parse(Int, get(ENV, "TORCHART_CASES", string(2 * length(EXPRESSIONS))))
-    first_seed = parse(Int, get(ENV, "TORCHART_SEED", "1"))
-    verdicts, faults = Dict(:agrees => 0, :both_throw => 0, :refused => 0, :differs => 0), String[]
-    on_meta = 0
-    for seed in range(first_seed; length = count)
+"Judge a case, and again on the meta device if it agrees. Return its verdict on the CPU."
+function record!(counts, faults, seed)
+    case = draw_case(seed, "cpu")
+    verdict, got, wanted = judge(case)
+    counts[verdict] = get(counts, verdict, 0) + 1
+    verdict === :differs && push!(faults, describe(case, got, wanted))
+    verdict === :agrees || return verdict
+    on_meta, got, wanted = judge(draw_case(seed, "meta"))
+    counts[:on_meta] = get(counts, :on_meta, 0) + (on_meta === :agrees)
+    is_fault = on_meta !== :agrees && !(got isa Threw && needs_values(got))
+    is_fault && push!(faults, "on meta, " * describe(case, got, wanted))
+    return verdict
+end
+
+"The seeds of an expression's cases for which an Array that has elements gives a result."
+function promising_seeds(number)
+    return Iterators.filter(range(number; step = length(EXPRESSIONS), length = 1000)) do seed
         case = draw_case(seed, "cpu")
-        verdict, got, wanted = judge(case)
-        verdicts[verdict] += 1
-        verdict === :differs && push!(faults, describe(case, got, wanted))
-        verdict === :refused &&
-            haskey(ENV, "TORCHART_SHOW_REFUSED") &&
-            println("refused ", describe(case, got, wanted))
-        verdict === :agrees || continue
-        verdict, got, wanted = judge(draw_case(seed, "meta"))
-        on_meta += verdict === :agrees
-        is_fault = verdict === :differs || verdict === :refused && !needs_values(got)
-        is_fault && push!(faults, "on meta, " * describe(case, got, wanted))
+        result() = outcome(compiled(case.source), map(copy, case.arrays)..., case.others...)
+        !any(isempty, operands(case)) && !(result() isa Threw)
     end
+end
+
+let count = parse(Int, get(ENV, "TORCHART_CASES", string(length(EXPRESSIONS))))
+    first_seed = parse(Int, get(ENV, "TORCHART_SEED", "1"))
+    counts, faults = Dict{Union{Symbol, String}, Int}(), String[]
+    foreach(seed -> record!(counts, faults, seed), range(first_seed; length = count))
+    # These seeds are chosen, so their excuses say nothing of how common each is.
+    works(number) = any(seed -> record!(Dict(), faults, seed) === :agrees, promising_seeds(number))
+    never_working = EXPRESSIONS[.!works.(eachindex(EXPRESSIONS))]
+
+    on_meta = pop!(counts, :on_meta, 0)
     foreach(println, faults)
-    println("$count cases: $verdicts, and $on_meta agree on meta")
+    println("$count cases, of which $on_meta also agree on meta:")
+    foreach(((verdict, n),) -> println(lpad(n, 6), " ", verdict), sort!(collect(counts); by = last))
     @test length(faults) == 0
-    # Throwing is never wrong, so it has to be rare.
-    @test verdicts[:refused] <= 0.05 * verdicts[:agrees]
-    @test on_meta >= 0.6 * verdicts[:agrees]
+    @test never_working == []
+    @test on_meta >= 0.6 * counts[:agrees]
+    is_overused(each) = get(counts, each.name, 0) > each.limit * cld(count, 1000)
+    @test [each.name for each in EXCUSES if is_overused(each)] == []
 end

@@ -119,11 +119,9 @@ const EXPRESSIONS = [
         [a; a], [a a]
         [a b; b a]
         [x; a]
-        [1; 2; 3; 4; a]
+        [1; 2; 3; a]
         cat(a, b; dims=d)
         reduce(hcat, [a]), reduce(vcat, [a, a])
-        stack([a, a]), stack([a, a]; dims=1)
-        hvncat(3, a, a)
         size(similar(a, 2, 3)), eltype(similar(a, Int8)), eltype(similar(a))
         fill!(a, x)
         copyto!(a, b)
@@ -161,4 +159,5 @@ const EXPRESSIONS = [
         '\n';
         keepempty = false,
     )
+    VERSION < v"1.9" ? String[] : ["stack([a, a]), stack([a, a]; dims=1)", "hvncat(3, a, a)"]
 ]

@@ -46,6 +46,11 @@ end
     @test occursin("`t .- number`", message(() -> 1 - t))
     @test occursin(".= number`", message(() -> t[1, :] = 0)) && t == M
     @test occursin("`aten_matmul(a, b)`", message(() -> cube * cube))
+    @test occursin("`permutedims`", message(() -> cube'))
+end
+
+@testset "a tensor is never joined as one element" begin
+    @test occursin("first four", message(() -> [1; 2; 3; 4; Tensor([5, 6])]))
 end
 
 @testset "every dtype has a name" begin
