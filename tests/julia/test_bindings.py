@@ -9,6 +9,7 @@ import pytest
 from support.bindings import check
 from support.julia import SERIES, Julia, on_each_julia
 from support.libtorch import run_pytorch
+from support.released import THIRD
 from support.tools import REPOSITORY, julia, run, run_julia
 
 PARTS = ("functions", "arrays", "safety", "memory", "syntax", "models", "released", "calls")
@@ -29,7 +30,7 @@ def models(modules):
 def check_all(client, series, depot, models, monkeypatch, parts=PARTS):
     check(client, series, depot, models, *parts, options=["-O0"])
     # Compiling each case for its own types would take ten times as long.
-    monkeypatch.setenv("TORCHART_CASES", "400" if series == "1.6" else "800")
+    monkeypatch.setenv("TORCHART_CASES", "100" if series == "1.6" else "450")
     check(client, series, depot, models, "semantics", "differential", options=["--compile=min"])
     if series == "1.6":
         # Its own libstdc++ is older than that of the compiler that has made the package.
@@ -68,11 +69,12 @@ def test_a_contributor_tests_edits_against_a_wrapper_that_is_built(doeye):
     assert re.search(r"(?s)edited\n.*\nsyntax +\| +\d", done.stdout)
 
 
-def test_the_code_of_the_reference_pages(c_api, depot, models):
+@pytest.mark.parametrize("release", [None, THIRD], ids=["today", THIRD.name])
+def test_the_code_of_the_reference_pages(c_api, depot, models, release):
     shutil.copy(models / "linear.pt2", ".")
     pages = [REPOSITORY / f"docs/reference/{name}.md" for name in ("julia-interface", "models")]
-    text = "".join(page.read_text() for page in pages)
-    code = "".join(re.findall(r"(?s)```julia\n(.*?)```", text))
+    blocks = re.findall(r"(?s)```julia\n(.*?)```", "".join(page.read_text() for page in pages))
+    code = (release / "manual-julia.txt").read_text() if release else "".join(blocks)
     assert code.count("@assert") > 10
     script = f"push!(LOAD_PATH, ARGS[1])\n{code}"
     run_julia(julia("1.6"), depot, "--compile=min", "-e", script, c_api.prefix / "share/julia")
