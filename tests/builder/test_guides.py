@@ -27,7 +27,7 @@ def follow(mirror):
             kind: "".join(re.findall(rf"(?s)```{kind}\n(.*?)```", text))
             for kind in ("python", "sh", "julia")
         }
-        julia = Julia("1.12")
+        julia = Julia("1.12", compiles=True)
         environment = os.environ | julia.variables | variables
         environment |= {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -88,7 +88,7 @@ def test_share_with_a_team(follow, github, monkeypatch):
 
     monkeypatch.chdir("..")
     # From 1.11 on, Pkg wants Statistics from General.
-    colleague = Julia("1.10")
+    colleague = Julia("1.10", compiles=True)
     adding = "Pkg.Registry.add(RegistrySpec(url=ARGS[1]))"
     adding += '; Pkg.add(["TorchCAPI_jll", "LibTorchCApi"])'
     colleague.pkg(adding, registry)

@@ -20,7 +20,7 @@ def test_it_passes_actionlint():
 
 @pytest.mark.sweep
 def test_its_last_step_installs_and_tests(pair, mirror):
-    julia = Julia("1.10")
+    julia = Julia("1.10", compiles=True)
     julia.pkg("")
     variables = os.environ | julia.variables
     variables |= {"TORCHART_CACHE_DIR": str(SHARED_CACHE), "TORCHART_MIRROR": mirror.url}

@@ -15,7 +15,7 @@ from support.julia import Julia, on_each_julia, write_package
 
 @pytest.fixture
 def julia(doeye, series, bindings_depot):
-    julia = Julia(series, bindings_depot)
+    julia = Julia(series, bindings_depot, compiles=True)
     folders = (doeye.prefix / "share/julia", Path("packages").absolute(), "@stdlib")
     julia.variables["JULIA_LOAD_PATH"] = os.pathsep.join(map(str, folders))
     return julia

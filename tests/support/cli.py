@@ -7,6 +7,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.forking import can_fork, run_forked
+
 COMMAND = (sys.executable, "-m", "torchart")
 
 
@@ -25,7 +27,11 @@ def torchart(*arguments, expect=0, command=COMMAND, cwd=None, **environment):
     """`expect` is an exit code, or several. A variable set to None is removed."""
     merged = {k: str(v) for k, v in (os.environ | environment).items() if v is not None}
     words = [str(word) for word in (*command, *arguments)]
-    done = subprocess.run(words, capture_output=True, text=True, env=merged, cwd=cwd, check=False)
+    if can_fork(words, merged):
+        done = run_forked(words, merged, cwd)
+    else:
+        options = {"capture_output": True, "text": True, "env": merged, "cwd": cwd}
+        done = subprocess.run(words, **options, check=False)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode in (expect if isinstance(expect, tuple) else [expect]), (
         done.stdout + done.stderr

@@ -10,7 +10,7 @@ from support.client import Client
 from support.libtorch import TRIPLE, ZIP_PATH, official_zip, run_pytorch, wheel
 from support.miniature import tiny_project
 from support.server import Server
-from support.tools import REPOSITORY
+from support.tools import REPOSITORY, julia, made_once, run_julia
 
 
 @pytest.fixture(scope="session")
@@ -51,7 +51,9 @@ def doeye(request):
 def c_api(request, tmp_path_factory):
     if given := given_wrapper(request.config, "torch_c_api"):
         return given
-    built = Build(tmp_path_factory, "c_api", "--api", "torch_c_api", "--libtorch", wheel())
+    # After the main job, whose compressed libtorch it takes from the cache.
+    _, mirror = map(request.getfixturevalue, ("build", "mirror"))
+    built = Build(tmp_path_factory, "c_api", "--api", "torch_c_api", TORCHART_MIRROR=mirror.url)
     return Client(built.prefix, "torch_c_api")
 
 
@@ -83,4 +85,10 @@ def wheel_on_pips_path(monkeypatch):
 @pytest.fixture(scope="session")
 def bindings_depot(build):
     """Shared by all test processes, so that each Julia compiles the bindings once."""
-    return build.folder.with_name("bindings-depot")
+
+    # What is compiled with Julia's defaults also serves the tests that optimize less.
+    def precompile(depot):
+        script = "push!(LOAD_PATH, ARGS[1]); using LibDoeyeCaml"
+        run_julia(julia("1.12"), depot, "-e", script, build.prefix / "share/julia")
+
+    return made_once(build.folder.with_name("bindings-depot"), precompile)

@@ -8,7 +8,7 @@ from uuid import UUID
 import pytest
 import tomlkit
 
-from support.tools import julia, run
+from support.tools import interpreting_julia, julia, run
 from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.julia_packages.jll import jll_uuid
 
@@ -22,12 +22,16 @@ def on_each_julia(usual):
 
 
 class Julia:
-    """Runs in the project `project` of the current folder. It can reach no registry."""
+    """Runs in the project `project` of the current folder. It can reach no registry.
 
-    def __init__(self, series, depot="depot"):
-        self.series, self.program, self.depot = series, julia(series), Path(depot).absolute()
+    Unless it `compiles`, it interprets, which halves the time of a test that computes little.
+    """
+
+    def __init__(self, series, depot="depot", compiles=False):
+        self.series, self.depot = series, Path(depot).absolute()
+        self.program = julia(series) if compiles else interpreting_julia(series)
         # Julia's own compiled code, but not the user's depot and its registries.
-        bundled = Path(self.program).resolve().parents[1] / "share/julia"
+        bundled = Path(julia(series)).resolve().parents[1] / "share/julia"
         self.variables = {
             "JULIA": self.program,
             "JULIA_DEPOT_PATH": f"{self.depot}{os.pathsep}{bundled}",

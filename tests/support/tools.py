@@ -6,6 +6,8 @@ import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
+from shlex import quote
+from zlib import crc32
 
 import pytest
 from filelock import FileLock
@@ -60,6 +62,19 @@ def julia(series=None):
         return on_path
     series = series or "1.12"
     return str(conda_environment(f"julia-{series}", f"julia={series}") / "bin/julia")
+
+
+def interpreting_julia(series):
+    """A program of its own, as torchart takes no options for the Julia that it runs."""
+    options = "-O0 --compile=min" + " --pkgimages=existing" * (series == "1.12")
+    command = f"{quote(os.path.realpath(julia(series)))} {options}"
+
+    def write(folder):
+        folder.mkdir()
+        (folder / "julia").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        (folder / "julia").chmod(0o755)
+
+    return str(made_once(TOOLS / f"interpreting-{crc32(command.encode())}", write) / "julia")
 
 
 def actionlint():

@@ -57,10 +57,8 @@ def start(*arguments, **environment):
 
 def sabotaged(fault, count, watched, arguments):
     command = [sys.executable, REPOSITORY / "tests/support/saboteur.py", fault, str(count)]
-    environment = os.environ | {"WATCHED": str(Path(watched).resolve())}
-    done = subprocess.run([*command, *arguments, *PLACES], env=environment, capture_output=True)
-    assert b"Traceback" not in done.stderr, done.stderr.decode()
-    return done
+    options = {"expect": (0, 2, -signal.SIGKILL, 99), "WATCHED": Path(watched).resolve()}
+    return torchart(*arguments, *PLACES, command=command, **options)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
@@ -92,11 +90,11 @@ def test_a_fault_at_every_change_of_the_output(tiny, fault):
         shutil.rmtree("here")
         shutil.copytree("before", "here")
         done = sabotaged(fault, count, "here", tiny)
-        if done.returncode == 99:
+        if done.code == 99:
             break
         seen.update(bound())
-        if fault == "full" and done.returncode != 0:
-            assert (done.returncode, b"Free some space" in done.stderr) == (2, True)
+        if fault == "full" and done.code != 0:
+            assert (done.code, "Free some space" in done.err) == (2, True)
             assert Path(PLACES[3]).read_bytes() == Path("before/Artifacts.toml").read_bytes()
             assert os.listdir("here/artifacts") == os.listdir("before/artifacts")
         assert mends(tiny)["sha256"] == new

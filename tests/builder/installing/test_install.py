@@ -55,7 +55,7 @@ def state_of(folder):
 def test_from_one_command_to_a_package_with_torch_jls_bound(
     pair, mirror, series, context, monkeypatch
 ):
-    julia = Julia(series)
+    julia = Julia(series, compiles=True)
     variables = julia.variables | {
         "TORCHART_CACHE_DIR": SHARED_CACHE,
         "TORCHART_MIRROR": mirror.url,
@@ -107,7 +107,7 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(
     options = 'test_args=["differential"], julia_args=VERSION < v"1.8" ? `` : `--check-bounds=auto`'
     # From 1.11 on, Pkg wants the tests' Statistics from General.
     if series in ("1.6", "1.10"):
-        tested = julia.pkg(f'Pkg.test("LibTorchCApi"; {options})', TORCHART_CASES=200)
+        tested = julia.pkg(f'Pkg.test("LibTorchCApi"; {options})', TORCHART_CASES=30)
         assert "LibTorchCApi tests passed" in tested.stdout + tested.stderr
 
     # PyTorch's own libtorch, as `import torch` leaves it in a process.

@@ -75,7 +75,7 @@ def test_the_newest_release_works_when_no_table_has_it_or_its_cuda(monkeypatch):
             text, count = re.subn(pattern, replacement, path.read_text())
             assert count
             path.write_text(text)
-    julia = Julia("1.12")
+    julia = Julia("1.12", compiles=True)
     variables = julia.variables | {"PYTHONPATH": Path("older/builder").absolute()}
     variables |= {"TORCHART_CACHE_DIR": SHARED_CACHE}
     assert "2.16" not in torchart("list", **variables).out
