@@ -1,16 +1,19 @@
 import os
 import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
 from support.libtorch import SHARED_CACHE
+from support.programs import SEEING_ALL, link_usual_programs
 from support.server import Server, closed_port
 from torchart.host.cache import Cache
 from torchart.host.context import Context
 from torchart.host.progress import Progress
 
 pytest_plugins = ["support.fixtures"]
+WHOLE_PATH, USUAL_PATH = os.environ["PATH"], pytest.StashKey()
 
 
 def pytest_addoption(parser):
@@ -18,9 +21,21 @@ def pytest_addoption(parser):
     parser.addoption("--open-first", action="append", default=[], help="a library that it needs")
 
 
-def pytest_configure():
+def pytest_configure(config):
     """No test reaches PyTorch's site or a licence's, and no fixture that outlives a test."""
     os.environ["TORCHART_MIRROR"] = f"http://127.0.0.1:{closed_port()}"
+    # Threads that spin while they wait would take the processor from the other tests.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    folder = TemporaryDirectory(prefix="programs-")
+    config.add_cleanup(folder.cleanup)
+    config.stash[USUAL_PATH] = link_usual_programs(folder.name)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """In a hook, so that it holds for the fixtures of a module or a session too."""
+    sees_all = any(map(item.get_closest_marker, SEEING_ALL))
+    os.environ["PATH"] = WHOLE_PATH if sees_all else item.config.stash[USUAL_PATH]
 
 
 def pytest_sessionstart(session):

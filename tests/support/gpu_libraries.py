@@ -8,7 +8,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from support.tools import conda_environment, require, run
+from support.tools import conda_environment, run
 
 # The table does not compress, so each architecture's code takes several pages.
 KERNEL = """
@@ -33,6 +33,11 @@ JETSON_CASES = [
     ((13, 2), 87, [80, 86, 87]),
     ((13, 2), 101, [101, 110]),
 ]
+
+
+def nvcc():
+    """It comes with CUDA's libraries, so a test that calls this is marked large."""
+    return shutil.which("nvcc") or conda_environment("nvcc", "cuda-nvcc=13.0") / "bin/nvcc"
 
 
 @cache
@@ -72,9 +77,9 @@ def compile_gpu_library(path, sources, *flags, extra=""):
             f"-gencode=arch=compute_{code.split('_')[1]},code={code}" for code in targets.split()
         ]
         objects.append(source.with_suffix(".o"))
-        run(require("nvcc"), "-c", "-Xcompiler=-fPIC", *codes, *flags, source, "-o", objects[-1])
+        run(nvcc(), "-c", "-Xcompiler=-fPIC", *codes, *flags, source, "-o", objects[-1])
     # Unless told not to, nvcc adds a device-linked container of its own.
-    run(require("nvcc"), "-shared", *codes, *(flags or ["--no-device-link"]), *objects, "-o", path)
+    run(nvcc(), "-shared", *codes, *(flags or ["--no-device-link"]), *objects, "-o", path)
     return path
 
 

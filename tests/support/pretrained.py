@@ -1,17 +1,21 @@
 """Real pretrained models from Hugging Face. The benchmark runs this file, to have the same."""
 
+import shutil
 import sys
 from pathlib import Path
 
 from support.libtorch import pytorch_site, run_pytorch
+from support.operators import torchvision
 from support.tools import TOOLS, made_once, run
 
 
 def _install(site):
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", site]
     run(*pip, "transformers~=5.0", "pillow")
-    # With their dependencies, these would bring a PyTorch for CUDA.
-    run(*pip, "--no-deps", "timm~=1.0", "torchvision==0.28.0")
+    # With its dependencies, it would bring a PyTorch for CUDA. pip's torchvision holds some too.
+    run(*pip, "--no-deps", "timm~=1.0")
+    for folder in torchvision().parent.glob("torchvision*"):
+        shutil.copytree(folder, site / folder.name, ignore=shutil.ignore_patterns("*.so"))
 
 
 def transformers_site():

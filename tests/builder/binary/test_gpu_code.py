@@ -15,6 +15,8 @@ from torchart.binary.fatbin.inventory import take_inventory
 from torchart.binary.fatbin.prune import prune
 from torchart.core.errors import InputError
 
+pytestmark = pytest.mark.large
+
 COMMON = "sm_75 sm_80 sm_86 sm_90 compute_90"
 SOURCES = {"a": COMMON, "b": f"{COMMON} sm_100f", "tuned": "sm_90a sm_100a", "c": COMMON}
 

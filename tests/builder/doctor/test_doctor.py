@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 
 from support.cli import COMMAND, torchart
-from support.gpu_libraries import STAND_IN_DRIVER
+from support.gpu_libraries import STAND_IN_DRIVER, nvcc
 from support.logs import REPORTED, candidates
 from support.miniature import ORIGIN, compile_library, misalign
 from support.tools import julia, require
 from torchart.core.resources import PACKAGE, RUNTIME, load_yaml
 from torchart.diagnosis.causes import diagnose
-from torchart.platforms.cmake import cmake_program
+from torchart.platforms.cmake import cmake_program, ninja_program
 
 DECLARATION = "#include <string>\nnamespace c10 { %s; }\n"
 
@@ -121,20 +121,23 @@ def test_what_the_compiler_says(source, flag, expected):
     assert codes(failure_of(require("c++"), "-xc++", "-", flag, input=source)) == expected
 
 
-def test_cmake_nvcc_the_compiler_and_julia():
+@pytest.mark.large
+def test_what_nvcc_says():
+    Path("a.cu").touch()
+    assert codes(failure_of(nvcc(), "-arch=sm_20", "a.cu")) == ["gpu-architecture-unsupported"]
+
+
+def test_cmake_the_compiler_and_julia():
     Path("CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.18)\nproject(p NONE)\nfind_package(CUDNN REQUIRED)"
     )
     nowhere = ("-DCMAKE_FIND_ROOT_PATH=/none", "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY")
     configure = (cmake_program(), ".", f"-DCMAKE_MODULE_PATH={RUNTIME / 'cmake'}", *nowhere)
+    configure += ("-GNinja", f"-DCMAKE_MAKE_PROGRAM={ninja_program()}")
     assert codes(failure_of(*configure)) == ["cudnn-not-found"]
     Path("CMakeLists.txt").write_text("project(p NONE)\nfind_package(Torch REQUIRED)")
     assert codes(failure_of(*configure, "-DCMAKE_POLICY_VERSION_MINIMUM=3.18")) == [
         "torch-config-not-found"
-    ]
-    Path("a.cu").touch()
-    assert codes(failure_of(require("nvcc"), "-arch=sm_20", "a.cu")) == [
-        "gpu-architecture-unsupported"
     ]
     source = "#include <optional>\nstd::optional<int> x;"
     old = failure_of(require("c++"), "-std=c++14", "-xc++", "-c", "-", input=source)

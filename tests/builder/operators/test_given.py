@@ -9,9 +9,9 @@ import pytest
 from support.cli import torchart
 from support.libtorch import SHARED_CACHE, TRIPLE, wheel
 from support.miniature import ORIGIN, compile_library, zip_of
-from support.pretrained import transformers_site
 from support.recipes import PUBLIC, evaluate, recipe, small_zip
 from support.tools import REPOSITORY, run
+from support.wheels import download
 from torchart.binary.library import read_linkage
 from torchart.core.errors import InputError
 from torchart.operators.given import read_operators
@@ -91,7 +91,12 @@ def test_a_conda_packages_licences_and_bound_come_from_its_record(libtorch, cont
         ([], {"requires": "torch (==2.9.1+cpu)"}, "ops 1.0, which is for torch ==2.9.1"),
         (["void g() { c10::newer(); }"], {}, "needs c10::newer(), which that lacks"),
         (["", "-D_GLIBCXX_USE_CXX11_ABI=0"], {}, "has the cxx03 string ABI"),
-        ([], {"compiler": "aarch64-linux-gnu-g++"}, "is for aarch64-linux-gnu"),
+        pytest.param(
+            [],
+            {"compiler": "aarch64-linux-gnu-g++"},
+            "is for aarch64-linux-gnu",
+            marks=pytest.mark.debian,
+        ),
         (['extern "C" void PyInit(); void g() { PyInit(); }'], {}, "needs Python, for PyInit"),
     ],
 )
@@ -111,8 +116,9 @@ def test_another_variant_is_refused():
     assert "has code only for the CPU" in generate(for_cuda, library, expect=2).err
 
 
+@pytest.mark.large
 def test_the_real_torchvision_for_cuda_is_refused_on_the_cpu():
-    given = transformers_site() / "torchvision"
+    given = download("torchvision==0.28.0", "linux")
     said = generate(wheel(), given, expect=2, TORCHART_CACHE_DIR=SHARED_CACHE).err
     assert "_C.so is a CUDA build" in said
     assert "conda-forge's build" in said
@@ -154,6 +160,7 @@ def test_sources_in_torchart_yaml_are_named_after_their_namespace(libtorch):
     assert sorted(path.name for path in Path("out/operators").iterdir()) == ["mine", "mine2"]
 
 
+@pytest.mark.debian
 def test_a_recipe_fetches_a_wheel_and_bundles_no_binary(libtorch, tmp_path):
     shutil.copytree(REPOSITORY / "tests/support/yggdrasil", "Yggdrasil")
     Path("LICENSE").write_text("terms")

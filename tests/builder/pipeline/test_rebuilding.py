@@ -132,6 +132,7 @@ def test_a_cuda_build_is_reused_with_no_search_until_the_search_would_differ(tin
     assert torchart(*tiny, "--cuda-libs", "bundle").json["cached"]
 
 
+@pytest.mark.debian
 def test_ccache_is_used_and_changes_no_byte(tiny, tmp_path):
     ccache = require("ccache")
     append("mine/a.cpp", "const char* where = __FILE__;\n")

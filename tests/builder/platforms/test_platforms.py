@@ -24,7 +24,7 @@ def built_for(tmp_path_factory, triple, version):
     return Build(tmp_path_factory, triple, *arguments)
 
 
-@pytest.mark.sweep
+@pytest.mark.debian
 def test_aarch64_is_self_contained_and_computes_under_emulation(tmp_path_factory):
     require("aarch64-linux-gnu-g++")
     require("qemu-aarch64")
@@ -41,6 +41,7 @@ def test_aarch64_is_self_contained_and_computes_under_emulation(tmp_path_factory
     assert (codes, load_test) == (set(), "emulated")
 
 
+@pytest.mark.debian
 def test_without_an_emulator_the_build_says_that_nothing_ran(tmp_path):
     compiler = require("aarch64-linux-gnu-g++")
     arguments = [*tiny_project(compiler), "--triple", ARM]
@@ -72,7 +73,7 @@ def test_without_an_emulator_the_build_says_that_nothing_ran(tmp_path):
         ),
     ],
 )
-@pytest.mark.sweep
+@pytest.mark.large
 def test_macos_from_linux(tmp_path_factory, triple, version, openmp, oldest):
     built = built_for(tmp_path_factory, triple, version)
     assert built.tarball.name == f"Torch.v{version}.{triple}.tar.gz"

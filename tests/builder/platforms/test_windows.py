@@ -104,6 +104,7 @@ def test_what_libtorchs_headers_export_from_a_dll_of_msvcs_is_no_leak():
         assert leaks(own - {name}) == ["symbols-leaked"], name
 
 
+@pytest.mark.debian
 def test_mingw_accepts_the_whole_project(given):
     generating = ("generate", *given, "--api", "torch_c_api", "--out", "gen", "--json")
     include = Path(torchart(*generating).json["torch_root"]) / "include"

@@ -104,10 +104,9 @@ def test_build_script_runs_plain_cmake_in_a_binarybuilder_like_workspace(project
         set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
         set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
     """)
+    tools = [str(Path(tool).parent) for tool in (cmake_program(), ninja_program())]
     variables = {
-        "PATH": os.pathsep.join(
-            [*(str(Path(tool).parent) for tool in (cmake_program(), ninja_program())), os.defpath]
-        ),
+        "PATH": os.pathsep.join([*tools, os.environ["PATH"]]),
         "CMAKE_GENERATOR": "Ninja",
         "WORKSPACE": str(workspace),
         "prefix": str(prefix),

@@ -60,6 +60,7 @@ def write_registered_recipes():
         (RECIPE / stale).touch()
 
 
+@pytest.mark.debian
 def test_a_pair_for_every_kind_of_platform_in_any_order():
     cuda = small_zip("cu130")
     targets = [(TRIPLE, cuda), (TRIPLE, small_zip("cpu")), (MAC, small_zip("cpu", arch="macos"))]
@@ -121,6 +122,7 @@ def test_a_pair_for_every_kind_of_platform_in_any_order():
     assert {path: path.read_bytes() for path in files_below(Path("Yggdrasil"))} == before
 
 
+@pytest.mark.debian
 def test_over_the_registered_recipes_all_that_goes_is_named():
     write_registered_recipes()
     commit_all(Path("Yggdrasil"))
@@ -243,6 +245,7 @@ def test_the_command_in_a_recipe_makes_it_again(server):
     assert {path: path.read_bytes() for path in before} == before
 
 
+@pytest.mark.debian
 def test_own_sources_have_to_compile_and_get_their_repositorys_licence(tmp_path):
     require("patchelf")
     tiny_project("c++", compile_library(Path("libtorch/lib/libgomp-0a1b2c3d.so.1")))
@@ -272,6 +275,7 @@ def test_own_sources_have_to_compile_and_get_their_repositorys_licence(tmp_path)
     assert not list(prefix.glob("lib/libgomp*"))
 
 
+@pytest.mark.debian
 def test_the_cuda_script_builds_the_placeholder_and_points_libtorch_at_it(tmp_path):
     require("patchelf")
     root, toolkit = Path("x86_64/2.13.0+cu130"), tmp_path / "workspace/destdir/cuda"
@@ -336,6 +340,7 @@ def test_a_recipe_needs_a_licence():
     assert "--license" in recipe(*arguments, expect=2).err
 
 
+@pytest.mark.debian
 @pytest.mark.parametrize(
     ("archive", "names"),
     [

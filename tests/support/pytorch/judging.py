@@ -54,7 +54,7 @@ EXTRA = {"labels.txt": "cat\nkäfer\n"}
 
 
 def import_timm():
-    # It imports torchvision, whose wheel for CUDA cannot define these over a CPU build.
+    # It imports torchvision, which is here without the library that defines these.
     for name in ("nms", "qnms"):
         torch.library.define(f"torchvision::{name}", "(Tensor a, Tensor b, float c) -> Tensor")
     return __import__("timm")
