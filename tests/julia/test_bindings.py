@@ -2,18 +2,23 @@
 
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from support.bindings import check
+from support.exports import exported
 from support.julia import SERIES, Julia, on_each_julia
 from support.libtorch import run_pytorch
 from support.released import THIRD
 from support.tools import REPOSITORY, julia, run, run_julia
 
-PARTS = ("functions", "arrays", "safety", "memory", "syntax", "models", "released", "calls")
-PARTS += ("operators", "views", "model_views", "layers")
+# These are about memory and threads, in which compiled code may differ.
+COMPILED = ("calls", "arrays", "safety", "memory", "models", "views")
+# Compiling each of their cases for its own types would take up to ten times as long.
+INTERPRETED = ("functions", "released", "semantics", "differential", "syntax", "operators")
+INTERPRETED += ("model_views", "layers")
 
 
 @pytest.fixture
@@ -23,15 +28,15 @@ def depot(bindings_depot):
 
 @pytest.fixture(scope="module")
 def models(modules):
-    run_pytorch(REPOSITORY / "tests/support/make_models.py", modules)
-    return modules
+    write = partial(run_pytorch, REPOSITORY / "tests/support/make_models.py")
+    return exported("models", write, modules)
 
 
-def check_all(client, series, depot, models, monkeypatch, parts=PARTS):
-    check(client, series, depot, models, *parts, options=["-O0"])
-    # Compiling each case for its own types would take ten times as long.
+def check_all(client, series, depot, models, monkeypatch, is_brief=False):
+    compiled, interpreted = (COMPILED[:1], INTERPRETED[:4]) if is_brief else (COMPILED, INTERPRETED)
+    check(client, series, depot, models, *compiled, options=["-O0"])
     monkeypatch.setenv("TORCHART_CASES", "100" if series == "1.6" else "450")
-    check(client, series, depot, models, "semantics", "differential", options=["--compile=min"])
+    check(client, series, depot, models, *interpreted, options=["--compile=min"])
     if series == "1.6":
         # Its own libstdc++ is older than that of the compiler that has made the package.
         monkeypatch.setenv("LD_PRELOAD", run("g++", "-print-file-name=libstdc++.so.6").strip())
@@ -41,8 +46,7 @@ def check_all(client, series, depot, models, monkeypatch, parts=PARTS):
 @on_each_julia("1.6")
 def test_torch_c_api(c_api, series, depot, models, monkeypatch):
     # The other interface has the same Julia code, so every run takes only what may differ.
-    parts = ("functions", "released", "calls") if series == "1.6" else PARTS
-    check_all(c_api, series, depot, models, monkeypatch, parts)
+    check_all(c_api, series, depot, models, monkeypatch, is_brief=series == "1.6")
 
 
 @on_each_julia("1.12")

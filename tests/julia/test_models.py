@@ -3,11 +3,13 @@
 import os
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from support.bindings import check
+from support.exports import exported
 from support.julia import on_each_julia
 from support.pretrained import pretrained_models, run_script
 from support.tools import REPOSITORY, conda_environment, julia, run, run_julia
@@ -15,10 +17,11 @@ from support.tools import REPOSITORY, conda_environment, julia, run, run_julia
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("files")
-    for script in ("programs", "weights", "training"):
-        run_script(script, folder)
-    return folder
+    def write(folder):
+        for script in ("programs", "weights", "training"):
+            run_script(script, folder)
+
+    return exported("files", write, tmp_path_factory.mktemp("files"))
 
 
 @pytest.fixture
@@ -37,7 +40,7 @@ def test_programs_weights_and_training(series, files, in_julia):
 
 
 def test_architectures_give_pytorchs_outputs_and_gradients(tmp_path, in_julia):
-    run_script("architectures", tmp_path)
+    exported("architectures", partial(run_script, "architectures"), tmp_path)
     assert len(list(tmp_path.glob("*.judged"))) >= 20
     in_julia(tmp_path, "judged")
 

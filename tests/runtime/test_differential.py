@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from support.exports import exported
 from support.libtorch import SHARED_CACHE, run_pytorch, wheel
 from support.tools import REPOSITORY, run
 from torchart.host.cache import Cache
@@ -47,10 +48,15 @@ def symbols_to_compare():
 
 @pytest.mark.parametrize("samples", [3, pytest.param(0, marks=pytest.mark.sweep, id="all")])
 def test_the_c_interfaces_agree_with_pytorch(doeye, c_api, tmp_path, monkeypatch, capsys, samples):
-    (tmp_path / "symbols.json").write_text(json.dumps(symbols_to_compare()))
+    symbols = json.dumps(symbols_to_compare())
+    (tmp_path / "symbols.json").write_text(symbols)
     for name, value in REPEATABLE.items():
         monkeypatch.setenv(name, value)
-    run_pytorch(SUPPORT / "oracle.py", "symbols.json", "calls.pickle", samples)
+
+    def record(folder):
+        run_pytorch(SUPPORT / "oracle.py", "symbols.json", folder / "calls.pickle", samples)
+
+    exported(f"oracle{samples}", record, tmp_path, symbols, str(REPEATABLE))
     output = run(
         *(sys.executable, SUPPORT / "replay.py", "calls.pickle", doeye.prefix, c_api.prefix),
         env=os.environ | {"PYTHONPATH": str(SUPPORT.parent)},

@@ -2,11 +2,13 @@
 
 import ctypes
 import os
+from functools import partial
 
 import pytest
 
 from support.builds import Build
 from support.client import Client
+from support.exports import exported
 from support.libtorch import TRIPLE, ZIP_PATH, official_zip, run_pytorch, wheel
 from support.miniature import tiny_project
 from support.server import Server
@@ -64,9 +66,8 @@ def client(request):
 
 @pytest.fixture(scope="session")
 def modules(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("modules")
-    run_pytorch(REPOSITORY / "tests/support/make_modules.py", folder)
-    return folder
+    write = partial(run_pytorch, REPOSITORY / "tests/support/make_modules.py")
+    return exported("modules", write, tmp_path_factory.mktemp("modules"))
 
 
 @pytest.fixture

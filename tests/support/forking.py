@@ -32,7 +32,8 @@ def can_fork(words, environment):
 def _forks():
     modules = [each.name for each in pkgutil.walk_packages(torchart.__path__, "torchart.")]
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([name for name in modules if not name.endswith("__main__")])
+    modules.remove("torchart.__main__")
+    context.set_forkserver_preload([*modules, "cmake", "jinja2", "ninja"])
     return context
 
 

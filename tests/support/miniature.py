@@ -1,11 +1,13 @@
 """Tiny libraries, really compiled, for the faults that no real libtorch has."""
 
+import shutil
 import struct
 import sys
 import zipfile
+from hashlib import sha256
 from pathlib import Path
 
-from support.tools import require, run
+from support.tools import TOOLS, made_once, require, run
 from torchart.artifact.tarball import compress, join
 from torchart.core.files import files_below
 
@@ -18,8 +20,30 @@ def compile_library(path, source="", *flags, soname=True, compiler="c++"):
     path.parent.mkdir(parents=True, exist_ok=True)
     named = [f"-Wl,-soname,{path.name}"] if soname else []
     command = [require(compiler), "-shared", "-fPIC", "-xc++", "-", "-xnone", "-Wl,--no-as-needed"]
-    run(*command, *named, *flags, "-o", path, input=source)
-    return path
+    command += [*named, *flags]
+    inputs = [*map(_input_of, flags)]
+    if None in inputs or '#include "' in source:
+        run(*command, "-o", path, input=source)
+        return path
+
+    def link(folder):
+        folder.mkdir()
+        run(*command, "-o", folder / path.name, input=source)
+
+    # Hundreds of tests ask for the same few libraries.
+    program = Path(command[0]).resolve()
+    facts = (program, program.stat().st_mtime, path.name, soname, source, inputs)
+    kept = made_once(TOOLS / "libraries" / sha256(repr(facts).encode()).hexdigest(), link)
+    path.unlink(missing_ok=True)
+    return Path(shutil.copy(kept / path.name, path))
+
+
+def _input_of(flag):
+    """What a flag adds to a library, or None if that may depend on the folder."""
+    if isinstance(flag, Path):
+        has_soname = flag.name.encode() in flag.read_bytes()
+        return (flag.name, flag.read_bytes()) if has_soname else None
+    return flag if flag.startswith(("-D", "-Wl,-rpath,$ORIGIN", "-Wl,-z")) else None
 
 
 def misalign(library):

@@ -79,6 +79,27 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(
     for place in (Path.cwd(), SHARED_CACHE):
         assert not any(bytes(place) in content for content, _ in before.values())
 
+    # Before the project moves, after which Julia would compile the bindings again.
+    product = "using LibTorchCApi; print(Array(Tensor([1.0 2]) * Tensor([3.0, 4])))"
+    assert julia.run(product, project="My $Project").stdout == "[11.0]"
+    project_file = Path("My $Project/Project.toml").absolute()
+    project = JuliaProject(julia.program, project_file, Path(), series)
+    for name, value in julia.variables.items():
+        monkeypatch.setenv(name, value)
+    assert try_device(project, "cpu", context).endswith("a kernel that is compiled at run time")
+    with pytest.raises(ToolchainError, match="libtorch finds no CUDA device"):
+        try_device(project, "cuda", context)
+    with pytest.raises(ToolchainError, match="a matrix product fails on meta"):
+        try_device(project, "meta", context)
+    # With bounds checks as usual, it need not be compiled a second time.
+    options = 'test_args=["differential"], julia_args=VERSION < v"1.8" ? `` : `--check-bounds=auto`'
+    # From 1.11 on, Pkg wants the tests' Statistics from General.
+    if series in ("1.6", "1.10"):
+        tested = julia.pkg(
+            f'Pkg.test("LibTorchCApi"; {options})', project="My $Project", TORCHART_CASES=30
+        )
+        assert "LibTorchCApi tests passed" in tested.stdout + tested.stderr
+
     client = write_package("Client", CLIENT, bounds={"TorchCAPI_jll": "0.2"}, **JLLS)
     shutil.move("My $Project", "project")
     commit_all(client)
@@ -93,22 +114,7 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(
     needs_openmp_5 = compile_library(Path("libuser.so").absolute(), source, gomp)
     used = julia.run(f"include({json.dumps(str(USE))})", needs_openmp_5, options=["-t3"])
     assert used.stdout == "true\n" * 7
-    product = "using LibTorchCApi; print(Array(Tensor([1.0 2]) * Tensor([3.0, 4])))"
-    assert julia.run(product).stdout == "[11.0]"
-    project = JuliaProject(julia.program, Path("project/Project.toml").absolute(), Path(), series)
-    for name, value in julia.variables.items():
-        monkeypatch.setenv(name, value)
-    assert try_device(project, "cpu", context).endswith("a kernel that is compiled at run time")
-    with pytest.raises(ToolchainError, match="libtorch finds no CUDA device"):
-        try_device(project, "cuda", context)
-    with pytest.raises(ToolchainError, match="a matrix product fails on meta"):
-        try_device(project, "meta", context)
-    # With bounds checks as usual, it need not be compiled a second time.
-    options = 'test_args=["differential"], julia_args=VERSION < v"1.8" ? `` : `--check-bounds=auto`'
-    # From 1.11 on, Pkg wants the tests' Statistics from General.
-    if series in ("1.6", "1.10"):
-        tested = julia.pkg(f'Pkg.test("LibTorchCApi"; {options})', TORCHART_CASES=30)
-        assert "LibTorchCApi tests passed" in tested.stdout + tested.stderr
+    assert julia.run(product, options=["--compiled-modules=no", "--compile=min"]).stdout == "[11.0]"
 
     # PyTorch's own libtorch, as `import torch` leaves it in a process.
     theirs = pytorch_site() / "torch/lib/libtorch.so"

@@ -27,6 +27,8 @@ def libtorch():
     archive, root = small_zip("cpu"), Path("x86_64/2.13.0+cpu")
     source = "namespace torch { struct Library { Library(); }; Library::Library() {} }"
     compile_library(root / "lib/libtorch.so", source, root / "lib/libc10.so")
+    # Without one, each test would fetch PyTorch's wheel for its licences.
+    (root / "LICENSE").write_text("terms")
     return zip_of(root, archive)
 
 
