@@ -26,9 +26,17 @@ def pytest_configure(config):
     os.environ["TORCHART_MIRROR"] = f"http://127.0.0.1:{closed_port()}"
     # Threads that spin while they wait would take the processor from the other tests.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
-    folder = TemporaryDirectory(prefix="programs-")
-    config.add_cleanup(folder.cleanup)
-    config.stash[USUAL_PATH] = link_usual_programs(folder.name)
+    if hasattr(config, "workerinput"):
+        config.stash[USUAL_PATH] = config.workerinput["path"]
+    else:
+        folder = TemporaryDirectory(prefix="programs-")
+        config.add_cleanup(folder.cleanup)
+        config.stash[USUAL_PATH] = link_usual_programs(folder.name)
+
+
+def pytest_configure_node(node):
+    """One for all workers, as the compiler's path is part of a cached build's key."""
+    node.workerinput["path"] = node.config.stash[USUAL_PATH]
 
 
 @pytest.hookimpl(tryfirst=True)
