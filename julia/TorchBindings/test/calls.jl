@@ -130,3 +130,11 @@ end
     @test filter(method -> !is_ours(method.sig), ours) == []
     @test !any(name -> Base.isexported(T, name), T._PUBLIC)
 end
+
+@testset "a tensor keeps an array whose finalizer would free the memory" begin
+    is_finalized = Ref(false)
+    @noinline sharing() = Tensor(finalizer(_ -> is_finalized[] = true, ones(3)); copy = false)
+    tensor = sharing()
+    GC.gc()
+    @test !is_finalized[] && tensor == ones(3)
+end

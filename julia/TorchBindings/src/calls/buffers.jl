@@ -42,7 +42,8 @@ function _tensor_over(data::_Pointer, owner, sizes, strides, dtype)
 end
 
 # An array that has been reshaped keeps its memory, whatever happens to the vector that it came from.
-_owner_of(array::Array) = reshape(array, length(array), 1, 1)
+# That one is kept too, as its finalizer may free the memory.
+_owner_of(array::Array) = reshape(array, length(array), 1, 1) => array
 _owner_of(array) = parent(array) === array ? array : _owner_of(parent(array))
 
 function _view(data, sizes, strides, dtype=eltype(data))

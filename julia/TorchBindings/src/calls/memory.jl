@@ -101,10 +101,12 @@ end
 const _LOANS = Pair{Base.RefValue{Cint}, Any}[]
 const _LOANS_LOCK = Threads.SpinLock()
 
+_memory_of(@nospecialize(owner)) = owner isa Pair ? owner.first : owner
+
 function _lend(@nospecialize(owner), released::Base.RefValue{Cint})
     loan = Pair{Base.RefValue{Cint}, Any}(released, owner)
     lock(() -> push!(_LOANS, loan), _LOANS_LOCK)
-    _PRESSURE.uncounted += sizeof(owner)::Int
+    _PRESSURE.uncounted += sizeof(_memory_of(owner))::Int
     return nothing
 end
 
@@ -112,7 +114,8 @@ _drop_returned_loans() = lock(() -> filter!(loan -> first(loan)[] == 0, _LOANS),
 
 "The array that has lent the memory at an address, if one has."
 function _lender_of(address::Ptr)
-    for (_, owner) in lock(() -> copy(_LOANS), _LOANS_LOCK)
+    for (_, kept) in lock(() -> copy(_LOANS), _LOANS_LOCK)
+        owner = _memory_of(kept)
         owner isa Array && 0 <= Int(address) - Int(pointer(owner)) < sizeof(owner) && return owner
     end
     return nothing
