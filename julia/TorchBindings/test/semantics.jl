@@ -101,7 +101,7 @@ end
         @test loss ≈ weighted(f(square))
         @test only(back(1.0)) ≈ numerical_gradient(a -> weighted(f(a)), square) rtol = 1.0e-6
     end
-    @test occursin("cannot keep the gradient", message(() -> cbrt.(requires_grad!(Tensor(M)))))
+    @test occursin("cannot keep the gradient", message(() -> nextfloat.(requires_grad!(Tensor(M)))))
 end
 
 @testset "backward! and pullback" begin

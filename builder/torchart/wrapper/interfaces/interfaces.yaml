@@ -36,6 +36,8 @@ common:
 
   at_no_grad(int enabled): Sets this thread's gradient mode to the flag, despite its name.
   at_backward(tensor self, int keep_graph, int create_graph): Accumulates the gradients of a one-element tensor.
+  torchart_gradients(const tensor *roots, int root_count, const tensor *seeds, int seed_count, const tensor *inputs, int input_count, tensor *results, int create_graph): One gradient per input, undefined for an unused one. Each root has its seed, and the graph is kept.
+  torchart_reaches_others(int *result, const tensor *roots, int root_count, const tensor *inputs, int input_count): Whether the roots' gradients would reach any tensor other than by way of these inputs.
   torchart_tensor_set_grad(tensor self, tensor gradient): Replaces the gradient that has been accumulated. Null leaves none.
   at_run_backward(const tensor *roots, int root_count, const tensor *inputs, int input_count, tensor *results, int keep_graph, int create_graph): One gradient per input, undefined for an unused one. Each root is seeded with ones.
 
@@ -141,7 +143,7 @@ common:
   torchart_host_leave(int64_t *state): Undoes torchart_host_enter. It writes three numbers, for whether there are warnings, the bytes in use on the CPU, and those on all GPUs.
   torchart_host_warnings(char **result): Takes the warnings that this thread has collected, each ended by a form feed. Free them with torchart_free.
   torchart_host_release(void *holder): A finalizer for an object that starts with a handle and the function that frees it. The handle becomes null.
-  torchart_host_describe(int64_t *facts, tensor self): Writes twelve numbers. They are the rank, the addresses of the sizes and of the strides, the dtype, the element size, the storage's identity, address and bytes, the offset into it, the version, whether the CPU can read the values as they lie, and whether the device is meta.
+  torchart_host_describe(int64_t *facts, tensor self): Writes thirteen numbers. They are the rank, the addresses of the sizes and of the strides, the dtype, the element size, the storage's identity, address and bytes, the offset into it, the version, whether the CPU can read the values as they lie, whether the device is meta, and whether this thread records its gradient.
 
 interfaces:
   doeye_caml:

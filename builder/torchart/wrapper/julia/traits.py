@@ -14,7 +14,7 @@ _NAMES = {
         torchart_tensor_device""",
     "keeps": """_backward detach_ requires_grad_ retain_grad set_ set_data set_requires_grad
         at_run_backward ati_tensor ati_tensor_list ato_add_parameters torchart_tensor_data
-        torchart_tensor_set_grad torchart_to_dlpack""",
+        torchart_gradients torchart_reaches_others torchart_tensor_set_grad torchart_to_dlpack""",
 }
 _TRAITS = {name: trait for trait, names in _NAMES.items() for name in names.split()}
 

@@ -2,6 +2,7 @@
 
 const _Operand = Union{Number, AbstractArray}
 const _MIXED = ((Tensor, Tensor), (Tensor, _Operand), (_Operand, Tensor))
+const _NUMBERS = ((Tensor, Tensor), (Tensor, Number), (Number, Tensor))
 
 _is_number(@nospecialize(operand)) = operand isa Number || ndims(operand) == 0
 
@@ -34,6 +35,7 @@ function _factor(@nospecialize(operand), @nospecialize(type::Type), like::Tensor
 end
 
 function _matrix_product(@nospecialize(a), @nospecialize(b))
+    a, b = _united(a), _united(b)
     max(ndims(a), ndims(b)) > 2 &&
         _refuse_form("`a * b` with more than two dimensions", "`aten_matmul(a, b)`")
     ndims(a) == 1 && _is_row(b) && return _each(*, a, b)
@@ -81,10 +83,20 @@ function Base.adjoint(tensor::Tensor)
 end
 
 for f in Symbol.(split(
-        "abs abs2 sign sqrt log log2 log10 log1p expm1 sin cos tan tanh round floor ceil trunc",
+        "abs abs2 angle sign sqrt cbrt log log2 log10 log1p exp2 exp10 expm1 floor ceil trunc " *
+            "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh sinpi cospi sinc " *
+            "cis deg2rad rad2deg",
     ))
     @eval Base.$f(tensor::Tensor) = _each($f, _require_number(tensor, $f))
 end
+function Base.round(tensor::Tensor; keywords...)
+    isempty(keywords) && return _each(round, _require_number(tensor, round))
+    return round(_require_number(tensor, round)[]; keywords...)
+end
+for f in (:atan, :hypot, :mod, :rem, :copysign, :complex, :log), (left, right) in _NUMBERS
+    @eval Base.$f(a::$left, b::$right) = _each($f, _require_number(a, $f), _require_number(b, $f))
+end
+Base.clamp(tensor::Tensor, low, high) = _each(clamp, _require_number(tensor, clamp), low, high)
 for f in (:isnan, :isinf, :isfinite, :isinteger, :signbit)
     @eval Base.$f(tensor::Tensor) = $f(_require_number(tensor, $f)[])
 end
@@ -95,7 +107,7 @@ for f in (:round, :floor, :ceil, :trunc)
     )
 end
 
-for f in (:max, :min), (left, right) in ((Tensor, Tensor), (Tensor, Number), (Number, Tensor))
+for f in (:max, :min), (left, right) in _NUMBERS
     @eval function Base.$f(a::$left, b::$right)
         _is_number(a) && _is_number(b) && return _each($f, a, b)
         return isless(b, a) == $(f === :min) ? b : a

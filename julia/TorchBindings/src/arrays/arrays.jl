@@ -67,7 +67,7 @@ function _copy_out(to::_Pointer, tensor::Tensor)
     return nothing
 end
 
-Base.collect(tensor::Tensor) = Array(tensor)
+Base.collect(tensor::Tensor) = _elements(tensor)
 
 "The memory of a tensor as an array. `asarray` makes one."
 struct TensorView{T,N} <: AbstractArray{T,N}

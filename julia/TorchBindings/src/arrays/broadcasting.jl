@@ -44,9 +44,9 @@ end
 
 "A value as an operand of a step."
 function _aligned(@nospecialize(value), sizes::Vector{Int}, like::Tensor)
+    value isa Ref && (_is_element(value[]) ? (value = value[]) : return value)
+    value = _united(value isa Tuple ? collect(value) : value)
     value isa Tensor && return _padded(_gathered(value), length(sizes))
-    value isa Ref && return value[] isa Number ? value[] : value
-    value isa Tuple && (value = collect(value))
     value isa AbstractArray || return value isa Number ? value : Ref(value)
     haskey(_DTYPES, eltype(value)) || return value
     return _padded(_beside(Tensor(value), like), length(sizes))
@@ -60,7 +60,7 @@ _with_arrays(@nospecialize(node)) = node isa Broadcasted ?
 function _each_in_julia(@nospecialize(node::Broadcasted), sizes::Vector{Int}, like::Tensor)
     everywhere = Array{Nothing}(undef, sizes...)
     values = broadcast((value, _) -> value, _with_arrays(node), everywhere)
-    return _as_result(values, _leaves!(Any[], node), like, string(node.f))
+    return _as_result(values, like, node.f)
 end
 
 function _evaluate(@nospecialize(node), sizes::Vector{Int}, like::Tensor)
@@ -72,11 +72,40 @@ function _evaluate(@nospecialize(node), sizes::Vector{Int}, like::Tensor)
         # What comes from an array may widen a tensor, even if it has no dimensions.
         is_array = value isa Number && any(leaf -> leaf isa AbstractArray, leaves)
         return _aligned(is_array ? fill(value) : value, sizes, like)
-    elseif !_has_rules(node.f) || (unknown > 1 && !any(_is_tracked, leaves) && _has_values(like))
-        return _each_in_julia(node, sizes, like)
+    elseif (!_has_rules(node.f) || unknown > 1) && !any(_is_tracked, leaves)
+        is_here = device(like) == "cpu" && !_captures_tracked(node)
+        (is_here || !has_tensor) && return _each_in_julia(node, sizes, like)
     end
     operands = Any[_evaluate(getfield(node.args, i), sizes, like) for i in 1:nfields(node.args)]
-    return _elementwise(node.f, operands)
+    return _has_rules(node.f) ?
+        _elementwise(node.f, operands) :
+        _own_function(node.f, operands, sizes, like)
+end
+
+"The tree with `replacement` of each part for which `is_replaced` holds, from left to right."
+function _replacing(@nospecialize(replacement), @nospecialize(is_replaced), @nospecialize(node))
+    is_replaced(node) && return replacement(node)
+    node isa Broadcasted || return node
+    parts = Any[
+        _replacing(replacement, is_replaced, getfield(node.args, i))
+        for i in 1:nfields(node.args)
+    ]
+    return Broadcasted(node.f, (parts...,))
+end
+
+function _may_draw(@nospecialize(node))
+    return _count_unknown(node) > 0 &&
+        !any(leaf -> leaf isa Tensor || _is_tracked(leaf), _leaves!(Any[], node))
+end
+
+"Julia draws all random numbers for one element before the next, and each step here would draw its own."
+function _evaluate_whole(@nospecialize(tree), sizes::Vector{Int}, like::Tensor)
+    draws = Any[]
+    _count_unknown(tree) > 1 && _replacing(node -> push!(draws, node)[end], _may_draw, tree)
+    length(draws) < 2 && return _evaluate(tree, sizes, like)
+    drawn = broadcast((_, values...) -> values, Array{Nothing}(undef, sizes...), draws...)
+    arrays = Any[isempty(sizes) ? drawn[i] : getindex.(drawn, i) for i in eachindex(draws)]
+    return _evaluate(_replacing(_ -> popfirst!(arrays), _may_draw, tree), sizes, like)
 end
 
 function _materialize(@nospecialize(tree::Broadcasted))
@@ -87,7 +116,7 @@ function _materialize(@nospecialize(tree::Broadcasted))
             "this would give a tuple of numbers; write t[] for the tensor's number",
         ))
     end
-    result = _evaluate(tree, _common_size(leaves), _first_tensor(leaves))::Tensor
+    result = _evaluate_whole(tree, _common_size(leaves), _first_tensor(leaves))::Tensor
     storage = _facts(result).storage
     is_shared = any(leaf -> leaf isa Tensor && _facts(leaf).storage == storage, leaves)
     return is_shared ? _fresh(result) : result
@@ -99,12 +128,16 @@ Base.copy(@nospecialize(tree::Broadcasted{_Style})) = _materialize(tree)
 "What `target .= values` does."
 function _assign!(target::Tensor, @nospecialize(values))
     sizes = _sizes(target)
-    common = _common_size(_leaves!(Any[target], values))
+    leaves = _leaves!(Any[target], values)
+    common = _common_size(leaves)
     all(axis -> common[axis] == get(sizes, axis, 1), eachindex(common)) ||
         throw(DimensionMismatch(
             "values of size $(Tuple(common)) do not fit a place of size $(size(target))",
         ))
-    computed = _evaluate(values, sizes, target)
+    # The gradient may need the values that are about to be overwritten.
+    is_overwritten = leaf -> leaf isa Tensor && _may_overlap(leaf, target)
+    any(_is_tracked, leaves) && (values = _replacing(copy, is_overwritten, values))
+    computed = _evaluate_whole(values, sizes, target)
     computed isa Ref && throw(ArgumentError("a tensor cannot hold a $(typeof(computed[]))"))
     at_copy_(target, _source_for(target, computed))
     return target
@@ -118,7 +151,7 @@ end
 
 function Base.dotview(tensor::Tensor, @nospecialize(given...))
     resolved, indexes = _resolve(tensor, given)
-    all(index -> index isa Int, indexes) && return resolved[indexes...]
+    all(index -> index isa Int, indexes) && return aten_detach(resolved)[indexes...]
     return _are_slices(resolved, indexes) ? _select(resolved, indexes) : _Place(resolved, indexes)
 end
 

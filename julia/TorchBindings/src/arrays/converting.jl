@@ -51,6 +51,7 @@ _constant(value::Scalar, dtype::Int, like::Tensor) = aten_scalar_tensor(
 "A number, an array or a tensor as a tensor of this type. An array goes to the device of `like`."
 function _as_tensor(@nospecialize(value), @nospecialize(type::Type), like::Tensor)
     value isa Number && return _constant(value, type, like)
+    value = _united(value)
     value isa Tensor || return _beside(Tensor(convert(Array{type}, value)), like)
     return _converted(ndims(value) == 0 ? _beside(value, like) : value, type)::Tensor
 end
@@ -70,8 +71,9 @@ Base.Array{T, N}(tensor::Tensor) where {T, N} = convert(Array{T, N}, Array(tenso
     Array{T, N} where {T},
     Array(tensor),
 )
-Base.convert(::Type{T}, tensor::Tensor) where {T <: Array} = T(tensor)
+Base.convert(::Type{T}, tensor::Tensor) where {T <: Array} = T(_leaving_nothing(tensor, T))
 
+_require_number(number::Number, _) = number
 function _require_number(tensor::Tensor, @nospecialize(f))
     ndims(tensor) == 0 && return tensor
     throw(ArgumentError(
@@ -79,7 +81,10 @@ function _require_number(tensor::Tensor, @nospecialize(f))
     ))
 end
 
-(::Type{T})(tensor::Tensor) where {T <: Number} = T(_require_number(tensor, T)[])
+(::Type{T})(tensor::Tensor) where {T <: Number} = T(_leaving_nothing(
+    _require_number(tensor, T),
+    T,
+)[])
 Base.convert(::Type{T}, tensor::Tensor) where {T <: Number} = T(tensor)
 
 # As for an Array, these give the tensor itself if nothing has to change.
@@ -113,7 +118,7 @@ function Base.copy!(target::Tensor, source::Union{Tensor, AbstractArray})
     return _assign!(target, source)
 end
 
-Base.copyto!(target::AbstractArray, source::Tensor) = copyto!(target, Array(source))
+Base.copyto!(target::AbstractArray, source::Tensor) = copyto!(target, _elements(source))
 
 """
     to!(tensor, device)

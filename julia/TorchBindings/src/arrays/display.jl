@@ -10,6 +10,12 @@ function Base.show(@nospecialize(io::IO), tensor::Tensor)
     return print(io, "Tensor($name, ($(join(sizes, ", "))$(length(sizes) == 1 ? "," : "")))")
 end
 
+# In a string, a tensor with no dimensions reads as its number.
+function Base.print(@nospecialize(io::IO), tensor::Tensor)
+    is_number = _is_usable(tensor) && ndims(tensor) == 0 && _has_values(tensor)
+    return is_number ? print(io, tensor[]) : show(io, tensor)
+end
+
 "Elements that are read only if they are shown. One type serves all dtypes, and is compiled once."
 struct _Shown{N} <: AbstractArray{Any, N}
     tensor::Tensor

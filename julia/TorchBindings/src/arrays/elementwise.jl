@@ -84,6 +84,8 @@ end
 "It has a domain, outside which Julia throws. libtorch's complex branch cuts are not all Julia's."
 function _analytic(step::_Step, @nospecialize(operator))
     step.type <: Real || _needs_kernel(step) || return nothing
+    # Its derivative would be NaN.
+    any(each -> each isa Number && isinf(each), step.operands) && return nothing
     # Julia first converts two integers to one type, which may not hold both.
     step.f === hypot &&
         !all(each -> _type_of(each) <: Union{Signed, AbstractFloat}, step.operands) &&
@@ -93,6 +95,11 @@ function _analytic(step::_Step, @nospecialize(operator))
 end
 
 _needs_kernel(step::_Step) = any(_is_tracked, step.operands) || !_has_values(step.like)
+
+"libtorch has it only in terms of others, which round otherwise. So Julia computes where it can."
+_composed(step::_Step, @nospecialize(operator)) = _needs_kernel(step) && !(step.type <: Integer) ?
+    _analytic(step, operator) :
+    nothing
 
 "It takes its operand's own type."
 function _own(step::_Step, @nospecialize(operator))
@@ -204,6 +211,7 @@ function _sign(x::Tensor)
     return aten_where_self(aten_gt_Scalar(aten_abs(x), 0), aten_sign(x), aten_detach(x))
 end
 
+_cube_root(x::Tensor) = aten_copysign_Tensor(aten_pow_Tensor_Scalar(aten_abs(x), 1 / 3), x)
 _squared(x::Tensor) = aten_mul_Tensor(x, x)
 _abs2(x::Tensor) = eltype(x) <: Real ?
     _squared(x) :
@@ -226,6 +234,22 @@ end
 
 _add_rules(_analytic, 1, acos, acosh, asin, asinh, atan, atanh, cos, cosh, exp, exp2, expm1)
 _add_rules(_analytic, 1, log, log10, log1p, log2, sin, sinh, sqrt, tan, tanh)
+_add_rules(_composed, 1, sinc, exp10 => x -> aten_pow_Scalar(10, x), cbrt => _cube_root)
+_add_rules(
+    _composed,
+    1,
+    sinpi => x -> aten_sin(aten_mul_Scalar(x, π)),
+    cospi => x -> aten_cos(aten_mul_Scalar(x, π)),
+)
+_add_rules(_composed, 1, deg2rad, rad2deg, cis => x -> aten_exp(aten_mul_Scalar(x, 1.0im)))
+_add_rules(
+    _composed,
+    2,
+    copysign => aten_copysign_Tensor,
+    log => (b, x) -> aten_div_Tensor(aten_log(x), aten_log(b)),
+)
+_add_rules(_composed, 2, complex => (a, b) -> aten_complex(aten_real(a), aten_real(b)))
+_add_rules(_composed, 3, fma => (a, b, c) -> aten_addcmul(c, a, b))
 _add_rules(_promoted, 1, (-) => aten_neg, inv => aten_reciprocal, (~) => aten_bitwise_not)
 _add_rules(
     _promoted,
@@ -297,6 +321,10 @@ function _elementwise(@nospecialize(f), operands::Vector{Any})::Tensor
     step = _Step(f, operands, wide, _unwidened(wide, operands), _first_tensor(operands))
     rule, operator = found
     result = rule(step, operator)
-    result === nothing && (result = _in_julia(_dotted(f), operands...; name = f))
+    # These have no derivative.
+    (f === div || f === fld) &&
+        map!(each -> each isa Tensor ? aten_detach(each) : each, operands, operands)
+    # On an element, `f` would come back here.
+    result === nothing && (result = _in_julia(_dotted(f), operands...; name = f, traceable = false))
     return rule === _choice ? result : _cast(result, step.type)
 end

@@ -5,23 +5,53 @@ _plain(tensor::Tensor) = ndims(tensor) == 0 ? tensor[] : Array(tensor)
 _plain(array::AbstractArray{<:Any, 0}) = array[]
 _plain(@nospecialize(other)) = other
 
-function _as_array(@nospecialize(value))
+function _as_array(@nospecialize(value), elements_of = _elements)
     value isa Tensor || return value
-    return _is_row(value) ? transpose(vec(Array(value))) : Array(value)
+    return _is_row(value) ? transpose(vec(elements_of(value))) : elements_of(value)
 end
 
-"Call `f` with arrays in place of tensors, and return its result as a tensor on their device."
-function _in_julia(@nospecialize(f), @nospecialize(operands...); name = "this call")
-    result = f(map(_as_array, operands)...)
-    return _as_result(result, operands, _first_tensor(operands), string(name))
+"""
+Call `f` with arrays in place of tensors, and return its result as a tensor on their device. If a
+gradient is due, `f` is called again on the tracked elements, unless that is not `traceable`.
+"""
+function _in_julia(
+    @nospecialize(f),
+    @nospecialize(operands...);
+    name = "this call",
+    traceable = true,
+)
+    like = _first_tensor(operands)
+    result = _as_result(f(map(each -> _as_array(each, Array), operands)...), like, name)
+    (eltype(result) <: Integer || isempty(result) || !any(_is_tracked, operands)) && return result
+    traceable || _refuse_gradient(_title(name), operands)
+    tracked = _keeping_gradient(() -> _as_result(f(map(_as_array, operands)...), like, name), name)
+    is_same = size(tracked) == size(result) && isapprox(tracked, result; nans = true)
+    is_same || _refuse_gradient(_title(name), operands)
+    return _cast(tracked, eltype(result))
 end
 
-function _as_result(@nospecialize(result), @nospecialize(operands), like::Tensor, what::String)
+_title(@nospecialize(f)) = startswith(string(f), r"#|var\"") ? "your function" : string(f)
+
+"Call `compute`, in which `f` meets tracked elements, and say so if it cannot take them."
+function _keeping_gradient(@nospecialize(compute), @nospecialize(f))
+    try
+        return compute()
+    catch failure
+        failure isa MethodError && any(each -> each isa Tensor, failure.args) || rethrow()
+        throw(ArgumentError(
+            "$(_title(f)) cannot keep the gradient of a tensor, as `$(failure.f)` takes no tracked " *
+                "element, which is a Tensor and no Number. Write it with other functions, or call it inside no_grad.",
+        ))
+    end
+end
+
+function _as_result(@nospecialize(result), like::Tensor, @nospecialize(f))
+    result isa Tensor && return result
+    _is_of_elements(result) && return _stacked(result)
     haskey(_DTYPES, eltype(result)) ||
         throw(ArgumentError(
-            "$what cannot be broadcast over a tensor: none holds a $(eltype(result)). Use Array(t).",
+            "$(_title(f)) cannot be broadcast over a tensor: none holds a $(eltype(result)). Use Array(t).",
         ))
-    eltype(result) <: Integer || _refuse_gradient(what, operands)
     return _like_row(_beside(Tensor(result isa Number ? result : Array(result)), like), result)
 end
 
@@ -49,7 +79,11 @@ function _checked(result::Tensor, @nospecialize(f), @nospecialize(operands...))
     total = aten_sum(aten_detach(result))[]
     (type <: Complex ? isfinite(total) : !isnan(total)) && return result
     julias = no_grad(() -> _in_julia(f, operands...))
-    return _is_tracked(result) ? result : _cast(julias, type)
+    _is_tracked(result) || return _cast(julias, type)
+    isequal(isfinite.(julias), isfinite.(result)) &&
+        isequal(isnan.(julias), isnan.(result)) &&
+        return result
+    return _refuse_gradient("at these values, where libtorch has NaN, this call", (result,))
 end
 
 _refuse_form(given::String, wanted::String) = throw(ArgumentError(

@@ -27,6 +27,8 @@ _load(::Type{T}, start::_Pointer, offset::Int) where {T} = unsafe_load(Ptr{T}(st
 
 function Base.getindex(tensor::Tensor, indexes::Vararg{Int, N}) where {N}
     facts = _facts(tensor)
+    # `t[]` is how a user asks for the plain number.
+    N > 0 && _is_tracked(facts) && return Base.invokelatest(_tracked_element, tensor, indexes)
     if facts.is_readable != 0
         GC.@preserve tensor begin
             offset, type = _offset(facts, indexes), _element_type(facts.dtype)
@@ -97,7 +99,7 @@ end
 function _indexed(tensor::Tensor, @nospecialize(given::Tuple))
     given === (:,) && return _flattened(tensor)
     resolved, indexes = _resolve(tensor, given)
-    all(index -> index isa Int, indexes) && return resolved[indexes...]
+    all(index -> index isa Int, indexes) && return resolved[indexes..., 1]
     _are_slices(resolved, indexes) && return _fresh(_select(resolved, indexes))
     is_by_axis = length(indexes) == ndims(resolved) && eltype(tensor) <: _Computable
     is_by_axis &= !_is_scattered(tensor)

@@ -1,4 +1,4 @@
-# Going through the elements, which are numbers, in Julia's order.
+# Going through the elements, in Julia's order.
 
 function Base.iterate(tensor::Tensor, index::Int = 1)
     return index > length(tensor) ? nothing : (tensor[index], index + 1)
@@ -8,7 +8,7 @@ Base.keys(tensor::Tensor) = keys(_outline(tensor))
 Base.eachindex(tensor::Tensor) = Base.OneTo(length(tensor))
 Base.LinearIndices(tensor::Tensor) = LinearIndices(size(tensor))
 Base.CartesianIndices(tensor::Tensor) = CartesianIndices(size(tensor))
-Base.pairs(tensor::Tensor) = pairs(Array(tensor))
+Base.pairs(tensor::Tensor) = pairs(_elements(tensor))
 Base.checkbounds(::Type{Bool}, tensor::Tensor, indexes...) = checkbounds(
     Bool,
     _outline(tensor),
@@ -30,11 +30,11 @@ function Base.IteratorSize(::Type{Tensor})
 end
 
 # So the usual iterators go over a copy.
-Base.Generator(f, tensor::Tensor) = Base.Generator(f, Array(tensor))
-Base.Generator(::Type{T}, tensor::Tensor) where {T} = Base.Generator(T, Array(tensor))
-Base.enumerate(tensor::Tensor) = enumerate(Array(tensor))
+Base.Generator(f, tensor::Tensor) = Base.Generator(f, _elements(tensor))
+Base.Generator(::Type{T}, tensor::Tensor) where {T} = Base.Generator(T, _elements(tensor))
+Base.enumerate(tensor::Tensor) = enumerate(_elements(tensor))
 for f in (:take, :drop, :partition)
-    @eval Iterators.$f(tensor::Tensor, count::Integer) = Iterators.$f(Array(tensor), count)
+    @eval Iterators.$f(tensor::Tensor, count::Integer) = Iterators.$f(_elements(tensor), count)
 end
 for f in (:(Base.zip), :(Iterators.product)), (left, right) in _MIXED
     @eval $f(a::$left, b::$right, others...) = $f(map(_as_array, (a, b, others...))...)

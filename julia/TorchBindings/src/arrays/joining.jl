@@ -17,6 +17,7 @@ end
 
 function _joined(axis::Int, @nospecialize(operands::Tuple))
     axis >= 1 || throw(ArgumentError("dimensions count from 1, so there is no dimension $axis"))
+    operands = map(_united, operands)
     like, type = _first_tensor(operands), _joined_type(operands)
     tensors = Tensor[_as_tensor(operand, type, like) for operand in operands]
     rank = max(axis, maximum(ndims, tensors))
@@ -40,18 +41,20 @@ function _cat(@nospecialize(dims), @nospecialize(operands::Tuple))
 end
 
 # A method must name Tensor, or it would take over calls that have none.
-for count in 0:3
+for count in 0:8
     names = Symbol[Symbol(:before, i) for i in 1:count]
     declared = Any[:($name::_Operand) for name in names]
     push!(declared, :(tensor::Tensor), :(others::Union{Tensor, _Operand}...))
     operands = :(($(names...), tensor, others...))
+    @eval function Base.hvcat(rows::Tuple{Vararg{Int}}, $(declared...))
+        return _rearranged((numbers...) -> hvcat(rows, numbers...), $operands...)
+    end
+    # Only a matrix, such as that of a rotation, often starts with more constants.
+    count < 4 || continue
     @eval begin
         Base.vcat($(declared...)) = _joined(1, $operands)
         Base.hcat($(declared...)) = _like_row(_joined(2, $operands), $operands...)
         Base.cat($(declared...); dims) = _cat(dims, $operands)
-        function Base.hvcat(rows::Tuple{Vararg{Int}}, $(declared...))
-            return _rearranged((numbers...) -> hvcat(rows, numbers...), $operands...)
-        end
     end
     VERSION >= v"1.7" &&
         @eval begin
@@ -82,6 +85,11 @@ Base.reduce(::typeof(vcat), tensors::AbstractVector{Tensor}) = _reduced_by_joini
 Base.reduce(::typeof(hcat), tensors::AbstractVector{Tensor}) = _reduced_by_joining(2, tensors)
 
 @static if VERSION >= v"1.9"
+    Base.stack(items::Base.Generator{<:AbstractArray{Tensor}}; dims = :) = stack(
+        collect(items);
+        dims,
+    )
+    Base.stack(f, items::AbstractArray{Tensor}; dims = :) = stack(map(f, items); dims)
     function Base.stack(
         tensors::Union{AbstractVector{Tensor}, Tuple{Tensor, Vararg{Tensor}}};
         dims = :,

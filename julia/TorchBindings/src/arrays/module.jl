@@ -2,7 +2,7 @@
 module Arrays
 
 using Base.Broadcast: Broadcasted
-import LinearAlgebra
+import LinearAlgebra, Random
 using Serialization
 
 using ..Calls
@@ -36,10 +36,12 @@ include("reversing.jl")
 include("arrays.jl")
 include("display.jl")
 include("in_julia.jl")
+include("tracked.jl")
 include("converting.jl")
 include("indexing.jl")
 include("elementwise.jl")
 include("broadcasting.jl")
+include("tracing.jl")
 include("arithmetic.jl")
 include("shapes.jl")
 include("joining.jl")

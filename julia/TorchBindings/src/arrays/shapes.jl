@@ -34,7 +34,8 @@ end
 Do what `f` does to arrays, if it only moves elements about and may add zeros. It is called with
 the elements' numbers, and so Julia itself decides where each goes.
 """
-function _rearranged(@nospecialize(f), @nospecialize(operands...))
+function _rearranged(@nospecialize(f), @nospecialize(given...))
+    operands = map(_united, given)
     like, type = _first_tensor(operands), _joined_type(operands)
     pieces, numbered, count = Tensor[_as_tensor([false], type, like)], Any[], 0
     for operand in operands

@@ -14,6 +14,7 @@ struct _Facts
     version::Int64
     is_readable::Int64
     is_meta::Int64
+    is_recorded::Int64
 end
 
 # It only reads fields, so it needs nothing of the call path.
@@ -40,6 +41,7 @@ function _framed(frame::_Facts, view::Tensor)
         source.version,
         false,
         source.is_meta,
+        source.is_recorded,
     )
 end
 
@@ -88,8 +90,13 @@ _is_usable(tensor::Tensor) = tensor.pointer != C_NULL && at_defined(tensor) != 0
 _has_values(tensor::Tensor) = _facts(tensor).is_meta == 0
 
 "Whether what is computed from this would need a gradient."
-_is_tracked(tensor::Tensor) = at_requires_grad(tensor) != 0 && !_is_without_gradients()
-_is_tracked(@nospecialize(other)) = false
+_is_tracked(facts::_Facts) = facts.is_recorded != 0 && !_is_without_gradients()
+_is_tracked(tensor::Tensor) = _is_tracked(_facts(tensor))
+_is_tracked(box::Base.RefValue) = _is_tracked(box[])
+function _is_tracked(@nospecialize(other))
+    is_list = other isa Union{AbstractArray, Tuple} && !(eltype(other) <: Number)
+    return is_list && any(_is_tracked, other)::Bool
+end
 
 function _refuse_gradient(what::String, @nospecialize(operands))
     any(_is_tracked, operands) || return nothing
