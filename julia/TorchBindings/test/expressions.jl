@@ -68,6 +68,11 @@ const EXPRESSIONS = [
         a + I, 2I - a
         norm(a, 1), norm(a, Inf), norm(a, 0), norm(a, 3)
         mul!(similar(a * a'), a, a')
+        Symmetric(a) .+ 0, Symmetric(a, :L)[:, :]
+        UpperTriangular(a) .+ 0, LowerTriangular(a)[end, :]
+        s = Symmetric(a); a[1, end] = 1; s[end, 1], s[:, 1]
+        Diagonal(a) .+ 0, Diagonal(vec(a))[2, 1]
+        Diagonal(a[:, 1]) * a .+ 0, a * Diagonal(a[1, :]) .+ 0
         a == copy(a), isequal(a, copy(a)), a ≈ copy(a)
         hash(a) == hash(copy(a))
         sum(a) == sum(collect(a)), sum(a) < x

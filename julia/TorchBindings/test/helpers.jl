@@ -1,7 +1,18 @@
 # What all tests share. `T` is the package, whichever of its names it has.
 using .T
 
-const PARTS = ["arrays", "memory", "syntax", "calls", "semantics", "views", "differential"]
+const PARTS = [
+    "arrays",
+    "memory",
+    "syntax",
+    "calls",
+    "semantics",
+    "views",
+    "tracked",
+    "differential",
+    "derivatives",
+    "factorizations",
+]
 const M = [1.0 2 3; 4 5 6]
 
 "The message of the error that `f` throws."

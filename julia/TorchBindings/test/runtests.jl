@@ -8,7 +8,7 @@ const IS_INTERPRETED = Base.JLOptions().compile_enabled == 3
 include("helpers.jl")
 
 @testset "$part" for part in (isempty(ARGS) ? PARTS : ARGS)
-    if part == "differential" && !IS_INTERPRETED
+    if part in ("differential", "derivatives", "factorizations") && !IS_INTERPRETED
         # Compiling each case for its own types would take ten times as long.
         julia = `$(Base.julia_cmd()) --compile=min --project=$(Base.active_project())`
         @test success(pipeline(`$julia $(@__FILE__) $part`; stdout, stderr))

@@ -39,6 +39,11 @@ function _matrix_product(@nospecialize(a), @nospecialize(b))
     max(ndims(a), ndims(b)) > 2 &&
         _refuse_form("`a * b` with more than two dimensions", "`aten_matmul(a, b)`")
     ndims(a) == 1 && _is_row(b) && return _each(*, a, b)
+    if size(a, 2) == size(b, 1) && ndims(a) == 2
+        rows, columns = _diagonal_of(a), _diagonal_of(b)
+        rows === nothing || return rows .* b
+        columns === nothing || return _like_row(a .* transpose(columns), a)
+    end
     like = _first_tensor((a, b))
     sample = one(eltype(a)) * one(eltype(b))
     type = typeof(sample + sample)

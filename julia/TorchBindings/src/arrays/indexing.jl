@@ -46,7 +46,7 @@ function _element(tensor::Tensor, @nospecialize(indexes::Tuple))
     if _is_scattered(tensor)
         checkbounds(Bool, _outline(tensor), indexes...) || throw(BoundsError(tensor, indexes))
         source, linear = _located(tensor, Int[LinearIndices(size(tensor))[indexes...]])
-        return source[linear[1]]
+        return linear[1] == 0 ? zero(eltype(source)) : aten_detach(source)[linear[1]]
     end
     return only(Array(_select(_resolve(tensor, indexes)...)))
 end

@@ -38,9 +38,14 @@ function _by_lapack(@nospecialize(f), @nospecialize(operator), @nospecialize(ope
     return _cast(result, eltype(result) <: Real ? real(type) : type)
 end
 
-function _solved(@nospecialize(a), @nospecialize(b))
+function _right_side(@nospecialize(a), @nospecialize(b))
     ndims(b) in (1, 2) && size(a, 1) == size(b, 1) ||
         throw(DimensionMismatch("a system of size $(size(a)) has no right side of size $(size(b))"))
+    return _united(b)
+end
+
+function _solved(@nospecialize(a), @nospecialize(b))
+    a, b = _united(a), _right_side(a, b)
     ndims(a) == 2 && size(a, 1) == size(a, 2) && return _by_lapack(\, aten_linalg_solve, a, b)
     ndims(a) == 2 || return _in_julia(\, a, b)
     return _by_lapack(\, (a, b) -> aten_matmul(aten_linalg_pinv(a), b), a, b)
@@ -105,8 +110,13 @@ function LinearAlgebra.norm(tensor::Tensor, p::Real = 2)
     # In double precision, so that no square of a Float32 overflows.
     wide = _cast(tensor, promote_type(eltype(tensor), Float64))
     result = aten_linalg_vector_norm(wide, Float64(p))
-    if _has_values(result) && !_is_tracked(result) && !(1.0e-100 < result[] < 1.0e100)
-        return _in_julia(array -> LinearAlgebra.norm(array, p), tensor)
+    if _has_values(result) && !(1.0e-100 < result[] < 1.0e100)
+        _is_tracked(result) || return _in_julia(array -> LinearAlgebra.norm(array, p), tensor)
+        # Its powers may have left the range of a Float64.
+        scale = maximum(abs, aten_detach(wide))[]
+        p != 0 &&
+            0 < scale < Inf &&
+            (result = scale * aten_linalg_vector_norm(wide / scale, Float64(p)))
     end
     return _cast(result, type)
 end
@@ -117,6 +127,7 @@ function LinearAlgebra.normalize(tensor::Tensor, p::Real = 2)
 end
 
 function _dot(@nospecialize(a), @nospecialize(b))
+    a, b = _united(a), _united(b)
     length(a) == length(b) ||
         throw(DimensionMismatch("the lengths $(length(a)) and $(length(b)) differ"))
     products = _each(*, _each(conj, a isa Tensor ? a[:] : _beside(Tensor(a[:]), b)), b[:])
@@ -140,6 +151,9 @@ for (left, right) in ((Tensor, Tensor), (Tensor, AbstractArray), (AbstractArray,
     end
 end
 
+LinearAlgebra.dot(a::Number, b::Tensor) = conj(a) * _require_number(b, LinearAlgebra.dot)
+LinearAlgebra.dot(a::Tensor, b::Number) = conj(_require_number(a, LinearAlgebra.dot)) * b
+
 function LinearAlgebra.mul!(
     target::Tensor,
     a::Union{Tensor, AbstractArray},
@@ -150,6 +164,8 @@ function LinearAlgebra.mul!(
         throw(DimensionMismatch("the product has the size $(size(product))"))
     return _assign!(target, product)
 end
+
+LinearAlgebra.diagind(tensor::Tensor, k::Integer = 0) = LinearAlgebra.diagind(_outline(tensor), k)
 
 for f in (:diag, :diagm, :triu, :tril)
     @eval function LinearAlgebra.$f(tensor::Tensor, arguments::Integer...)

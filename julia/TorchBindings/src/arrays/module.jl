@@ -27,7 +27,7 @@ using ..Calls:
     _refuse_gradient,
     _sizes
 using ..Calls: _as_bits, _flattened, _fresh, _gathered, _is_scattered, _located, _put!, _reversed
-using ..Calls: _scattered, _take, _unflattened
+using ..Calls: _maker_of, _patterned, _scattered, _source_of, _take, _unflattened
 
 export TensorView, asarray, to!
 
@@ -50,6 +50,8 @@ include("searching.jl")
 include("comparing.jl")
 include("iterating.jl")
 include("linear_algebra.jl")
+include("structured.jl")
+include("factorizations.jl")
 include("copying.jl")
 
 # Statistics is an extension where it can be, as Pkg would otherwise look for it in a registry.

@@ -11,7 +11,28 @@ struct _Scatter
     positions::AbstractArray{Int}
 end
 
+"""
+The positions of a view such as `Symmetric(t)`, which is only read. They may repeat, and 0 stands for
+a zero. `whole` makes all of the view from its source, or is nothing for a part of such a view.
+"""
+struct _Pattern <: AbstractVector{Int}
+    positions::AbstractArray{Int}
+    whole::Any
+end
+
+Base.size(pattern::_Pattern) = (length(pattern.positions),)
+Base.getindex(pattern::_Pattern, index::Int) = pattern.positions[index]::Int
+
 _is_scattered(tensor::Tensor) = tensor.scatter !== nothing
+_is_patterned(tensor::Tensor) = _is_scattered(tensor) && tensor.scatter.positions isa _Pattern
+
+"The function that makes this view from its source, if there is one."
+function _maker_of(tensor::Tensor)
+    _is_patterned(tensor) || return nothing
+    pattern = (tensor.scatter::_Scatter).positions::_Pattern
+    is_whole = size(tensor) == size(pattern.positions) && aten_is_contiguous(_reversed(tensor))
+    return is_whole ? pattern.whole : nothing
+end
 
 const _ROW_MAJOR = 0
 
@@ -35,8 +56,26 @@ function _scattered(tensor::Tensor, @nospecialize(linear::AbstractArray{Int}))
     source, positions = _is_scattered(tensor) ?
         _located(tensor, vec(collect(linear))) :
         (tensor, linear)
+    _is_patterned(tensor) && (positions = _Pattern(positions, nothing))
     # A handle of its own, which the caller cannot free, to what stays the same tensor.
     view.scatter = _Scatter(aten_to_dtype(source, _facts(source).dtype), _sizes(source), positions)
+    return view
+end
+
+"A view in which `positions` has a linear index of the tensor, or 0, for each element."
+function _patterned(
+    tensor::Tensor,
+    @nospecialize(positions::AbstractArray{Int}),
+    @nospecialize(whole),
+)
+    view = _scattered(_is_scattered(tensor) ? _source_of(tensor) : tensor, positions)
+    if _is_scattered(tensor)
+        positions, whole = Array(positions), nothing
+        used = findall(!=(0), positions)
+        positions[used] = last(_located(tensor, positions[used]))
+    end
+    scatter = view.scatter::_Scatter
+    view.scatter = _Scatter(scatter.source, scatter.source_sizes, _Pattern(positions, whole))
     return view
 end
 
@@ -110,7 +149,15 @@ _indexable(source::Tensor) = _as_bits(aten_atleast_1d(_flipped_as(source, source
 function _take(tensor::Tensor, linear::Vector{Int})
     source, positions = _located(tensor, linear)
     stored = _indexable(source)
-    taken = aten_index_Tensor(stored, _coordinates(_sizes(stored), positions))
+    taken = aten_index_Tensor(stored, _coordinates(_sizes(stored), max.(positions, 1)))
+    if _is_patterned(tensor)
+        is_zero = at_tensor_of_data(Vector{Bool}(positions .== 0), [length(positions)], 1, Bool)
+        taken = aten_masked_fill_Scalar(
+            taken,
+            aten_to_dtype_layout(is_zero; device = device(taken)),
+            0,
+        )
+    end
     eltype(taken) === eltype(source) || (taken = aten_view_dtype(taken, eltype(source)))
     flipped = _flipped_as(source, taken)
     return flipped === taken ? taken : _fresh(flipped)
@@ -119,6 +166,10 @@ end
 "Write a vector of the tensor's own type to these linear indexes, and touch no other element."
 function _put!(tensor::Tensor, linear::Vector{Int}, values::Tensor)
     isempty(linear) && return nothing
+    _is_patterned(tensor) &&
+        throw(ArgumentError(
+            "a Symmetric, Diagonal or triangular view is only read. Write to its tensor, or to a copy.",
+        ))
     any((_strides(tensor) .== 0) .& (_sizes(tensor) .> 1)) &&
         throw(ArgumentError("this tensor has been expanded, so that its elements share memory"))
     source, positions = _located(tensor, linear)
@@ -140,6 +191,8 @@ end
     tensor
 
 function _take_all(view::Tensor)
+    make = _maker_of(view)
+    make === nothing || return _unflattened(_flattened(make(_source_of(view))), _sizes(view))
     flat = _is_reshape(view) ? _flattened(_source_of(view)) : _take(view, collect(1:length(view)))
     return _unflattened(flat, _sizes(view))
 end
