@@ -18,10 +18,11 @@ from support.tools import REPOSITORY, conda_environment, julia, run, run_julia
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     def write(folder):
-        for script in ("programs", "weights", "training"):
+        for script in ("programs", "weights", "training", "tuning"):
             run_script(script, folder)
 
-    return exported("files", write, tmp_path_factory.mktemp("files"))
+    guide = (REPOSITORY / "docs/guides/train-a-scientific-model.md").read_text()
+    return exported("files", write, tmp_path_factory.mktemp("files"), guide)
 
 
 @pytest.fixture
@@ -34,7 +35,8 @@ def in_julia(doeye, bindings_depot):
 
 @on_each_julia("1.12")
 def test_programs_weights_and_training(series, files, in_julia):
-    in_julia(files, "judged", "exported", "weights", "training", "fuzzing", series=series)
+    parts = ("judged", "exported", "weights", "training", "tuning", "fuzzing")
+    in_julia(files, *parts, series=series)
     run_script("reading_back", files)
     run_script("training", files, "resume")
 

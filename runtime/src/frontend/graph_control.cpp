@@ -92,32 +92,9 @@ Stack run_with_gradient_mode(const Bodies& bodies, const Stack& given) {
 }
 
 #if TORCHART_AUTOCAST_TAKES_DEVICES
-class AutocastRegion {
- public:
-  AutocastRegion(at::DeviceType device, const IValue& dtype, bool is_on)
-      : device_(device),
-        was_on_(at::autocast::is_autocast_enabled(device)),
-        dtype_before_(at::autocast::get_autocast_dtype(device)) {
-    if (!dtype.isNone()) at::autocast::set_autocast_dtype(device, dtype.toScalarType());
-    at::autocast::set_autocast_enabled(device, is_on);
-    at::autocast::increment_nesting();
-  }
-
-  ~AutocastRegion() {
-    if (at::autocast::decrement_nesting() == 0) at::autocast::clear_cache();
-    at::autocast::set_autocast_enabled(device_, was_on_);
-    at::autocast::set_autocast_dtype(device_, dtype_before_);
-  }
-
- private:
-  at::DeviceType device_;
-  bool was_on_;
-  at::ScalarType dtype_before_;
-};
-
 Stack run_with_autocast(const Bodies& bodies, const Stack& given) {
-  const AutocastRegion region(c10::Device(given[0].toStringRef()).type(), given[1],
-                              is_true(given[2]));
+  const AutocastRegion region(c10::Device(given[0].toStringRef()).type(),
+                              given[1].toOptional<at::ScalarType>(), is_true(given[2]));
   return bodies[0]->run(items_in(given[3]));
 }
 #else

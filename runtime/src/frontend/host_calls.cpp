@@ -1,5 +1,5 @@
 // What a host language does around each call. Its tasks share threads, and libtorch keeps the
-// gradient mode, the thread count and the handler of warnings for each thread.
+// gradient mode, autocast, the thread count and the handler of warnings for each thread.
 #include <ATen/Parallel.h>
 #include <ATen/core/grad_mode.h>
 #include <c10/util/Exception.h>
@@ -7,6 +7,7 @@
 #include <atomic>
 #include <utility>
 
+#include "autocast.h"
 #include "gpu.h"
 #include "shared.h"
 
@@ -20,10 +21,28 @@ namespace warnings = c10::WarningUtils;
 namespace warnings = c10::Warning;
 #endif
 
+#if TORCHART_AUTOCAST_TAKES_DEVICES
+struct AutocastEverywhere {
+  at::ScalarType dtype;
+  AutocastRegion cpu{at::kCPU, dtype, true};
+  AutocastRegion cuda{at::kCUDA, dtype, true};
+  AutocastRegion xpu{at::kXPU, dtype, true};
+  AutocastRegion added{at::kPrivateUse1, dtype, true};
+#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= 205
+  AutocastRegion mps{at::kMPS, dtype, true};
+#endif
+};
+#else
+struct AutocastEverywhere {
+  explicit AutocastEverywhere(at::ScalarType) { fail("autocast needs libtorch 2.4 or later"); }
+};
+#endif
+
 // Plain data, as a call may come after the thread's objects have been destroyed.
 struct HostCall {
   c10::WarningHandler* handler_before;
   std::string* warnings;
+  AutocastEverywhere* autocast;
   int thread_count;
   bool has_suspended_gradients;
 };
@@ -81,8 +100,18 @@ TORCHART_HOT int torchart_host_enter(int without_gradients) {
   return kSuccess;
 }
 
+int torchart_host_autocast(int dtype) {
+  return guarded(__func__, [&] {
+    const auto type = static_cast<at::ScalarType>(dtype);
+    if (type != at::kHalf && type != at::kBFloat16) fail("dtype has to be Half or BFloat16");
+    if (host_call.autocast != nullptr) fail("this call has autocast already");
+    host_call.autocast = new AutocastEverywhere{type};
+  });
+}
+
 TORCHART_HOT int torchart_host_leave(int64_t* state) {
   HostCall& call = host_call;
+  delete std::exchange(call.autocast, nullptr);
   if (std::exchange(call.has_suspended_gradients, false)) at::GradMode::set_enabled(true);
   if (call.handler_before != nullptr) warnings::set_warning_handler(call.handler_before);
   return guarded(__func__, [&] {

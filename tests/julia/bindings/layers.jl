@@ -38,9 +38,7 @@ is_private(name::Symbol) = occursin(r"^@?_\p{L}", String(name))
     @test all(lower -> ROWS[lower] < row, first.(wanted))
     @test imports_in(body) == [] && intersect(used, keys(ROWS)) == []
     @test setdiff(vcat(last.(wanted)...), used, [:_Package]) == []
-    # Before Julia 1.11, one constant is left out.
-    lacking = filter(each -> is_private(each) && !isdefined(layer, each), used)
-    @test setdiff(lacking, [:_WITHOUT_GRADIENTS]) == []
+    @test filter(each -> is_private(each) && !isdefined(layer, each), used) == []
     @test filter(each -> !isdefined(layer, each) || is_private(each), names(layer)) == []
 end
 

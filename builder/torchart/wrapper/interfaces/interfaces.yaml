@@ -98,6 +98,7 @@ common:
   torchart_module_attribute(ivalue *result, module self, const char *name): An attribute's value.
   torchart_module_set_attribute(module self, const char *name, ivalue value): Gives an attribute another value of its type.
   torchart_module_child(module *result, module self, const char *name): A module that is part of this one.
+  torchart_module_with(module *result, module self, ivalue tensors): The same code, with a dict's tensors in place of the parameters and buffers of those names. It shares the others.
   torchart_module_extra_files(ivalue *result, module self): A dict of the extra files that it was saved with.
   torchart_module_save(module self, const char *path): Saves as torch.jit.save does, with its extra files.
   torchart_module_copy(module *result, module self): An independent copy.
@@ -140,6 +141,7 @@ common:
   torchart_value_unpickle(ivalue *result, tensor bytes): The value that those bytes stand for.
 
   torchart_host_enter(int without_gradients): Prepares this thread for one call from a language whose tasks share threads. It sets the gradient mode and the thread count, and starts to collect warnings.
+  torchart_host_autocast(int dtype): Switches autocast on for every device, until torchart_host_leave.
   torchart_host_leave(int64_t *state): Undoes torchart_host_enter. It writes three numbers, for whether there are warnings, the bytes in use on the CPU, and those on all GPUs.
   torchart_host_warnings(char **result): Takes the warnings that this thread has collected, each ended by a form feed. Free them with torchart_free.
   torchart_host_release(void *holder): A finalizer for an object that starts with a handle and the function that frees it. The handle becomes null.

@@ -1,25 +1,5 @@
 # The one path that every call of the wrapper takes.
 
-@static if VERSION >= v"1.11"
-    const _WITHOUT_GRADIENTS = Base.ScopedValues.ScopedValue(false)
-    _recording(f, records::Bool) = Base.ScopedValues.with(f, _WITHOUT_GRADIENTS => !records)
-    _is_without_gradients() = _WITHOUT_GRADIENTS[]
-else
-    _recording(f, records::Bool) = task_local_storage(f, :torchart_no_grad, !records)
-    function _is_without_gradients()
-        current_task().storage === nothing && return false
-        return get(task_local_storage(), :torchart_no_grad, false)::Bool
-    end
-end
-
-"""
-    no_grad(f)
-
-Call `f` and record no gradients. That holds for this task on any thread and, from Julia 1.11 on,
-for the tasks that it spawns.
-"""
-no_grad(f) = _recording(f, false)
-
 # The thread's own message, as another thread may have replaced myerr already.
 function _take_failure()
     text = Ref{Cstring}()
@@ -59,12 +39,17 @@ end
     return quote
         ($(names...),) = arguments
         enter, leave = @_entry_point(torchart_host_enter), @_entry_point(torchart_host_leave)
-        without_gradients, after = Cint(_is_without_gradients()), _Aftermath(0, 0, 0)
+        mix, mode, after = @_entry_point(torchart_host_autocast), _mode(), _Aftermath(0, 0, 0)
         GC.@preserve after begin
             place = pointer_from_objref(after)
             state = ccall(:jl_gc_safe_enter, Int8, ())
-            ccall(enter, Cint, (Cint,), without_gradients)
-            status = ccall(address, Cint, ($(fieldtypes(arguments)...),), $(names...))
+            ccall(enter, Cint, (Cint,), mode.is_without_gradients)
+            status = mode.autocast == _NO_AUTOCAST ?
+                Cint(0) :
+                ccall(mix, Cint, (Cint,), mode.autocast)
+            if status == 0
+                status = ccall(address, Cint, ($(fieldtypes(arguments)...),), $(names...))
+            end
             ccall(leave, Cint, (_Pointer,), place)
             ccall(:jl_gc_safe_leave, Cvoid, (Int8,), state)
         end

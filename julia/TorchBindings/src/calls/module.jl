@@ -4,7 +4,7 @@ module Calls
 import Libdl
 
 export Handle, Tensor, Scalar, Optimizer, ScriptModule, IValue, Generator, OperatorGraph
-export CompiledModel, NarrowFloat, PackedBits, TorchError, device, no_grad
+export CompiledModel, NarrowFloat, PackedBits, TorchError, autocast, device, no_grad
 
 const _Package = parentmodule(@__MODULE__)
 const _GENERATED = _Package._GENERATED
@@ -18,6 +18,7 @@ include("dtypes.jl")
 include("arguments.jl")
 include("overloads.jl")
 include("memory.jl")
+include("modes.jl")
 include("calls.jl")
 include("functions.jl")
 include("buffers.jl")

@@ -139,10 +139,13 @@ function _named_tensors(model::_Exported, role::Symbol)
 end
 
 function Base.propertynames(model::_Exported, ::Bool = false)
-    return unique!(push!(
-        Symbol[Symbol(first(split(name, '.'))) for (name, _) in _named_tensors(model, :all)],
-        :training,
-    ))
+    program, prefix = _program(_whole(model)), _prefix(model)
+    names = Symbol[
+        Symbol(first(split(path[(sizeof(prefix) + 1):end], '.')))
+        for path in vcat(String[entry.name for entry in program.state], program.modules)
+        if startswith(path, prefix) && !isempty(path)
+    ]
+    return unique!(push!(names, :training))
 end
 
 function Base.getproperty(model::_Exported, name::Symbol)
@@ -151,13 +154,13 @@ function Base.getproperty(model::_Exported, name::Symbol)
     name === :training && return :train in _program(whole).modes
     name in propertynames(model) && return ExportedPart(whole, path * ".")
     throw(ArgumentError(
-        "the model has no $name. Exporting keeps only tensors and the modules that hold them, and here are $(join(propertynames(model), ", ")).",
+        "the model has no $name. Exporting keeps only tensors and modules, and here are $(join(propertynames(model), ", ")).",
     ))
 end
 
 function Base.setproperty!(::_Exported, name::Symbol, _)
     throw(ArgumentError(
-        "an exported model's $name cannot be replaced. Write into a tensor, or use load_state_dict!.",
+        "an exported model's $name cannot be replaced. Write into a tensor, or use load_state_dict! or with_parameters.",
     ))
 end
 
@@ -278,31 +281,29 @@ Base.copy(model::ExportedModel) = deepcopy(model)
 
 const _SERIALIZED_MODEL_FORMAT = 1
 
-function Serialization.serialize(stream::AbstractSerializer, model::ExportedModel)
-    Serialization.serialize_cycle_header(stream, model) && return nothing
+function _saved(model::ExportedModel)
     program, placement = _program(model), _placement(model)
     archive = (program.path, program.members, program.graph_member, program.payload_sizes)
-    return serialize(
-        stream,
-        (_SERIALIZED_MODEL_FORMAT, archive, _tensors(model), placement.device, placement.type),
-    )
+    return (_SERIALIZED_MODEL_FORMAT, archive, _tensors(model), placement.device, placement.type)
 end
 
-function Serialization.deserialize(stream::AbstractSerializer, ::Type{ExportedModel})
-    # Julia numbers objects as they begin, and the tensors begin inside this one.
-    slot = pop!(stream.pending_refs)
-    format, (path, members, graph_member, payload_sizes), tensors, device, type = deserialize(
-        stream,
-    )
+function _restored(::Type{ExportedModel}, saved)
+    format, (path, members, graph_member, payload_sizes), tensors, device, type = saved
     format == _SERIALIZED_MODEL_FORMAT ||
         throw(ArgumentError("this model was serialized by a later torchart"))
     parsed = _parsed_program(members[graph_member])
     program = _Program(path, members, graph_member, payload_sizes, parsed)
     placement = _Placement(_home_of(program), device, type)
-    return stream.table[slot] = ExportedModel(
-        program,
-        tensors,
-        placement,
-        _graph_for(program, parsed, placement),
-    )
+    return ExportedModel(program, tensors, placement, _graph_for(program, parsed, placement))
+end
+
+function Serialization.serialize(stream::AbstractSerializer, model::ExportedModel)
+    Serialization.serialize_cycle_header(stream, model) || serialize(stream, _saved(model))
+    return nothing
+end
+
+function Serialization.deserialize(stream::AbstractSerializer, ::Type{ExportedModel})
+    # Julia numbers objects as they begin, and the tensors begin inside this one.
+    slot = pop!(stream.pending_refs)
+    return stream.table[slot] = _restored(ExportedModel, deserialize(stream))
 end

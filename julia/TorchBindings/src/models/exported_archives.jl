@@ -19,6 +19,7 @@ struct _Program
     payload_sizes::Dict{String, Int}
     class::String
     state::Vector{_StateEntry}
+    modules::Vector{String}
     form::_CallForm
     rules::_InputRules
     modes::Vector{Symbol}
@@ -185,6 +186,7 @@ function _Program(
         payload_sizes,
         _class_of(graph),
         state,
+        String[entry["fqn"] for entry in graph_module["module_call_graph"]::Vector{Any}],
         form,
         rules,
         modes,

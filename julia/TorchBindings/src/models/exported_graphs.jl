@@ -187,10 +187,8 @@ function _add_operator!(scope::_Scope, target::String, inputs::Vector{Any}, outp
         throw(_BadFile("reads a tensor's bits as another type, and so cannot be converted."))
     names, arguments = Any[], Any[]
     for input in inputs
-        is_converted &&
-            name == "aten::_assert_tensor_metadata" &&
-            input["name"] == "dtype" &&
-            continue
+        # Converting the model changes its types, and so does autocast.
+        name == "aten::_assert_tensor_metadata" && input["name"] == "dtype" && continue
         push!(names, input["name"]::String)
         push!(arguments, _graph_operand(scope, input["arg"]))
     end

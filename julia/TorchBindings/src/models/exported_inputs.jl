@@ -288,7 +288,11 @@ function _check_kind(title::String, rule, value, placement)
                 "$title has to be a Tensor, and is a $(typeof(value)); for an array, give Tensor(array)",
             ))
         type, place = _placed_type(rule.type, placement), _placed_device(rule.device, placement)
-        eltype(value) === type && device(value) == place ||
+        # One model's result may go into the next.
+        is_mixed = _is_mixing_precision() &&
+            type === Float32 &&
+            eltype(value) <: Union{Float16, BFloat16}
+        (eltype(value) === type || is_mixed) && device(value) == place ||
             throw(ArgumentError(
                 "$title is $(eltype(value)) on $(device(value)), and the model takes $type on $place",
             ))

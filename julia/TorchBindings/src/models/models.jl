@@ -64,7 +64,7 @@ A model's own tensors by name, so that a change to one changes the model. A tied
 function parameters(model)
     named = _once_each(_named_tensors(model, :parameter))
     _note_places(named)
-    return Dict{String, Tensor}(named)
+    return NamedTensors(named, true)
 end
 
 """
@@ -72,7 +72,7 @@ end
 
 A model's own tensors that are not trained, such as the running means of a batch normalization.
 """
-buffers(model) = Dict{String, Tensor}(_once_each(_named_tensors(model, :buffer)))
+buffers(model) = NamedTensors(_once_each(_named_tensors(model, :buffer)), true)
 
 function _summary(model, class::AbstractString)
     count = 0
@@ -94,7 +94,7 @@ What training changes, laid out as in PyTorch. As there, its tensors share their
 model or the optimizer, so save it or `deepcopy` it to keep it.
 """
 function state_dict(model)
-    state = Dict{String, Tensor}()
+    state = NamedTensors()
     for (name, tensor) in _named_tensors(model, :state)
         state[name] = aten_detach(tensor)
     end
@@ -171,8 +171,16 @@ function _moved(tensor::Tensor, place, type)
     )
 end
 
+function _require_own_tensors(tensors::Vector{Tensor})
+    all(tensor -> !_is_scattered(tensor) && aten_is_leaf(tensor), tensors) && return nothing
+    throw(ArgumentError(
+        "this model has a tensor that was computed from others. Move or convert those, and call with_parameters again.",
+    ))
+end
+
 "Give each tensor other values. It stays itself, for whoever holds it, and keeps its gradient."
 function _replace_values!(changes::Vector{Pair{Tensor, Tensor}})
+    _require_own_tensors(Tensor[tensor for (tensor, _) in changes])
     for (tensor, values) in changes
         gradient = at_requires_grad(tensor) != 0 ? grad(tensor) : nothing
         if _has_values(tensor) == _has_values(values)

@@ -13,6 +13,8 @@ using ..Calls:
     _free,
     _has_values,
     _identity_of,
+    _is_mixing_precision,
+    _is_scattered,
     _is_usable,
     _sizes
 using ..Calls:
@@ -36,15 +38,17 @@ using ..Files:
     _text_in,
     _wanting_gradients,
     _write_archive
-using ..Gradients: grad, requires_grad!
+using ..Gradients: grad
+import ..Gradients: _contents, _refilled, requires_grad!
 
 export AotModel, ExportedModel, ExportedPart, Operator, load_model, save_model, call_method
 export buffers, extra_files, parameters, state_dict, load_state_dict!, eval!, train!
-export load_operators, operator
+export NamedTensors, load_operators, operator, with_parameters
 
 # This code meets values of every type, and would be compiled again for each.
 @nospecialize
 
+include("named_tensors.jl")
 include("models.jl")
 include("places.jl")
 include("nesting.jl")
@@ -55,6 +59,7 @@ include("exported_inputs.jl")
 include("exported_graphs.jl")
 include("exported_archives.jl")
 include("exported.jl")
+include("tuning.jl")
 include("operators.jl")
 
 end

@@ -95,7 +95,12 @@ end
 
 train!(model::ScriptModule) = (torchart_module_train(model, true); model)
 eval!(model::ScriptModule) = (torchart_module_train(model, false); model)
-to!(model::ScriptModule, device) = (torchart_module_to(model, device); model)
+
+function to!(model::ScriptModule, device)
+    _require_own_tensors(Tensor[tensor for (_, tensor) in _named_tensors(model, :state)])
+    torchart_module_to(model, device)
+    return model
+end
 
 function to!(model::ScriptModule, type::Type)
     _require_model_type(type)

@@ -12,9 +12,10 @@ const _Table = Dict{String, Any}
 "The tensors in the order in which Python would number them."
 function _parameter_list(given)
     given isa Tensor && return Tensor[given]
-    given isa Union{ScriptModule, _Exported, AotModel} && return _parameter_list(parameters(given))
+    given isa Union{_Module, AotModel} && return _parameter_list(parameters(given))
     given isa Base.ValueIterator && return _parameter_list(given.dict)
     items = given isa AbstractDict ? _items_of(values(given)) : _items_of(given)
+    any(item -> item isa _Module, items) && return reduce(vcat, map(_parameter_list, items))
     for item in items
         item isa Tensor ||
             throw(ArgumentError("an optimizer trains tensors, and not a $(typeof(item))"))
