@@ -10,7 +10,9 @@ from random import Random
 import pytest
 
 from support.cli import torchart
-from support.julia import Julia, on_each_julia, write_package
+from support.ecosystem import write_stand_ins
+from support.julia import Julia, on_each_julia
+from support.tools import REPOSITORY
 
 
 @pytest.fixture
@@ -88,17 +90,10 @@ def test_a_constant_of_another_package_explains_itself(julia):
 
 
 @on_each_julia("1.12")
-def test_the_package_without_a_build_warns_and_with_one_has_its_extensions(pair, series):
+def test_the_package_without_a_build_warns_and_with_one_has_its_extensions(pair, series, modules):
     for command, name in (("jll", "Torch_jll"), ("bindings", "LibDoeyeCaml")):
         torchart(command, "--out", Path(f"packages/{name}").absolute(), cwd=pair.folder)
-    stand_in = "abstract type AbstractZero end; struct NoTangent <: AbstractZero end\n"
-    rules = write_package(
-        "packages/ChainRulesCore", f"{stand_in}unthunk(x) = x; function rrule end"
-    )
-    uuid = "d360d2e6-b24c-11e9-a2a3-2a2ae2dbcce4"
-    (rules / "Project.toml").write_text(
-        f'name = "ChainRulesCore"\nuuid = "{uuid}"\nversion = "1.26.0"\n'
-    )
+    write_stand_ins("packages")
     julia = Julia(series).see_packages_in("packages")
     julia.unpack(pair.folder / "Artifacts.toml", pair.folder / "artifacts")
 
@@ -111,10 +106,9 @@ def test_the_package_without_a_build_warns_and_with_one_has_its_extensions(pair,
     # Julia 1.10 loads extensions only for the packages of a manifest.
     julia = Julia(series)
     julia.develop_packages_in("packages", project="developed")
-    script = """using LibDoeyeCaml, Statistics, ChainRulesCore
+    script = """using LibDoeyeCaml, Statistics
     print(mean(Tensor([1, 2]))[])
-    if VERSION >= v"1.9"
-        (y, _), back = ChainRulesCore.rrule(LibDoeyeCaml.pullback, x -> sum(x .^ 2), [1.0, 2.0])
-        @assert (y, back((3.0, ChainRulesCore.NoTangent()))[3]) == (5, [6, 12])
-    end"""
-    assert julia.run(script, project="developed").stdout == "1.5"
+    VERSION >= v"1.9" && include(ARGS[1])"""
+    arguments = (REPOSITORY / "tests/julia/bindings/extensions.jl", modules / "affine.pt")
+    done = julia.run(script, *arguments, project="developed")
+    assert done.stdout.startswith("1.5")

@@ -4,49 +4,57 @@ module ChainRulesExt
 using ChainRulesCore: ChainRulesCore, AbstractZero, NoTangent, unthunk
 
 include("parent.jl")
-using .Bindings: ExportedModel, ScriptModule, Tensor, pullback
+using .Bindings: NamedTensors, Tensor, no_grad, pullback
+using .Bindings.Arrays: _as_tensor, _beside, _plain
+using .Bindings.Calls: _tensors_in
+using .Bindings.Gradients: _is_inexact, _rebuilt, _take_apart!
+using .Bindings.Models: _Callable
 
-_seed(tangent, _) = unthunk(tangent) isa AbstractZero ? nothing : unthunk(tangent)
-function _seed(tangent, results::Tuple)
-    given = _seed(tangent, nothing)
-    return ntuple(i -> given === nothing ? nothing : _seed(given[i], nothing), length(results))
-end
-
-function _tangents(back, tangent, result)
-    return map(gradient -> something(gradient, NoTangent()), back(_seed(tangent, result)))
-end
+include("tangents.jl")
 
 function ChainRulesCore.rrule(::typeof(pullback), f, inputs...)
-    result, back = pullback(f, inputs...)
-    through(tangent) = (NoTangent(), NoTangent(), _tangents(back, unthunk(tangent)[1], result)...)
-    return (result, back), through
-end
-
-function ChainRulesCore.rrule(model::Union{ExportedModel, ScriptModule}, inputs...; keywords...)
-    # Only tensors are variables, as a model also takes plain numbers and lists.
-    tensors = map(input -> input isa Tensor ? input : nothing, inputs)
-    result, back = pullback(tensors...) do variables...
-        model(
-            map((variable, input) -> variable === nothing ? input : variable, variables, inputs)...;
-            keywords...,
-        )
+    tensors = _tensors_in(inputs)
+    call(captured, given...) = _closed(f, captured, tensors)(given...)
+    # The caller of a rule keeps its own record of the steps.
+    result, back = no_grad(() -> pullback(call, _opened(f, true), inputs...))
+    if isempty(tensors) && !any(input -> input isa _Callable, inputs)
+        leaves = Any[]
+        tree = _take_apart!(leaves, result)
+        result = _rebuilt(tree, Any[_plain(leaf) for leaf in leaves])
     end
-    return result, tangent -> (NoTangent(), _tangents(back, tangent, result)...)
+    function through(tangent)
+        gradients = no_grad(() -> back(_seed(unthunk(tangent)[1], result)))
+        return (NoTangent(), map(_tangent, (f, inputs...), gradients)...)
+    end
+    return (result, seed -> Base.tail(no_grad(() -> back(seed)))), through
 end
 
-function ChainRulesCore.rrule(::Type{Tensor}, array::AbstractArray; keywords...)
-    return Tensor(array; keywords...), tangent -> (NoTangent(), _as_array(unthunk(tangent)))
+function ChainRulesCore.rrule(model::_Callable, inputs...; keywords...)
+    any(_is_inexact, _tensors_in(values(keywords))) &&
+        throw(ArgumentError(
+            "a keyword gets no tangent. Give this tensor by position, or call the model in the `f` of `first(pullback(f, x))`.",
+        ))
+    call(model, given) = model(_closed(inputs, given, Tensor[])...; keywords...)
+    # A model takes arrays as plain lists.
+    result, back = no_grad(() -> pullback(call, model, _opened(inputs, false)))
+    function through(tangent)
+        of_model, of_inputs = no_grad(() -> back(_seed(tangent, result)))
+        gradients = something(of_inputs, map(_ -> nothing, inputs))
+        return (_tangent(model, of_model), map(_tangent, inputs, gradients)...)
+    end
+    return result, through
 end
 
-function ChainRulesCore.rrule(::Type{Array}, tensor::Tensor)
-    return Array(tensor), tangent -> (NoTangent(), _as_tensor(unthunk(tangent), tensor))
+function ChainRulesCore.rrule(::Type{Tensor}, array::AbstractArray{<:Number}; keywords...)
+    as_array(tangent) = tangent isa Tensor ? Array(tangent) : tangent
+    return Tensor(array; keywords...), tangent -> (NoTangent(), as_array(unthunk(tangent)))
 end
 
-_as_array(tangent) = tangent isa Tensor ? Array(tangent) : tangent
-function _as_tensor(tangent, like::Tensor)
-    return tangent isa AbstractZero ?
+function ChainRulesCore.rrule(f::Union{Type{Array}, typeof(getindex)}, tensor::Tensor)
+    as_tensor(tangent) = tangent isa AbstractZero ?
         tangent :
-        Bindings.Arrays._as_tensor(tangent, eltype(like), like)
+        _as_tensor(tangent, eltype(tensor), tensor)
+    return f(tensor), tangent -> (NoTangent(), as_tensor(unthunk(tangent)))
 end
 
 end
