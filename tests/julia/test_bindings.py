@@ -18,7 +18,7 @@ from support.tools import REPOSITORY, julia, run, run_julia
 COMPILED = ("calls", "arrays", "safety", "memory", "models", "views")
 # Compiling each of their cases for its own types would take up to ten times as long.
 INTERPRETED = ("functions", "released", "semantics", "differential", "syntax", "operators")
-INTERPRETED += ("model_views", "layers")
+INTERPRETED += ("model_views", "layers", "tracked", "factorizations", "derivatives")
 
 
 @pytest.fixture
@@ -61,6 +61,15 @@ def test_array_is_the_judge_of_many_more_cases(c_api, series, depot, monkeypatch
     print(check(c_api, series, depot, ".", "differential", options=["--compile=min"]))
 
 
+@pytest.mark.sweep
+@pytest.mark.parametrize("series", SERIES)
+def test_finite_differences_are_the_judge_of_many_more_gradients(c_api, series, depot, monkeypatch):
+    monkeypatch.setenv("TORCHART_ROUNDS", "3")
+    monkeypatch.setenv("TORCHART_PROGRAMS", "400")
+    parts = ("tracked", "factorizations", "derivatives")
+    print(check(c_api, series, depot, ".", *parts, options=["--compile=min"]))
+
+
 def test_a_contributor_tests_edits_against_a_wrapper_that_is_built(doeye):
     shutil.copytree(REPOSITORY / "julia/TorchBindings", "edited")
     with Path("edited/src/bindings.jl").open("a") as source:
@@ -76,7 +85,8 @@ def test_a_contributor_tests_edits_against_a_wrapper_that_is_built(doeye):
 @pytest.mark.parametrize("release", [None, THIRD], ids=["today", THIRD.name])
 def test_the_code_of_the_reference_pages(c_api, depot, models, release):
     shutil.copy(models / "linear.pt2", ".")
-    pages = [REPOSITORY / f"docs/reference/{name}.md" for name in ("julia-interface", "models")]
+    names = ("julia-interface", "gradients", "models")
+    pages = [REPOSITORY / f"docs/reference/{name}.md" for name in names]
     blocks = re.findall(r"(?s)```julia\n(.*?)```", "".join(page.read_text() for page in pages))
     code = (release / "manual-julia.txt").read_text() if release else "".join(blocks)
     assert code.count("@assert") > 10
