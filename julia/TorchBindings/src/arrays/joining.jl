@@ -43,7 +43,8 @@ end
 # A method must name Tensor, or it would take over calls that have none.
 for count in 0:8
     names = Symbol[Symbol(:before, i) for i in 1:count]
-    declared = Any[:($name::_Operand) for name in names]
+    # With more unions than these, Julia 1.6 would take minutes to load the methods.
+    declared = Any[:($name::$(count < 4 ? _Operand : Number)) for name in names]
     push!(declared, :(tensor::Tensor), :(others::Union{Tensor, _Operand}...))
     operands = :(($(names...), tensor, others...))
     @eval function Base.hvcat(rows::Tuple{Vararg{Int}}, $(declared...))
