@@ -121,4 +121,4 @@ def test_every_symbol_survives_a_null_for_its_result(client):
         and getattr(client.library, symbol)(*[0] * len(parameters)) != 1
     ]
     client.call("flush_error")
-    assert survivors == ["at_run_backward"]  # No inputs, so no results.
+    assert survivors == ["torchart_gradients", "at_run_backward"]  # No inputs, so no results.

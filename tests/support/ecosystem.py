@@ -39,7 +39,7 @@ STAND_INS = {
         struct OptimiserChain <: AbstractRule end
         struct Summing <: AbstractRule end
         init(::Summing, x::AbstractArray) = zero(x)
-        apply!(::Summing, sum, x::AbstractArray, dx) = sum .+= dx, Broadcast.broadcasted(/, sum, 2)
+        apply!(::Summing, s, x::AbstractArray, dx) = (s .+= dx), Broadcast.broadcasted(/, s, 2)
         function isnumeric end; function maywrite end; function subtract! end""",
 }
 
