@@ -15,7 +15,7 @@ from support.released import THIRD
 from support.tools import REPOSITORY, julia, run, run_julia
 
 # These are about memory and threads, in which compiled code may differ.
-COMPILED = ("calls", "arrays", "safety", "memory", "models", "views")
+COMPILED = ("calls", "arrays", "safety", "memory", "models", "views", "conditioning")
 # Compiling each of their cases for its own types would take up to ten times as long.
 INTERPRETED = ("functions", "released", "semantics", "differential", "syntax", "operators")
 INTERPRETED += ("model_views", "layers", "tracked", "factorizations", "derivatives")

@@ -54,8 +54,9 @@ end
 
 "The manual lists this departure: a number does not widen a floating-point tensor."
 function is_unwidened(got, wanted, case)
-    has_number = occursin(r"\bx\b", case.source) &&
-        any(array -> real(eltype(array)) == real(got), case.arrays)
+    arrays = filter(array -> ndims(array) > 0, operands(case))
+    has_number = (occursin(r"\bx\b", case.source) || length(arrays) < length(operands(case))) &&
+        any(array -> real(eltype(array)) == real(got), arrays)
     return has_number && real(got) <: AbstractFloat && (got <: Complex) == (wanted <: Complex)
 end
 

@@ -58,7 +58,7 @@ end
 excuse(:neither, "an infinite product depends on the order of its factors", 3) do case, _, _
     has_three = case.source in ("a^k", "a' * a * k")
     is_infinite(array) = (eltype(array) <: Complex || has_three) && !all(isfinite, array)
-    (is_product(case) || startswith(case.source, "prod(")) && any(is_infinite, operands(case))
+    is_product(case) && any(is_infinite, operands(case))
 end
 
 for sides in (:neither, :array)

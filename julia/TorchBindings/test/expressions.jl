@@ -86,6 +86,7 @@ const EXPRESSIONS = [
         any(>(1), a), all(isfinite, a), count(iszero, a)
         var(a; corrected=false)
         quantile(a, 0.3)
+        cov(a, a[:, 1]), cov(a[:, end], a)
         sort(a; rev=true)
         sort(a; by=abs)
         sort(a; dims=d, by=abs, rev=true)

@@ -12,6 +12,7 @@ const PARTS = [
     "differential",
     "derivatives",
     "factorizations",
+    "conditioning",
 ]
 const M = [1.0 2 3; 4 5 6]
 

@@ -68,10 +68,7 @@ function _evaluate(@nospecialize(node), sizes::Vector{Int}, like::Tensor)
     leaves, unknown = _leaves!(Any[], node), _count_unknown(node)
     has_tensor = any(leaf -> leaf isa Tensor, leaves)
     if !has_tensor && unknown == 0
-        value = Broadcast.materialize(node)
-        # What comes from an array may widen a tensor, even if it has no dimensions.
-        is_array = value isa Number && any(leaf -> leaf isa AbstractArray, leaves)
-        return _aligned(is_array ? fill(value) : value, sizes, like)
+        return _aligned(Broadcast.materialize(node), sizes, like)
     elseif (!_has_rules(node.f) || unknown > 1) && !any(_is_tracked, leaves)
         is_here = device(like) == "cpu" && !_captures_tracked(node)
         (is_here || !has_tensor) && return _each_in_julia(node, sizes, like)

@@ -4,14 +4,14 @@
 _type_of(@nospecialize(operand)) = operand isa Tensor ? eltype(operand) : typeof(operand)
 _sample(@nospecialize(operand)) = operand isa Tensor ? one(eltype(operand)) : operand[]
 
-"A Julia number does not widen a floating-point tensor."
+"A number does not widen a floating-point tensor that has dimensions, nor does a tensor that has none."
 function _unwidened(@nospecialize(type::Type), @nospecialize(operands))
-    real(type) <: AbstractFloat && any(operand -> operand isa Number, operands) || return type
+    real(type) <: AbstractFloat || return type
     precision = Union{}
     for operand in operands
-        operand isa Union{Tensor, AbstractArray} && real(eltype(operand)) <: AbstractFloat ||
-            continue
-        precision = promote_type(precision, real(eltype(operand)))
+        operand isa Union{Tensor, AbstractArray} && ndims(operand) > 0 || continue
+        real(eltype(operand)) <: AbstractFloat &&
+            (precision = promote_type(precision, real(eltype(operand))))
     end
     return precision === Union{} ? type : type <: Complex ? Complex{precision} : precision
 end
@@ -40,8 +40,12 @@ function _working_type(step::_Step)
     step.type === step.wide && return step.type
     sizeof(real(step.type)) >= 4 || return step.wide
     for operand in step.operands
-        operand isa Number || continue
-        iszero(operand) || floatmin(Float32) < abs(operand) < floatmax(Float32) || return step.wide
+        # Reading one from a GPU would wait for that.
+        is_at_hand = operand isa Tensor && ndims(operand) == 0 && _facts(operand).is_readable != 0
+        operand isa Number || is_at_hand || continue
+        iszero(operand[]) ||
+            floatmin(Float32) < abs(operand[]) < floatmax(Float32) ||
+            return step.wide
     end
     return step.type
 end

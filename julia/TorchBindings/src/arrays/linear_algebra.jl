@@ -48,7 +48,37 @@ function _solved(@nospecialize(a), @nospecialize(b))
     a, b = _united(a), _right_side(a, b)
     ndims(a) == 2 && size(a, 1) == size(a, 2) && return _by_lapack(\, aten_linalg_solve, a, b)
     ndims(a) == 2 || return _in_julia(\, a, b)
-    return _by_lapack(\, (a, b) -> aten_matmul(aten_linalg_pinv(a), b), a, b)
+    return _by_lapack(
+        \,
+        (a, b) -> aten_view(_least_squares(a, _padded(b, 2)), [size(a, 2); _sizes(b)[2:end]]),
+        a,
+        b,
+    )
+end
+
+"The solution with the least residual and, of those, the least norm."
+function _least_squares(a::Tensor, b::Tensor)
+    precision(tensor) = Float64(eps(real(eltype(tensor))))
+    cutoff = minimum(size(a)) * precision(a)
+    # Then rounding cannot pass for a part of the rank, however long the columns are.
+    device(a) == "cpu" &&
+        ((a, b) = (_cast(each, promote_type(eltype(a), Float64)) for each in (a, b)))
+    cutoff = max(cutoff, sqrt(maximum(size(a))) * precision(a))
+    is_tall = size(a, 1) > size(a, 2)
+    if !isempty(a)
+        # The rank does not depend on each column's unit.
+        tall = is_tall ? a : aten_mH(a)
+        units = max.(maximum(abs, aten_detach(tall); dims = 1), floatmin(real(eltype(a))))
+        q, r = aten_linalg_qr(tall ./ units)
+        spread = aten_linalg_svdvals(aten_detach(r))
+        if !_any(aten_le_Tensor(view(spread, length(spread)), cutoff * view(spread, 1)))
+            is_tall &&
+                return aten_linalg_solve_triangular(r, aten_mH(q) * b; upper = true) ./
+                    aten_t(units)
+            return q * aten_linalg_solve_triangular(aten_mH(r), b ./ aten_t(units); upper = false)
+        end
+    end
+    return aten_linalg_pinv_atol_rtol_float(a; rtol = cutoff) * b
 end
 
 function _matrix_power(matrix::Tensor, @nospecialize(exponent::Number))
@@ -123,7 +153,7 @@ end
 
 function LinearAlgebra.normalize(tensor::Tensor, p::Real = 2)
     isempty(tensor) && return _in_julia(LinearAlgebra.normalize, tensor)
-    return tensor * inv(LinearAlgebra.norm(tensor, p))
+    return tensor / LinearAlgebra.norm(tensor, p)
 end
 
 function _dot(@nospecialize(a), @nospecialize(b))

@@ -46,7 +46,8 @@ end
 _reduce(::typeof(sum), tensor, dims) = _total(aten_sum_dim_IntList, tensor, dims)
 function _reduce(::typeof(prod), tensor, dims)
     product = _total(_product_over, tensor, dims)
-    return eltype(tensor) === Bool ? _cast(product, Bool) : product
+    eltype(tensor) === Bool && return _cast(product, Bool)
+    return eltype(tensor) <: Real ? product : _checked(product, array -> prod(array; dims), tensor)
 end
 _reduce(::typeof(maximum), tensor, dims) = _extreme(maximum, aten_amax, tensor, dims)
 _reduce(::typeof(minimum), tensor, dims) = _extreme(minimum, aten_amin, tensor, dims)
@@ -108,7 +109,8 @@ for (f, operator) in (:cumsum => :aten_cumsum, :cumprod => :aten_cumprod)
         is_usual = eltype(tensor) <: _Computable &&
             eltype(tensor) !== $(f === :cumprod ? Bool : Nothing)
         is_usual || return _in_julia(array -> $f(array; dims), tensor)
-        return _total((working, axes, _) -> $operator(working, axes[1]), tensor, dims)
+        totals = _total((working, axes, _) -> $operator(working, axes[1]), tensor, dims)
+        return eltype(totals) <: Real ? totals : _checked(totals, array -> $f(array; dims), tensor)
     end
 end
 

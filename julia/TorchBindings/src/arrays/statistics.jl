@@ -58,14 +58,22 @@ function Statistics.quantile(tensor::Tensor, p; keywords...)
     )
 end
 
-function _centered(tensor::Tensor, dims::Int)
-    ndims(tensor) in (1, 2) && dims in 1:ndims(tensor) && !isempty(tensor) ||
+function _centered(@nospecialize(observed), dims::Int)
+    ndims(observed) in (1, 2) && dims in 1:2 && !isempty(observed) ||
         throw(ArgumentError("this takes a vector or a matrix with some observations"))
-    centered = tensor .- Statistics.mean(tensor; dims)
-    return dims == 1 ? centered : transpose(centered)
+    is_by_rows = dims == 1 || ndims(observed) == 1
+    centered = observed .- Statistics.mean(observed; dims = is_by_rows ? 1 : 2)
+    return is_by_rows ? centered : transpose(centered)
 end
 
-function Statistics.cov(a::Tensor, b::Tensor = a; dims::Int = 1, corrected::Bool = true)
+function _covariance(@nospecialize(a), @nospecialize(b); dims::Int = 1, corrected::Bool = true)
     x, y = _centered(a, dims), _centered(b, dims)
+    # Beside a matrix, a vector is a column.
+    ndims(x) == ndims(y) || ((x, y) = (x[:, :], y[:, :]))
     return transpose(x) * conj(y) / (size(x, 1) - corrected)
+end
+
+Statistics.cov(a::Tensor; keywords...) = _covariance(a, a; keywords...)
+for (left, right) in ((Tensor, Tensor), (Tensor, AbstractArray), (AbstractArray, Tensor))
+    @eval Statistics.cov(a::$left, b::$right; keywords...) = _covariance(a, b; keywords...)
 end
