@@ -19,6 +19,9 @@ c10::IValue list_of(const std::vector<c10::IValue>& items);
 c10::IValue dict_of(const std::vector<c10::IValue>& keys_and_values);
 void release_kept_memory();
 int64_t cpu_bytes_in_use();
+// Outside of a call from the host, even if an interrupt has left one unfinished.
+bool records_gradients();
+
 // Also for other threads, each of which takes it on in torchart_host_enter.
 void set_thread_count(int count);
 void load_tensor(tensor* result, const char* path);

@@ -96,3 +96,11 @@ end
     @test T.hessian(x -> x^3, 2.0) == fill(12.0, 1, 1) && T.hessian(sum, [1.0]) == zeros(1, 1)
     @test occursin("one real value", message(() -> T.gradient(identity, M)))
 end
+
+@testset "a forced interrupt leaves gradients on" begin
+    w = tracked([1.0, 2])
+    # It jumps out of a call that has begun so.
+    ccall(T.Calls._entry_point(T.Calls._ROW_NUMBERS[:torchart_host_enter]), Cint, (Cint,), true)
+    @test w[1] isa Tensor
+    @test T.gradient(x -> sum(x.^2), [1.0, 2]) == ([2, 4],)
+end

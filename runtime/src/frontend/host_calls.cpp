@@ -2,6 +2,7 @@
 // gradient mode, autocast, the thread count and the handler of warnings for each thread.
 #include <ATen/Parallel.h>
 #include <ATen/core/grad_mode.h>
+#include <c10/core/impl/LocalDispatchKeySet.h>
 #include <c10/util/Exception.h>
 
 #include <atomic>
@@ -44,7 +45,8 @@ struct HostCall {
   std::string* warnings;
   AutocastEverywhere* autocast;
   int thread_count;
-  bool has_suspended_gradients;
+  c10::impl::PODLocalDispatchKeySet keys_before;
+  bool is_open, had_gradients, has_suspended_gradients;
 };
 
 thread_local HostCall host_call;
@@ -82,7 +84,19 @@ TORCHART_APART void adopt_thread_count(int count) noexcept {
   guarded("at_set_num_threads", [&] { at::set_num_threads(count); });
 }
 
+// A forced interrupt jumps out of a call, past every destructor that would have restored a mode.
+TORCHART_APART void undo_abandoned_call(HostCall& call) noexcept {
+  delete std::exchange(call.autocast, nullptr);
+  c10::impl::_force_tls_local_dispatch_key_set(call.keys_before);
+  at::GradMode::set_enabled(call.had_gradients);
+  warnings::set_warning_handler(call.handler_before);
+}
+
 }  // namespace
+
+bool torchart::records_gradients() {
+  return host_call.is_open ? host_call.had_gradients : at::GradMode::is_enabled();
+}
 
 void torchart::set_thread_count(int count) {
   at::set_num_threads(count);
@@ -91,11 +105,16 @@ void torchart::set_thread_count(int count) {
 
 TORCHART_HOT int torchart_host_enter(int without_gradients) {
   HostCall& call = host_call;
+  if (std::exchange(call.is_open, true)) undo_abandoned_call(call);
+  const auto keys = c10::impl::tls_local_dispatch_key_set();
+  call.keys_before.set_included(keys.included_);
+  call.keys_before.set_excluded(keys.excluded_);
+  call.had_gradients = at::GradMode::is_enabled();
   call.handler_before = warnings::get_warning_handler();
   warnings::set_warning_handler(warning_collector);
   const int count = wanted_thread_count.load(std::memory_order_relaxed);
   if (count != call.thread_count) adopt_thread_count(count);
-  call.has_suspended_gradients = without_gradients != 0 && at::GradMode::is_enabled();
+  call.has_suspended_gradients = without_gradients != 0 && call.had_gradients;
   if (call.has_suspended_gradients) at::GradMode::set_enabled(false);
   return kSuccess;
 }
@@ -111,6 +130,7 @@ int torchart_host_autocast(int dtype) {
 
 TORCHART_HOT int torchart_host_leave(int64_t* state) {
   HostCall& call = host_call;
+  call.is_open = false;
   delete std::exchange(call.autocast, nullptr);
   if (std::exchange(call.has_suspended_gradients, false)) at::GradMode::set_enabled(true);
   if (call.handler_before != nullptr) warnings::set_warning_handler(call.handler_before);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "handles.h"
+#include "shared.h"
 
 using namespace torchart;
 
@@ -66,7 +67,7 @@ int torchart_host_describe(int64_t* facts, tensor self) {
         value.is_inference() ? 0 : value._version(),
         static_cast<int64_t>(is_plain && start != nullptr),
         static_cast<int64_t>(value.is_meta()),
-        static_cast<int64_t>(value.requires_grad() && at::GradMode::is_enabled()),
+        static_cast<int64_t>(value.requires_grad() && records_gradients()),
     };
     std::copy(std::begin(all), std::end(all), require(facts, "facts"));
   });
