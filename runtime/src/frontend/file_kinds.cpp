@@ -29,6 +29,9 @@ FileKind kind_of_other_file(const std::string& path, const std::string& start) {
   if (start.size() > 9 && start.compare(5, 4, std::string("\0\0\0{", 4)) == 0) return FileKind::kSafetensors;
   if (start.rfind("PK", 0) == 0) return kind_of_zip(path);
   if (start[0] == '\x80') return FileKind::kPickles;
+  if (start.size() == 262 && start.compare(257, 5, "ustar") == 0) {
+    fail(path + " is a tar file. If it is from the first releases of PyTorch, load it in Python with weights_only=False, and save it again. Otherwise unpack it.");
+  }
   // An editor may have put a byte order mark in front.
   const size_t first = start.find_first_not_of("\xEF\xBB\xBF \t\r\n");
   if (first != std::string::npos && start[first] == '{') return FileKind::kIndex;
@@ -46,7 +49,7 @@ FileKind torchart::kind_of_file(const std::string& path) {
   if (file) file.peek();
   if (!file) fail("cannot read " + path + ": " + std::strerror(errno));
   file.clear();
-  std::string start(32, '\0');
+  std::string start(262, '\0');
   start.resize(file.read(&start[0], start.size()).gcount());
   return kind_of_other_file(path, start);
 }

@@ -15,7 +15,12 @@ __declspec(dllimport) int __stdcall MoveFileExW(const wchar_t*, const wchar_t*, 
 __declspec(dllimport) int __stdcall MultiByteToWideChar(unsigned, unsigned long, const char*, int, wchar_t*, int);
 }
 #else
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
+
+#include <csignal>
 #endif
 
 #include "files.h"
@@ -39,6 +44,13 @@ struct UnfailingBuffer : std::streambuf {
   }
 };
 
+// The process that began a draft of this name, or 0 for any other name.
+int writer_of(const char* name) {
+  int process = 0, number = 0;
+  char more = 0;
+  return std::sscanf(name, ".torchart-%9d-%9d%c", &process, &number, &more) == 2 ? process : 0;
+}
+
 #if defined(_WIN32)
 std::string real_path(const std::string& path) { return path; }
 using Status = struct _stat64;
@@ -49,20 +61,57 @@ void discard(const std::string& path) { _wremove(native_path(path).c_str()); }
 bool settle(std::FILE* file, const Status*) { return _commit(_fileno(file)) == 0; }
 int process_id() { return _getpid(); }
 
+// Windows removes no file that its writer still has open.
+void discard_abandoned_drafts(const std::string& folder) {
+  _wfinddata_t found;
+  const intptr_t search = _wfindfirst(native_path(folder + ".torchart-*").c_str(), &found);
+  if (search == -1) return;
+  do {
+    const std::wstring wide = found.name;
+    std::string name;
+    for (const wchar_t letter : wide) name += static_cast<char>(letter);
+    const int writer = writer_of(name.c_str());
+    if (writer > 0 && writer != process_id()) discard(folder + name);
+  } while (_wfindnext(search, &found) == 0);
+  _findclose(search);
+}
+
 bool move_over(const std::string& from, const std::string& to) {
   return MoveFileExW(native_path(from).c_str(), native_path(to).c_str(), /*replace=*/1);
 }
 #else
 std::string real_path(const std::string& path) {
   const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
-  return real ? real.get() : path;
+  if (!real) return path;
+  // A file that is named by its checksum, as in Hugging Face's cache, may serve other links too.
+  const char* name = std::strrchr(real.get(), '/') + 1;
+  return std::strspn(name, "0123456789abcdef") >= 32 ? path : real.get();
 }
 
 using Status = struct stat;
 bool status_of(const std::string& path, Status& status) { return stat(path.c_str(), &status) == 0; }
 bool may_write(const std::string& path) { return access(path.c_str(), W_OK) == 0; }
-std::FILE* create(const std::string& path) { return std::fopen(path.c_str(), "wb"); }
 void discard(const std::string& path) { std::remove(path.c_str()); }
+
+// The lock tells a process on another machine that this draft is alive.
+std::FILE* create(const std::string& path) {
+  std::FILE* file = std::fopen(path.c_str(), "wb");
+  if (file != nullptr) flock(fileno(file), LOCK_EX | LOCK_NB);
+  return file;
+}
+
+void discard_abandoned_drafts(const std::string& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir((folder + ".").c_str()), closedir);
+  while (const dirent* entry = listing ? readdir(listing.get()) : nullptr) {
+    const int writer = writer_of(entry->d_name);
+    if (writer <= 0 || kill(writer, 0) == 0 || errno != ESRCH) continue;
+    const std::string path = folder + entry->d_name;
+    const int file = open(path.c_str(), O_RDWR | O_NONBLOCK);
+    if (file < 0) continue;
+    if (flock(file, LOCK_EX | LOCK_NB) == 0) discard(path);
+    close(file);
+  }
+}
 
 bool settle(std::FILE* file, const Status* earlier) {
   // Some file systems have no permissions to keep.
@@ -102,6 +151,7 @@ void torchart::write_whole(const std::string& path, const std::function<void(std
   // A device or a pipe cannot be replaced, and has nothing to lose.
   const bool is_direct = exists && (earlier.st_mode & S_IFMT) != S_IFREG;
   const std::string folder = target.substr(0, target.find_last_of("/\\") + 1);
+  if (!is_direct) discard_abandoned_drafts(folder);
   const Draft draft{is_direct ? "" : c10::str(folder, ".torchart-", process_id(), "-", ++drafts)};
 
   UnfailingBuffer buffer;

@@ -1,6 +1,8 @@
 # Whatever is done to a file, it is read or refused with a TorchError, and soon.
 using Random
 
+isdefined(Main, :replay) || include("judging.jl")
+
 const ROUNDS = parse(Int, get(ENV, "TORCHART_CASES", "150"))
 const JSON_WORDS = (
     "-1",
@@ -38,18 +40,6 @@ function reworded(random, bytes)
         rand(random, Bool) ? bytes[other] : codeunits(rand(random, JSON_WORDS))
         bytes[(last(word) + 1):end]
     ]
-end
-
-"Damage one member, and give the zip right checksums."
-function write_changed(change, path, name, member)
-    members = T.Files._members(torchart_archive_read(model_file(name)))
-    members[member] = T.Files._bytes_with(String(change(Vector{UInt8}(T.Files._text_in(members[
-        member,
-    ])))))
-    return T.Files._write_archive(
-        path,
-        Pair{String, Tensor}[each for each in members if !(each.first in T.Models._WRITERS_MEMBERS)]
-    )
 end
 
 @testset "$name $member" for (name, member, change) in (

@@ -72,6 +72,53 @@ end
     @test occursin("No such file", message(() -> save_weights(model_file("absent/a.pt"), grid)))
 end
 
+@testset "what is saved comes back as it was, and only in its place" begin
+    folder, four_bits = mktempdir(), load_weights(model_file("four-bits.safetensors"))
+    place(name) = joinpath(folder, name)
+    withenv("HOME" => folder) do
+        save_weights("~/a.pt", Dict("bias" => Float32[1, 2], "numbers" => [1, 2]))
+        @test map(typeof, getindex.(Ref(load_weights("~/a.pt")), ["bias", "numbers"])) ==
+            [Tensor, Vector{Int}]
+    end
+    save_weights(place("f4.safetensors"), four_bits)
+    @test aten_view_dtype(load_weights(place("f4.safetensors"))["w"], UInt8) == GRID
+
+    blob = place("0123abcd"^8)
+    write(blob, "shared")
+    symlink(blob, place("cached.pt"))
+    symlink(place("a.pt"), place("latest.pt"))
+    ended = run(`sleep 0.2`; wait = false)
+    abandoned, alive = place(".torchart-$(getpid(ended))-1"), place(".torchart-$(getpid())-999")
+    wait(ended)
+    foreach(touch, (abandoned, alive))
+    foreach(name -> save_weights(place(name), 7), ("cached.pt", "latest.pt"))
+    @test read(blob, String) == "shared" &&
+        load_weights(place("cached.pt")) == load_weights(place("a.pt")) == 7
+    @test !ispath(abandoned) && ispath(alive)
+end
+
+@testset "a folder gives its main weights, or says what it has" begin
+    folder = mktempdir()
+    save(name, value) = save_weights(joinpath(folder, name), Dict("w" => [value]))
+    save("net.bin", 1.0), save("training_args.bin", 2.0)
+    @test load_weights(folder)["w"] == [1]
+    save("adapter_model.safetensors", 3.0)
+    @test occursin(
+        "has adapter_model.safetensors and net.bin.",
+        message(() -> load_weights(folder)),
+    )
+    save("pytorch_model.bin", 4.0)
+    @test load_weights(folder)["w"] == [4]
+end
+
+@testset "a limit holds before the memory is spent" begin
+    path, pickle = tempname(), "\x80\x02](" * ("G" * "\0"^8)^11_000_000 * "e."
+    T.Files._write_archive(path, Pair{String, Tensor}["data.pkl" => T.Files._bytes_with(pickle)])
+    allocated = @allocated said = message(() -> load_weights(path))
+    @test occursin("10000000 values, the limit", said) && allocated < 2 * sizeof(pickle)
+    @test_throws MethodError T.Files._reading(sqrt, path, "a fault of ours")
+end
+
 @testset "a full disk leaves the old file whole" for name in (
         "julia-values.pt",
         "julia-typed.safetensors",
@@ -122,6 +169,7 @@ end
             "version https://git-lfs.github.com/spec/v1\n" => "git lfs pull",
             "<!DOCTYPE html>" => "not a file of PyTorch's",
             "" => "is empty",
+            read(model_file("first-format.pt")) => "is a tar file",
         )
         write(path, bytes)
         @test occursin(words, message(() -> load_weights(path)))

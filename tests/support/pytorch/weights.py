@@ -5,6 +5,7 @@ import collections
 import os
 import pathlib
 import sys
+import tarfile
 import zipfile
 
 import numpy as np
@@ -71,3 +72,7 @@ torch.save(torch.nn.Linear(2, 3), "whole-model.pt")
 torch.save({"w": torch.rand(100_000)}, "w_for_aotinductor.pt")
 torch.serialization.set_crc32_options(False)
 torch.save({"w": GRID}, "no-checksums.pt")
+packed = torch.arange(6, dtype=torch.uint8).view(2, 3).view(torch.float4_e2m1fn_x2)
+safetensors.torch.save_file({"w": packed}, "four-bits.safetensors")
+with tarfile.open("first-format.pt", "w") as first:
+    first.add("typed.pt", "storages")

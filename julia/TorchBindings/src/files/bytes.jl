@@ -5,6 +5,10 @@ const _DEEPEST_NESTING = 200
 "What torchart_file_kind says."
 const _FILE_KINDS = (:script, :package, :checkpoint, :exported, :safetensors, :pickles, :index)
 
+_path(given::AbstractString) = startswith(given, "~/") ?
+    expanduser(String(given)::String) :
+    String(given)::String
+
 _file_kind(path::String) = _FILE_KINDS[torchart_file_kind(path) + 1]
 
 "A fault in a file. Its text follows the file's name."
@@ -22,13 +26,20 @@ const _Misshapen = Union{
     TypeError,
     KeyError,
     BoundsError,
-    MethodError,
     InexactError,
     ArgumentError,
     EOFError,
     OverflowError,
     DimensionMismatch,
 }
+
+"A MethodError is a fault of ours, unless it comes from looking into a value that has no such parts."
+function _is_misshapen(failure)
+    failure isa MethodError || return failure isa _Misshapen
+    is_look = failure.f in (getindex, get, haskey, iterate)
+    return failure.f === convert ||
+        is_look && failure.args[1] isa Union{Nothing, Number, String, Vector, Tuple, Dict}
+end
 
 "Call `read`, and have its faults name the file. Julia compiles only the reader that it is given."
 function _reading(read, path::String, arguments...)
@@ -38,7 +49,7 @@ function _reading(read, path::String, arguments...)
         failure isa _BadFile && throw(TorchError("$path $(failure.text)"))
         failure isa SystemError &&
             throw(TorchError("cannot read $path: $(Libc.strerror(failure.errnum))"))
-        failure isa _Misshapen || rethrow()
+        _is_misshapen(failure) || rethrow()
         how = failure isa KeyError ?
             "it lacks $(failure.key)" :
             failure isa EOFError ? "it ends too early" : "its contents are not what its format says"
@@ -99,7 +110,7 @@ function _tensor_in(
     return tensor
 end
 
-_integers(items) = Int[item::Int for item in items]
+_integers(items) = Int[item::Int for item in items::Union{Tuple, Vector}]
 
 "The members of a zip, as tensors of bytes by name."
 function _members(archive::IValue)

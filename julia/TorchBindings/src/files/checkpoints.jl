@@ -9,6 +9,13 @@ function _checkpoint_in(members::Dict{String, Tensor})
     return _unpickled(tree, storages, sizeof(pickle))
 end
 
+"The keys of the dictionary that a checkpoint is, in their order."
+function _keys_in_checkpoint(members::Dict{String, Tensor})
+    pickle = _text_in(members["data.pkl"])
+    tree = _next_pickle(_PickleReader(IOBuffer(pickle), sizeof(pickle)))::_Pickled
+    return String[key::String for key in tree.entries[1:2:end]]
+end
+
 const _OLD_CHECKPOINT_MARK = 0x0000000000001950a86a20f9469cfc6c
 
 function _old_checkpoint_in(file::IOStream)

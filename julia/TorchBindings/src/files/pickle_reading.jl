@@ -145,15 +145,52 @@ function _change_stack!(code::Char, reader::_PickleReader)
     return nothing
 end
 
+"By an instruction's code, how many bytes follow it. A negative number is the width of their count."
+const _FOLLOWING = zeros(Int, 256)
+for (codes, count) in (
+        "Khq\x80" => 1,
+        "M" => 2,
+        "Jjr" => 4,
+        "G\x95" => 8,
+        "UC\x8a\x8c" => -1,
+        "XTB\x8b" => -4,
+        "\x8d\x8e\x96" => -8,
+    )
+    _FOLLOWING[codeunits(codes) .+ 1] .= count
+end
+const _PUSHES_NOTHING = Bool[code in codeunits("(qraesub01\x80\x90\x94\x95") for code in 0:255]
+
+# It only counts, which is a hundred times as fast as reading.
+for Source in (IOBuffer, IOStream)
+    @eval function _require_few_values(source::$Source)
+        count = 0
+        while (code = read(source, UInt8)) != UInt8('.')
+            following = _FOLLOWING[code + 1]
+            if following < 0
+                width, following = -following, 0
+                for place in 0:(width - 1)
+                    following |= Int(read(source, UInt8)) << (8 * place)
+                end
+                following >= 0 || _damaged("it ends too early")
+            end
+            code == UInt8('c') ?
+                (readline(source); readline(source)) :
+                following == 8 ? read(source, UInt64) : following > 0 && skip(source, following)
+            (count += !_PUSHES_NOTHING[code + 1]) > _MOST_PICKLED_VALUES &&
+                throw(_BadFile("has more than $_MOST_PICKLED_VALUES values, the limit."))
+        end
+    end
+end
+
 function _next_pickle(reader::_PickleReader)
     empty!(reader.memo)
-    count = 0
+    start = position(reader.source)
+    reader.size - start > _MOST_PICKLED_VALUES &&
+        Base.invokelatest(_require_few_values, reader.source)
+    seek(reader.source, start)
     while (code = Char(read(reader.source, UInt8))) != '.'
         value = _pushed_by(code, reader)
         value === missing ? _change_stack!(code, reader) : push!(reader.stack, value)
-        count += value !== missing
-        count > _MOST_PICKLED_VALUES &&
-            throw(_BadFile("has more than $_MOST_PICKLED_VALUES values, the limit."))
     end
     return pop!(reader.stack)
 end

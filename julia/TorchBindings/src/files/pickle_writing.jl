@@ -102,12 +102,14 @@ function _pickle(writer::_PickleWriter, bytes::Vector{UInt8})
     return _pickle(writer, _Pickled("_codecs.encode", Any[String(Char.(bytes)), "latin1"]))
 end
 
-for list in (AbstractVector, AbstractVector{<:Number})
+# Python's optimizers number their parameters in lists of integers.
+for list in (AbstractVector, AbstractVector{Int})
     @eval _pickle(writer::_PickleWriter, items::$list) = (
         write(writer.pickle, ']');
         _pickle_items(writer, items, 'e')
     )
 end
+_pickle(writer::_PickleWriter, vector::AbstractVector{<:Number}) = _pickle(writer, Tensor(vector))
 
 function _pickle(writer::_PickleWriter, entries::Union{AbstractDict, NamedTuple})
     write(writer.pickle, "}(")

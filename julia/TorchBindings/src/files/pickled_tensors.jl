@@ -45,7 +45,7 @@ function _as_dense(object::PythonObject)
     given[1] isa Tensor && (!has_dtype || given[7] isa DataType) || return object
     tensor = _dense(given, has_dtype ? given[7] : eltype(given[1]))
     flags = get(given, has_dtype ? 8 : 7, nothing)
-    flags === nothing || (tensor = Base.invokelatest(_with_flags, tensor, flags))
+    flags === nothing || (tensor = Base.invokelatest(_with_flags, tensor, flags::AbstractDict))
     return _wanting_gradients(tensor, get(given, 5, false))
 end
 
@@ -91,7 +91,7 @@ end
 function _as_quantized(object::PythonObject)
     given = object.arguments
     given[1] isa Tensor || return object
-    integers, scheme = _dense(given, eltype(given[1])), given[5]
+    integers, scheme = _dense(given, eltype(given[1])), given[5]::Tuple
     length(scheme) == 3 &&
         return aten__make_per_tensor_quantized_tensor(integers, scheme[2]::Float64, scheme[3]::Int)
     scales, zero_points = (

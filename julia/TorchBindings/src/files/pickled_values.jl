@@ -159,19 +159,21 @@ function _numpy_array(
 end
 
 function _as_numpy_number(object::PythonObject)
-    array = _numpy_array(object, object.arguments[1], object.arguments[2], (), true)
+    array = _numpy_array(object, object.arguments[1]::PythonObject, object.arguments[2], (), true)
     return array isa Array ? array[] : object
 end
 
 function _as_numpy_array(object::PythonObject)
     state = object.state
     state isa Tuple && length(state) == 5 || return object
-    return _numpy_array(object, state[3], state[5], state[2], state[4])
+    return _numpy_array(object, state[3]::PythonObject, state[5], state[2]::Tuple, state[4]::Bool)
 end
 
 function _as_numpy_buffer(object::PythonObject)
     bytes, dtype, shape, order = object.arguments
-    return order in ("C", "F") ? _numpy_array(object, dtype, bytes, shape, order == "F") : object
+    return order in ("C", "F") ?
+        _numpy_array(object, dtype::PythonObject, bytes, shape::Tuple, order == "F") :
+        object
 end
 
 "By a class or a function of Python's, what makes Julia's value of the `PythonObject`."

@@ -13,6 +13,14 @@ function _safetensors_in(file::IOStream)
     room = filesize(file) - start
     for (name, entry) in header
         type, sizes = _known_type(:safetensors, entry["dtype"]::String), _integers(entry["shape"])
+        # safetensors counts each of the two numbers in a byte.
+        if entry["dtype"] == "F4"
+            iseven(sizes[end]) ||
+                throw(_BadFile(
+                    "has $name in F4 with rows of an odd length, which libtorch cannot pack.",
+                ))
+            sizes[end] ÷= 2
+        end
         from, to = _integers(entry["data_offsets"])
         0 <= from <= to &&
             all(>=(0), sizes) &&
@@ -66,11 +74,12 @@ function _write_safetensors(path::String, weights)
     for width in (8, 4, 2, 1), name in sort!(collect(keys(tensors)))
         tensor = tensors[name]
         _facts(tensor).element_size == width || continue
-        dtype, sizes = _name_of(eltype(tensor), :safetensors), join(_sizes(tensor), ',')
+        dtype, sizes = _name_of(eltype(tensor), :safetensors), _sizes(tensor)
+        dtype == "F4" && (sizes[end] *= 2)
         offsets = "$position,$(position += sizeof(tensor))"
         print(
             header,
-            """,$(_json_quoted(name)):{"dtype":"$dtype","shape":[$sizes],"data_offsets":[$offsets]}""",
+            """,$(_json_quoted(name)):{"dtype":"$dtype","shape":[$(join(sizes, ','))],"data_offsets":[$offsets]}""",
         )
         push!(parts, tensor)
     end

@@ -32,7 +32,7 @@ for names in (
         _TypeNames("Float8_e8m0fnu", "float8_e8m0fnu", "", "F8_E8M0", 33),
         _TypeNames("UInt32", "uint32", "", "U32", 34),
         _TypeNames("UInt64", "uint64", "", "U64", 35),
-        _TypeNames("Float4_e2m1fn_x2", "float4_e2m1fn_x2", "", "", 0),
+        _TypeNames("Float4_e2m1fn_x2", "float4_e2m1fn_x2", "", "F4", 0),
     )
     for type in _ELEMENT_TYPES
         is_named = get(_JULIAS_TYPES, Symbol(names.libtorch), nothing) === type ||

@@ -9,7 +9,7 @@ Read onto the CPU a safetensors file, or what Python's `torch.save` wrote. A `st
 What Julia cannot hold comes back as a `PythonObject`. No code in the file is run.
 """
 function load_weights(path::AbstractString)
-    file = isdir(path) ? _weights_in_folder(String(path)) : String(path)
+    file = isdir(_path(path)) ? _weights_in_folder(_path(path)) : _path(path)
     return _weights_in(file, _file_kind(file))
 end
 
@@ -36,19 +36,25 @@ const _USUAL_FILES = (
     "pytorch_model.bin.index.json",
 )
 
+const _WEIGHTS = r"\.(safetensors|bin|pt|pth|ckpt)(\.index\.json)?$"
+const _NO_WHOLE_MODEL = r"^\.|-\d+-of-\d+|^(training_args|optimizer|scheduler|scaler|rng_state\w*)\."
+
 function _weights_in_folder(folder::String)
     for name in _USUAL_FILES
         ispath(joinpath(folder, name)) && return joinpath(folder, name)
     end
-    for ending in (".index.json", ".safetensors")
-        found = filter(name -> endswith(name, ending) && !startswith(name, '.'), readdir(folder))
-        length(found) == 1 &&
-            !occursin(r"-\d+-of-\d+", found[1]) &&
-            return joinpath(folder, found[1])
-    end
-    throw(TorchError(
-        "$folder is a folder, and has none of $(join(_USUAL_FILES, ", ", " and ")). Name the file to read.",
-    ))
+    found = filter(
+        name -> occursin(_WEIGHTS, name) && !occursin(_NO_WHOLE_MODEL, name),
+        readdir(folder),
+    )
+    # The same weights may be there in both formats.
+    stems = unique(String[replace(name, _WEIGHTS => "") for name in found])
+    length(stems) == 1 &&
+        return joinpath(folder, found[something(findfirst(contains(".safetensors"), found), 1)])
+    has = isempty(found) ?
+        "none of $(join(_USUAL_FILES, ", ", " and "))" :
+        join(found, ", ", " and ")
+    throw(TorchError("$folder is a folder, and has $has. Name the file to read."))
 end
 
 function _read_shards(path::String)
@@ -86,6 +92,6 @@ with `weights_only=True`. If saving fails, an earlier file stays whole.
 """
 function save_weights(path::AbstractString, weights)
     write = endswith(lowercase(path), ".safetensors") ? _write_safetensors : _write_checkpoint
-    Base.invokelatest(write, String(path), weights)
+    Base.invokelatest(write, _path(path), weights)
     return nothing
 end
