@@ -36,6 +36,20 @@ def losses(model, optimizer, x, y):
     return found
 
 
+def in_half_precision():
+    decaying = {"lr": 0.03, "weight_decay": 0.01, "eps": 1e-3}
+    for dtype in (torch.float16, torch.bfloat16):
+        for kind, settings in (("SGD", {"lr": 0.01, "momentum": 0.9}), ("AdamW", decaying)):
+            first = torch.randn(100).to(dtype)
+            weight = first.clone().requires_grad_()
+            optimizer = getattr(torch.optim, kind)([weight], **settings)
+            for _ in range(30):
+                optimizer.zero_grad()
+                weight.sin().sum().backward()
+                optimizer.step()
+            yield kind, settings, first, weight.detach()
+
+
 def record():
     model, x, y = start()
     torch.export.save(torch.export.export(model, (x,)), "trained.pt2")
@@ -48,7 +62,7 @@ def record():
         states = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
         torch.save(states, f"python-{number}.pt")
         runs.append((kind, settings, first, losses(model, optimizer, x, y)))
-    torch.save({"x": x, "y": y, "runs": runs}, "runs.pt")
+    torch.save({"x": x, "y": y, "runs": runs, "halves": [*in_half_precision()]}, "runs.pt")
 
 
 def resume():

@@ -79,6 +79,14 @@ end
 "Note a tensor that can be freed after the update, and return it."
 _spent!(spent::Vector{Tensor}, tensor::Tensor) = push!(spent, tensor)[end]
 
+# libtorch would round a Scalar to a half-precision tensor's type first, and Python gives it none.
+function _scaled!(spent::Vector{Tensor}, tensor::Tensor, factor::Float64)
+    return _spent!(
+        spent,
+        aten_mul__Tensor(tensor, _spent!(spent, aten_scalar_tensor(factor; dtype = Float64))),
+    )
+end
+
 function _update!(
     ::SGD,
     group::_Table,
@@ -91,7 +99,7 @@ function _update!(
     decay == 0 || (gradient = _spent!(spent, aten_add_Tensor(gradient, tensor; alpha = decay)))
     if momentum != 0
         if haskey(state, "momentum_buffer")
-            velocity = _spent!(spent, aten_mul__Scalar(state["momentum_buffer"]::Tensor, momentum))
+            velocity = _scaled!(spent, state["momentum_buffer"]::Tensor, momentum)
             _spent!(
                 spent,
                 aten_add__Tensor(velocity, gradient; alpha = 1 - _setting(group, "dampening")),
@@ -117,7 +125,7 @@ function _update!(
     _facts(gradient).storage == C_NULL && throw(ArgumentError("only SGD takes sparse gradients"))
     rate, decay = _setting(group, "lr"), _setting(group, "weight_decay")
     if decay != 0 && _is_set(group, "decoupled_weight_decay")
-        _spent!(spent, aten_mul__Scalar(tensor, 1 - rate * decay))
+        _scaled!(spent, tensor, 1 - rate * decay)
     elseif decay != 0
         gradient = _spent!(spent, aten_add_Tensor(gradient, tensor; alpha = decay))
     end
@@ -128,15 +136,7 @@ function _update!(
     beta1, beta2 = Float64(group["betas"][1])::Float64, Float64(group["betas"][2])::Float64
     mean, squares, slope = average("exp_avg"), average("exp_avg_sq"), as_real(gradient)
     _spent!(spent, aten_lerp__Scalar(mean, slope, 1 - beta1))
-    _spent!(
-        spent,
-        aten_addcmul_(
-            _spent!(spent, aten_mul__Scalar(squares, beta2)),
-            slope,
-            slope;
-            value = 1 - beta2,
-        ),
-    )
+    _spent!(spent, aten_addcmul_(_scaled!(spent, squares, beta2), slope, slope; value = 1 - beta2))
     if _is_set(group, "amsgrad")
         squares = _spent!(spent, aten_clamp_min__Tensor(average("max_exp_avg_sq"), squares))
     end
