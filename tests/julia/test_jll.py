@@ -97,6 +97,12 @@ def test_the_choice_follows_the_machine_and_the_preference(bind, server):
     assert "cu126: x86_64-linux-gnu-cxx11-cuda+12.6" in refused.stderr
 
 
+def test_another_libtorch_on_the_loaders_path_is_not_used(bind):
+    bind("cpu")
+    other = tiny_libtorch("other", "another")[0].parent
+    assert packages("1.6").unpack().run(REPORT, LD_LIBRARY_PATH=other).stdout == ON_CPU
+
+
 @on_each_julia("1.12")
 @pytest.mark.sweep
 def test_instantiate_downloads_this_machines_build_which_then_loads_offline(bind, server, series):

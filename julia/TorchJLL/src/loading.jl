@@ -34,9 +34,8 @@ function load(build::Build, resident::Vector{String})
         (isempty(library.artifact) || library === last(build.libraries)) && continue
         (isempty(resident) || is_core(library.stem)) || continue
         chosen = isempty(others) ? nothing : rarely(replacement_for, library, others)::Union{String,Nothing}
-        # libc10 comes with libtorch_cpu, unless the two are to come from different places.
-        is_opened = library.open || (is_core(library.stem) && (library.stem != "libc10" || !isempty(others)))
-        is_opened || continue
+        # Each by its path, as the loader would look for one that another needs on LD_LIBRARY_PATH first.
+        library.open || is_core(library.stem) || continue
         chosen === nothing && (chosen = preferred_path(library))
         # Opened by its path, it would be a second OpenMP beside Julia's.
         chosen === nothing && library.name == "libgomp.so.1" && continue
