@@ -11,6 +11,8 @@ TORCH_API void clear_cache();
 TORCH_API int increment_nesting();
 TORCH_API int decrement_nesting();
 #if TORCHART_AUTOCAST_TAKES_DEVICES
+TORCH_API bool is_autocast_cache_enabled();
+TORCH_API void set_autocast_cache_enabled(bool);
 TORCH_API bool is_autocast_enabled(at::DeviceType);
 TORCH_API void set_autocast_enabled(at::DeviceType, bool);
 TORCH_API at::ScalarType get_autocast_dtype(at::DeviceType);

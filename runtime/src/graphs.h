@@ -54,6 +54,8 @@ class Graph {
 // Of a tuple or a list.
 Stack items_in(const c10::IValue& sequence);
 bool is_true(const c10::IValue& value);
+// Whether it is a tensor of a floating-point dtype.
+bool is_floating(const c10::IValue& value);
 
 c10::OperatorHandle operator_named(const std::string& target);
 // The place in the schema of one of a node's arguments.

@@ -32,6 +32,8 @@ class PackageInputs {
   size_t count() const { return inputs_.size(); }
 
  private:
+  void require_decidable(const std::string& path) const;
+
   bool is_known_ = false;
   std::vector<PackageInput> inputs_;
   std::vector<std::pair<std::string, std::string>> symbols_;

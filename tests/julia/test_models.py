@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -11,16 +12,14 @@ import pytest
 from support.bindings import check
 from support.exports import exported
 from support.julia import on_each_julia
-from support.pretrained import pretrained_models, run_script
+from support.libtorch import pytorch_site, run_pytorch
+from support.pretrained import pretrained_models, run_script, transformers_site
 from support.tools import REPOSITORY, conda_environment, julia, run, run_julia
 
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    def write(folder):
-        for script in ("programs", "weights", "training", "tuning"):
-            run_script(script, folder)
-
+    write = partial(run_script, "all_files")
     guide = (REPOSITORY / "docs/guides/train-a-scientific-model.md").read_text()
     return exported("files", write, tmp_path_factory.mktemp("files"), guide)
 
@@ -45,6 +44,35 @@ def test_architectures_give_pytorchs_outputs_and_gradients(tmp_path, in_julia):
     exported("architectures", partial(run_script, "architectures"), tmp_path)
     assert len(list(tmp_path.glob("*.judged"))) >= 20
     in_julia(tmp_path, "judged")
+
+
+EXTENSION = """#include <torch/custom_class.h>
+#include <torch/library.h>
+struct Scale : torch::CustomClassHolder {
+  int64_t factor;
+  Scale(int64_t factor) : factor(factor) {}
+};
+using Self = c10::intrusive_ptr<Scale>;
+TORCH_LIBRARY(mine, m) {
+  m.def("twice", [](const at::Tensor& x) { return x.mul(2); });
+  m.class_<Scale>("Scale").def(torch::init<int64_t>())
+      .def("apply", [](const Self& self, at::Tensor x) { return x.mul(self->factor); })
+      .def_pickle([](const Self& self) { return self->factor; },
+                  [](int64_t factor) { return c10::make_intrusive<Scale>(factor); });
+}"""
+
+
+@pytest.mark.sweep
+def test_every_remedy_for_a_model_works(tmp_path, in_julia):
+    torch, library, site = pytorch_site() / "torch", tmp_path / "libmine.so", tmp_path / "site"
+    flags = ("-shared", "-fPIC", "-std=c++20", f"-I{torch}/include", f"-L{torch}/lib")
+    run("c++", *flags, "-xc++", "-", "-o", library, "-ltorch_cpu", "-lc10", input=EXTENSION)
+    run(
+        sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, "torchao~=0.18"
+    )
+    script = REPOSITORY / "tests/support/pytorch/remedies.py"
+    run_pytorch(script, tmp_path, library, more_path=[transformers_site(), site])
+    in_julia(tmp_path, "remedies")
 
 
 @pytest.mark.sweep

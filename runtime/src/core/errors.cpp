@@ -100,7 +100,11 @@ std::string with_operator_explained(const std::string& text) {
     const size_t start = found + words.size();
     return no_such_operator(text.substr(start, text.find_first_of(". \n", start) - start));
   }
-  return text;
+  const std::string unknown = "Unknown type name '__torch__.torch.classes.";
+  const size_t start = text.find(unknown) + unknown.size();
+  if (text.find(unknown) == std::string::npos) return text;
+  return "the model needs the C++ class " + text.substr(start, text.find('\'', start) - start) +
+         ". Give `torchart install` the package, the library or the sources that define it as --operators PATH.";
 }
 
 }  // namespace
@@ -110,6 +114,12 @@ std::string no_such_operator(const std::string& name) {
   const std::string owner = name.substr(0, name.find("::"));
   if (owner == "aten" || owner == "prim" || owner == "prims" || owner == "quantized") {
     return start + "If another release of PyTorch has it, give `torchart install` that --torch-version.";
+  }
+  if (name.rfind("transformers::grouped_mm", 0) == 0) {
+    return start + "It is written in Python. Load the model with experts_implementation=\"batched_mm\", and export it again.";
+  }
+  if (owner == "quantized_decomposed") {
+    return start + "It is written in Python. Decompose it before you save the program, as the manual's page on models shows.";
   }
   return start + "It belongs to " + owner + ", which is no part of libtorch. Give `torchart install` "
          "the package, the library or the C++ sources of " + owner + " as --operators PATH. "

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <stdexcept>
 #include <utility>
 
 #include "graphs.h"
@@ -15,7 +16,7 @@ namespace {
 
 constexpr int kDeepestFormula = 200;
 constexpr const char* kNameLetters =
-    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789.[]";
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789.:[]";
 
 // How tightly Python's operators bind.
 enum Binding : uint8_t { kOr, kAnd, kNot, kOrder, kBitOr, kBitAnd, kSum, kProduct, kSign, kPower };
@@ -41,7 +42,7 @@ constexpr const char* kSynonyms[][2] = {
     {"_operator.add", " Add "},
     {"_operator.mul", " Mul "},
     {"_operator.truediv", " Rational IntTrueDiv FloatTrueDiv "},
-    {"_operator.floordiv", " FloorDiv CleanDiv "},
+    {"_operator.floordiv", " FloorDiv CleanDiv c10::div_floor_integer "},
     {"sympy.CeilDiv", " CeilDiv "},
     {"_operator.mod", " Mod PythonMod "},
     {"_operator.pow", " Pow PowByNatural "},
@@ -52,8 +53,8 @@ constexpr const char* kSynonyms[][2] = {
     {"math.trunc", " trunc int TruncToInt "},
     {"builtins.round", " round RoundToInt "},
     {"torch.sym_float", " float ToFloat "},
-    {"torch.sym_max", " max Max "},
-    {"torch.sym_min", " min Min "},
+    {"torch.sym_max", " max Max std::max "},
+    {"torch.sym_min", " min Min std::min "},
     {"torch._sym_sqrt", " sqrt math.sqrt "},
 };
 
@@ -103,7 +104,15 @@ class FormulaReader {
     for (const IValue& each : operands) {
       if (each.isNone()) return each;
     }
-    return skipping_ > 0 ? IValue() : found->compute(operands);
+    if (skipping_ > 0) return {};
+    try {
+      return found->compute(operands);
+    } catch (const std::overflow_error&) {
+      // Python's integers have no limit, and one so large is only compared.
+      Stack reals;
+      for (const IValue& each : operands) reals.emplace_back(each.toScalar().toDouble());
+      return found->compute(reals);
+    }
   }
 
   IValue expression(int least_binding) {

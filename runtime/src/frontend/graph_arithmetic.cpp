@@ -1,5 +1,6 @@
 // Python's operators on numbers, with which graphs and formulas work out sizes.
 #include <cmath>
+#include <stdexcept>
 
 #include "formulas.h"
 #include "graphs.h"
@@ -29,7 +30,7 @@ template <class Operation>
 IValue combined(Numbers x, Operation operation) {
   const double roughly = operation(real_of(x[0]), real_of(x[1]));
   if (!are_whole(x)) return roughly;
-  if (std::abs(roughly) > 9.2e18) fail("a size does not fit 64 bits");
+  if (std::abs(roughly) > 9.2e18) throw std::overflow_error("a size does not fit 64 bits");
   return operation(whole_of(x[0]), whole_of(x[1]));
 }
 
@@ -45,6 +46,7 @@ double quotient_of(Numbers x) {
 // It has the divisor's sign.
 IValue remainder_of(Numbers x) {
   quotient_of(x);
+  if (x[0].isDouble() && std::abs(x[0].toDouble()) > 9.2e18) fail("a size does not fit 64 bits");
   const IValue rest = !are_whole(x)          ? IValue(std::fmod(real_of(x[0]), real_of(x[1])))
                       : whole_of(x[1]) == -1 ? IValue(0)
                                              : IValue(whole_of(x[0]) % whole_of(x[1]));

@@ -25,7 +25,19 @@ Stack run_call(const Bodies& bodies, const Stack& given) {
 }
 
 Stack run_cond(const Bodies& bodies, const Stack& given) {
-  return bodies[is_true(given[0]) ? 0 : 1]->run(items_in(given[1]));
+  const Stack operands = items_in(given[1]);
+  Stack results = bodies[is_true(given[0]) ? 0 : 1]->run(operands);
+  // What only the other branch uses gets a gradient of zeros, through the sum of none of it.
+  for (const IValue& operand : operands) {
+    if (!at::GradMode::is_enabled() || !is_floating(operand)) continue;
+    const at::Tensor& tensor = operand.toTensor();
+    if (!tensor.requires_grad()) continue;
+    const at::Tensor zero = tensor.unsqueeze(0).slice(0, 0, 0).sum();
+    for (IValue& result : results) {
+      if (is_floating(result)) result = result.toTensor().sub(zero.to(result.toTensor().options()));
+    }
+  }
+  return results;
 }
 
 Stack run_while_loop(const Bodies& bodies, const Stack& given) {
@@ -97,8 +109,18 @@ Stack run_with_autocast(const Bodies& bodies, const Stack& given) {
                               given[1].toOptional<at::ScalarType>(), is_true(given[2]));
   return bodies[0]->run(items_in(given[3]));
 }
+
+Stack run_with_uncached_autocast(const Bodies& bodies, const Stack& given) {
+  struct WithoutCache {
+    bool was_on = at::autocast::is_autocast_cache_enabled();
+    ~WithoutCache() { at::autocast::set_autocast_cache_enabled(was_on); }
+  };
+  const WithoutCache restoring;
+  at::autocast::set_autocast_cache_enabled(false);
+  return run_with_autocast(bodies, given);
+}
 #else
-constexpr auto run_with_autocast = nullptr;
+constexpr auto run_with_autocast = nullptr, run_with_uncached_autocast = nullptr;
 #endif
 
 struct Control {
@@ -116,6 +138,7 @@ constexpr Control kControls[] = {
     {"associative_scan", 1, 2, run_associative_scan},
     {"gradient_mode", 1, 2, run_with_gradient_mode},
     {"autocast", 1, 4, run_with_autocast},
+    {"uncached_autocast", 1, 4, run_with_uncached_autocast},
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 // A graph's calls of the dispatcher. Arguments are converted as Python's binding converts them.
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <utility>
 
 #include "adapters.h"
@@ -69,10 +71,6 @@ void require_kernel(const c10::OperatorHandle& handle, const GraphNode& node) {
 #endif
 }
 
-bool is_floating(const IValue& value) {
-  return value.isTensor() && value.toTensor().defined() && value.toTensor().is_floating_point();
-}
-
 void collect_floating(const Stack& arguments, std::vector<c10::ScalarType>& dtypes) {
   for (const IValue& argument : arguments) {
     if (argument.isTuple()) collect_floating(items_in(argument), dtypes);
@@ -98,12 +96,31 @@ void make_dtypes_agree(Stack& arguments, c10::ScalarType common, bool writes_fir
   arguments = with_floating_as(std::move(arguments), writes_first ? dtypes[0] : common);
 }
 
+// These put a number into a tensor, and fail for one that its dtype cannot hold.
+bool puts_number(const std::string& target) {
+  const auto names = {"aten::masked_fill", "aten::fill", "aten::index_fill", "aten::where",
+                      "aten::clamp"};
+  return std::any_of(names.begin(), names.end(),
+                     [&](const char* name) { return target.rfind(name, 0) == 0; });
+}
+
+// A mask's "very negative" has to fit a model that has been converted.
+void fit_numbers(Stack& arguments) {
+  const auto tensor = std::find_if(arguments.begin(), arguments.end(), is_floating);
+  if (tensor == arguments.end() || tensor->toTensor().scalar_type() != at::kHalf) return;
+  const double largest = std::numeric_limits<c10::Half>::max();
+  for (IValue& each : arguments) {
+    if (!each.isDouble() || !std::isfinite(each.toDouble())) continue;
+    each = std::max(-largest, std::min(largest, each.toDouble()));
+  }
+}
+
 struct OperatorCall {
   c10::OperatorHandle handle;
   Stack fixed;                    // The defaults and the constants.
   std::vector<size_t> positions;  // Of the other arguments.
   IValue common_dtype;
-  bool writes_first;
+  bool writes_first, fits_numbers;
 
   void operator()(Stack& stack) const {
     if (!common_dtype.isNone()) make_dtypes_agree(stack, common_dtype.toScalarType(), writes_first);
@@ -113,12 +130,17 @@ struct OperatorCall {
       const c10::Argument& argument = declared[positions[i]];
       all[positions[i]] = as_declared(std::move(stack[i]), argument.type(), argument);
     }
+    if (fits_numbers) fit_numbers(all);
     stack = std::move(all);
     handle.callBoxed(&stack);
   }
 };
 
 }  // namespace
+
+bool torchart::is_floating(const IValue& value) {
+  return value.isTensor() && value.toTensor().defined() && value.toTensor().is_floating_point();
+}
 
 c10::OperatorHandle torchart::operator_named(const std::string& target) {
   const size_t dot = target.find('.');
@@ -140,7 +162,7 @@ size_t torchart::position_of(const GraphNode& node, size_t index,
 }
 
 Step torchart::operator_step(GraphNode& node, const IValue& common_dtype) {
-  OperatorCall call{operator_named(node.target), {}, {}, common_dtype, false};
+  OperatorCall call{operator_named(node.target), {}, {}, common_dtype, false, false};
   require_kernel(call.handle, node);
   const c10::FunctionSchema& schema = call.handle.schema();
   const auto& declared = schema.arguments();
@@ -171,6 +193,7 @@ Step torchart::operator_step(GraphNode& node, const IValue& common_dtype) {
       fail(node.target + " needs its argument " + declared[position].name());
   }
   call.writes_first = schema.is_mutable();
+  call.fits_numbers = !common_dtype.isNone() && puts_number(node.target);
   node.arguments = std::move(varying);
   return call;
 }

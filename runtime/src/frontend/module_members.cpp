@@ -81,7 +81,15 @@ int torchart_module_tensors(ivalue* result, module self, int of_buffers) {
   return guarded(__func__, [&] {
     const auto& script = value_of(self, "self");
     std::vector<IValue> items;
-    if (of_buffers != 0) {
+    if (of_buffers == 2) {
+      for (const auto& part : script.named_modules()) {
+        const std::string prefix = part.name.empty() ? "" : part.name + ".";
+        for (const auto& each : part.value.named_parameters(/*recurse=*/false))
+          add_entry(items, prefix + each.name, each.value);
+        for (const auto& each : part.value.named_buffers(/*recurse=*/false))
+          add_entry(items, prefix + each.name, each.value);
+      }
+    } else if (of_buffers != 0) {
       for (const auto& each : script.named_buffers()) add_entry(items, each.name, each.value);
     } else {
       for (const auto& each : script.named_parameters()) add_entry(items, each.name, each.value);

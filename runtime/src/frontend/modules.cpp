@@ -1,6 +1,7 @@
 // TorchScript modules.
 #include <torch/cuda.h>
 
+#include <cctype>
 #include <sstream>
 
 #include "archives.h"
@@ -76,6 +77,34 @@ IValue call_method(const torch::jit::Method& method, std::vector<IValue> inputs,
   return method(std::move(inputs), named);
 }
 
+// Tracing turns the flag of each dropout and normalization into a constant.
+bool is_fixed_otherwise(const torch::jit::Node& node, bool training) {
+  const auto* schema = node.maybeSchema();
+  if (schema == nullptr) return false;
+  bool differs = false, matters = true;
+  for (size_t i = 0; i < node.inputs().size() && i < schema->arguments().size(); ++i) {
+    const std::string& name = schema->arguments()[i].name();
+    const auto value = torch::jit::toIValue(node.inputs()[i]);
+    if (!value) continue;
+    if (name == "train" || name == "training") differs = value->isBool() && value->toBool() != training;
+    if (name == "p" || name == "dropout") matters = !value->isDouble() || value->toDouble() != 0;
+    if (name == "running_mean") matters = !value->isNone();
+  }
+  return differs && matters;
+}
+
+void require_mode_not_fixed(const torch::jit::Module& script, bool training) {
+  for (const auto& part : script.modules()) {
+    for (const auto& method : part.get_methods()) {
+      for (const auto* node : method.graph()->nodes()) {
+        if (!is_fixed_otherwise(*node, training)) continue;
+        fail(c10::str("tracing has fixed this model's dropout and normalization in the other mode. In Python, call model.",
+                      training ? "train" : "eval", "() and trace it again. Gradients flow in either mode."));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void torchart::load_module(module* result, const char* path) {
@@ -109,11 +138,25 @@ int torchart_module_set_attribute(module self, const char* name, ivalue value) {
   });
 }
 
+int torchart_set_quantized_engine(const char* name) {
+  return guarded(__func__, [&] {
+    std::string names;
+    for (const auto engine : at::globalContext().supportedQEngines()) {
+      std::string own = c10::toString(engine);
+      for (char& letter : own) letter = static_cast<char>(std::tolower(letter));
+      if (own == require(name, "name")) return at::globalContext().setQEngine(engine);
+      names += " " + own;
+    }
+    fail(c10::str("this libtorch has no engine ", name, ". It has:", names));
+  });
+}
+
 int torchart_module_train(module self, int training) {
   return guarded(__func__, [&] {
     auto& script = value_of(self, "self");
     // Freezing has removed the flag.
     if (!script.hasattr("training") && training != 0) fail("a frozen model cannot be trained");
+    require_mode_not_fixed(script, training != 0);
     if (script.hasattr("training")) script.train(training != 0);
   });
 }

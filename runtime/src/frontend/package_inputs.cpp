@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 
 #include "adapters.h"
 #include "archives.h"
@@ -41,13 +42,28 @@ int64_t number_or_any(const std::string& text) {
                                                                                       : number;
 }
 
-// None for C++ that is no formula as well, such as a cast.
-c10::IValue size_from(const std::string& formula, const KnownSizes& known) {
+// None for C++ that is no formula as well.
+c10::IValue size_from(std::string formula, const KnownSizes& known) {
+  const std::string cast = "static_cast<int64_t>";
+  for (size_t at = 0; (at = formula.find(cast)) != kNowhere;) formula.erase(at, cast.size());
   try {
     return formula.empty() ? c10::IValue() : value_of_formula(formula, known);
   } catch (const std::runtime_error&) {
     return {};
   }
+}
+
+// A comma between brackets belongs to a call.
+Texts items_of(const std::string& list) {
+  Texts items;
+  std::string item;
+  for (const std::string& part : split_at(list, ", ")) {
+    item += (item.empty() ? "" : ", ") + part;
+    const bool is_closed =
+        std::count(item.begin(), item.end(), '(') == std::count(item.begin(), item.end(), ')');
+    if (is_closed && !item.empty()) items.push_back(std::exchange(item, ""));
+  }
+  return items;
 }
 
 PackageInput::Axis& axis_in(PackageInput& input, const std::string& message) {
@@ -78,10 +94,8 @@ PackageInput input_checked_by(const std::string& function) {
 
 void add_formulas(PackageInput& input, const std::string& source) {
   const std::string sizes = between(source, "assert_size_stride(" + input.variable + ", {", "}");
-  Texts formulas = split_at(sizes, ", ");
-  if (formulas.back().empty()) formulas.pop_back();
-  // A call with several arguments has been split too.
-  if (sizes.find("::") == kNowhere && formulas.size() >= input.axes.size()) {
+  const Texts formulas = items_of(sizes);
+  if (formulas.size() >= input.axes.size()) {
     input.axes.resize(formulas.size());
     for (size_t i = 0; i < formulas.size(); ++i) input.axes[i].formula = formulas[i];
   }
@@ -134,7 +148,7 @@ bool fits(const PackageInput& input, const at::Tensor& value, const KnownSizes& 
     const int64_t size = value.sizes()[i];
     const c10::IValue wanted = size_from(input.axes[i].formula, known);
     if (size < input.axes[i].least || size > input.axes[i].most) return false;
-    if (wanted.isInt() && size != wanted.toInt()) return false;
+    if (!input.axes[i].formula.empty() && !(wanted.isInt() && size == wanted.toInt())) return false;
   }
   return true;
 }
@@ -160,6 +174,24 @@ PackageInputs::PackageInputs(const std::string& path) {
   for (const std::string& line : split_at(start, "\n")) {
     const std::string symbol = between(line, " int64_t s", " =");
     if (!symbol.empty()) symbols_.emplace_back("s" + symbol, between(line, "= ", ";"));
+  }
+  require_decidable(path);
+}
+
+void PackageInputs::require_decidable(const std::string& path) const {
+  KnownSizes known;
+  for (const PackageInput& input : inputs_) {
+    for (size_t axis = 0; axis < input.axes.size(); ++axis) {
+      known[c10::str(input.variable, "_size[", axis, "]")] = 64;
+    }
+  }
+  for (const auto& symbol : symbols_) known[symbol.first] = size_from(symbol.second, known);
+  for (const PackageInput& input : inputs_) {
+    for (const auto& axis : input.axes) {
+      if (axis.formula.empty() || size_from(axis.formula, known).isInt()) continue;
+      fail(path + " takes a size of " + axis.formula +
+           ", which cannot be checked. Save the model with torch.export.save.");
+    }
   }
 }
 

@@ -50,6 +50,14 @@ end
     array = ones(Float32, 2, 4)
     program("mutating")(Tensor(array; copy = false))
     @test all(==(2), array)
+    twice, transposed = program("twice"), Tensor(ones(Float32, 3, 2))'
+    @test twice(transposed, transposed) == fill(8, 2, 3) && transposed == fill(4, 2, 3)
+    square = Tensor(ones(Float32, 3, 3))
+    @test occursin(
+        "another shares",
+        message(() -> twice(view(square', 1:2, :), view(square, 1:2, :))),
+    )
+    @test program("strided")(view(Tensor(Float32[1:6 7:12]'), :, 1:4)) == [1, 3, 5]
 end
 
 @testset "what cannot run is refused when it is loaded" begin
@@ -93,7 +101,7 @@ end
     end
 end
 
-@testset "$name as $type" for name in ("half_way", "functional"), type in (
+@testset "$name as $type" for name in ("half_way", "functional", "large_numbers"), type in (
         Float16,
         T.BFloat16,
         Float64,
@@ -109,6 +117,29 @@ end
     @test T.state_dict(model) != before
     @test occursin("Convert it back", message(() -> save_model(tempname(), model)))
     @test eltype(to!(model, Float32)(call["arguments"]...)) === Float32
+end
+
+@testset "order and identity" begin
+    names, model = load_weights(model_file("sharing-True.judged")), program("sharing-True")
+    @test collect(keys(T.state_dict(load_model(model_file("sharing.pt"))))) == names["state names"]
+    unordered = Dict(parameters(model))
+    parameters(model.b)
+    @test all(T.SGD(unordered).param_groups[1]["params"] .=== values(parameters(model)))
+    T.requires_grad!(model.b, false)
+    save_model(model_file("julia-frozen.pt2"), model)
+    is_trained(model) = [at_requires_grad(each) for each in values(parameters(model))]
+    @test is_trained(program("julia-frozen")) == is_trained(model) &&
+        count(iszero, is_trained(model)) == 2
+end
+
+@testset "a size that cannot be checked is refused" begin
+    path, member = tempname(), "models/model.json"
+    halved(bytes) = replace(
+        String(bytes),
+        r"\"expr_str\": \"(Symbol\([^)]*\))\"" => s"\"expr_str\": \"FloorDiv(\1, Integer(2))\"",
+    )
+    write_changed(halved, path, "chain.pt2", member)
+    @test occursin("cannot be checked", message(() -> load_model(path)))
 end
 
 @testset "intermediates are freed after their last use" begin

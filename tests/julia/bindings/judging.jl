@@ -1,5 +1,7 @@
 # Replays what tests/support/pytorch/judging.py has recorded.
 
+kind_of(value) = value isa AbstractDict ? AbstractDict : typeof(value).name
+
 function agrees(ours, theirs; rtol = 1.0e-5)
     if theirs isa Tensor
         ours isa Tensor && (size(ours), eltype(ours)) == (size(theirs), eltype(theirs)) ||
@@ -9,7 +11,7 @@ function agrees(ours, theirs; rtol = 1.0e-5)
         return aten_allclose(mine, wanted, rtol, rtol / 10 * max(1, largest))
     end
     theirs isa Union{AbstractDict, Tuple, Vector} || return ours === theirs
-    typeof(ours).name === typeof(theirs).name && length(ours) == length(theirs) || return false
+    kind_of(ours) === kind_of(theirs) && length(ours) == length(theirs) || return false
     for key in keys(theirs)
         key in keys(ours) && agrees(ours[key], theirs[key]; rtol) || return false
     end
@@ -54,7 +56,9 @@ function replay(name)
         )
     end
     # PyTorch's order, by which an optimizer's state is numbered.
-    order = isempty(trained) ? Tensor[] : T.SGD(trained).param_groups[1]["params"]
+    @test collect(keys(trained)) == expected["names"]
+    @test collect(keys(T.state_dict(model))) == expected["state names"]
+    order = isempty(trained) ? Tensor[] : T.SGD(Dict(trained)).param_groups[1]["params"]
     @test all(trained[name] === each for (name, each) in zip(expected["names"], order))
 end
 
@@ -63,3 +67,15 @@ judged_names() = String[
     for file in readdir(modules)
     if endswith(file, ".judged")
 ]
+
+"Change one member, and give the zip right checksums."
+function write_changed(change, path, name, member)
+    members = T.Files._members(torchart_archive_read(model_file(name)))
+    members[member] = T.Files._bytes_with(String(change(Vector{UInt8}(T.Files._text_in(members[
+        member,
+    ])))))
+    return T.Files._write_archive(
+        path,
+        Pair{String, Tensor}[each for each in members if !(each.first in T.Models._WRITERS_MEMBERS)]
+    )
+end

@@ -53,8 +53,23 @@ end
         message(() -> load_state_dict!(model, state)),
     )
     @test state_dict(model) == before
-    @test state_dict(load_state_dict!(model, state; strict = false))["0.weight"] ==
-        state["0.weight"]
+    @test_logs (:warn, r"lacks 12.bias; the model has no module.12.bias") load_state_dict!(
+        model,
+        state;
+        strict = false,
+    )
+    @test state_dict(model)["0.weight"] == state["0.weight"]
+    for (wrong, target) in (
+            Dict("_orig_mod.$k" => v for (k, v) in before) => model,
+            state_dict(model[1]) => model,
+        )
+        said = message(() -> load_state_dict!(target, wrong; strict = false))
+        @test occursin("does not fit", said) && !occursin("strict", said)
+    end
+    prefixed = Dict("module.$k" => v for (k, v) in before)
+    remedy = match(r"Give `(.*)`", message(() -> load_state_dict!(model, prefixed)))[1]
+    mended = Base.invokelatest(eval(Meta.parse("state -> $remedy")), prefixed)
+    @test state_dict(load_state_dict!(model, mended)) == before
 
     @test occursin(
         "another optimizer",
@@ -67,6 +82,22 @@ end
     @test occursin("has no rate", message(() -> T.Adam(model; rate = 1)))
     @test occursin("lr may not be", message(() -> T.Adam(model; lr = -1)))
     @test occursin("state_dict", message(() -> deepcopy(T.Adam(model))))
+end
+
+@testset "steps in half precision, of $kind" for (kind, settings, start, after) in RECORDED[
+        "halves",
+    ]
+    weight = T.requires_grad!(copy(start))
+    optimizer = getfield(T, Symbol(kind))(
+        [weight];
+        (Symbol(name) => value for (name, value) in settings)...
+    )
+    for _ in 1:30
+        zero_grad!(optimizer)
+        T.backward!(aten_sum(aten_sin(weight)))
+        step!(optimizer)
+    end
+    @test weight == after
 end
 
 @testset "groups" begin

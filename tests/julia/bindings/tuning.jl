@@ -66,6 +66,12 @@ as_in_pytorch(ours, way; rtol = 1.0e-5) = all(isapprox.(ours, TUNING[way]; rtol)
     @test occursin("was computed", message(() -> to!(computed, Float64)))
 end
 
+@testset "a trace has its mode fixed" begin
+    model = load_model(model_file("traced.pt"))
+    @test train!(model) === model && occursin("model.eval()", message(() -> eval!(model)))
+    @test !eval!(load_model(model_file("tuned.pt"))).training
+end
+
 @testset "a recurrent layer reads its weights from a list" begin
     model = load_model(model_file("recurrent.pt"))
     doubled = with_parameters(model, Dict("cell.weight_hh_l0" => 2model.cell.weight_hh_l0))

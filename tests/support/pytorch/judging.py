@@ -46,6 +46,7 @@ def judge(name, model, *calls, shapes=None, change=None, strict=False):
     )
     torch.export.save(change(program) if change else program, f"{name}.pt2", extra_files=EXTRA)
     expected = {"names": [each for each, _ in model.named_parameters()]}
+    expected["state names"] = [*model.state_dict()]
     expected["state"] = plain(model.state_dict())
     torch.save(expected | {"calls": [record(model, *pair) for pair in pairs]}, f"{name}.judged")
 

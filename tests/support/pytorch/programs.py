@@ -68,6 +68,48 @@ class Derived(nn.Module):
         return x + longer[1:] + double[::2]
 
 
+class Sharing(nn.Module):
+    """Its tensors are used out of their order or not at all, and some share memory."""
+
+    def __init__(self):
+        super().__init__()
+        self.late, self.early = nn.Parameter(torch.randn(4)), nn.Parameter(torch.randn(4))
+        self.register_buffer("same_values", self.early.detach())
+        self.apart = nn.Parameter(self.early.data)
+        self.a, self.unused, self.b, self.tied = (nn.Linear(4, 4) for _ in range(4))
+        self.a.register_buffer("shift", torch.ones(4))
+        self.tied.weight = self.a.weight
+
+    def forward(self, x):
+        y = self.tied(self.a(self.b(x * self.early)) + self.a.shift)
+        return y * self.late + self.same_values**2 + self.apart.sin()
+
+
+class Counting(nn.Module):
+    def forward(self, x, times):
+        n = x.shape[0]
+        return x * times + (1 if 2**n > 5 and n * 2**60 < 2**69 else 2)
+
+
+class Twice(nn.Module):
+    def forward(self, a, b):
+        return a.add_(1) + b.mul_(2)
+
+
+def uncached(model, x):
+    with torch.autocast("cpu", torch.bfloat16, cache_enabled=False):
+        return model.a(model.a(model.a(x)))
+
+
+def one_sided(model, x):
+    return torch.cond(x.sum() > 0, lambda y: model.a(y), lambda y: model.b(y), (x,))
+
+
+def large_numbers(model, x):
+    wide = model.a(x).float() * 1e10 / 5e9
+    return model.b(wide.to(x.dtype)).masked_fill(x > 9, -1e9).softmax(-1) + wide.to(x.dtype)
+
+
 def sizes(_, x):
     n = x.shape[0]
     counts = [n // 2, (n - 7) // 2, (n - 7) % 3, n * n, n**2, -n, torch.sym_max(n, 4)]
@@ -164,6 +206,8 @@ judge("nested", Nested(), *map(nested_call, (3, 100, 1, 0)), shapes=shapes)
 few = Dim("few", min=3, max=9)
 calls = [[x for (x,) in rows(n + 1, 2 * n, n)] for n in (4, 9)]
 judge("derived", Derived(), *map(tuple, calls), shapes=[{0: few + 1}, {0: 2 * few}, {0: few}])
+for strict in (False, True):
+    judge(f"sharing-{strict}", Sharing(), *rows(2), strict=strict)
 if IS_OLD:
     sys.exit()
 
@@ -179,6 +223,12 @@ judge(
     *rows(6, 9),
     shapes=[{0: ANY}],
 )
+calls = [(*x, times) for x, times in zip(rows(4, 70), (3, -2), strict=True)]
+judge("counting", Counting(), *calls, shapes=[{0: ANY}, Dim.DYNAMIC])
+for function in (uncached, one_sided, large_numbers):
+    judge(function.__name__, Program(function), *rows(3))
+judge("twice", Twice(), (torch.ones(2, 3), torch.ones(2, 3)))
+judge("strided", Program(lambda _, x: x.as_strided((3,), (2,))), *rows(2))
 judge("half_way", Program(half_way), *rows(3))
 judge("strict", Program(half_way), *rows(3, 2), shapes=[{0: ANY}], strict=True)
 judge("modes", Program(modes), *rows(3))
@@ -209,3 +259,4 @@ missing = Program(lambda _, x: torch.ops.elsewhere.twice(x))
 torch.export.save(torch.export.export(missing, *rows(2)), "missing.pt2")
 vectorized = Program(lambda _, x: torch.vmap(torch.sum)(x))
 torch.export.save(torch.export.export(vectorized, *rows(2)), "vmap.pt2")
+torch.jit.script(Sharing()).save("sharing.pt")

@@ -35,6 +35,8 @@ for mode in ("train", "eval"):
     model = copy.deepcopy(start).train(mode == "train")
     torch.export.save(torch.export.export(model, (x,)), f"tuned-{mode}.pt2")
 torch.jit.script(start).save("tuned.pt")
+torch.jit.trace(copy.deepcopy(start), x, check_trace=False).save("traced.pt")
+torch.manual_seed(1)
 recorded = {"x": x, "y": y, "a": torch.randn(2, 6), "b": torch.zeros(6, 2)}
 
 
@@ -103,7 +105,7 @@ exec(re.search(r"(?s)```python\n(.*?)```", GUIDE.read_text())[1], guide)
 potential, data = guide["model"], guide["data"]
 optimizer, recorded["potential"] = torch.optim.Adam(potential.parameters(), lr=0.05), []
 for _ in range(100):
-    positions = data["positions"].clone().requires_grad_()
+    positions = data["x"].clone().requires_grad_()
     energies = potential(positions)
     forces = -torch.autograd.grad(energies.sum(), positions, create_graph=True)[0]
     loss = nn.functional.mse_loss(energies, data["energies"])

@@ -92,13 +92,14 @@ common:
   torchart_module_call(ivalue *result, module self, const char *method, const ivalue *inputs, int count, ivalue keywords): Calls a method. keywords is a dict or null. Containers take on the types that the method declares.
   torchart_module_train(module self, int training): Switches between training and evaluation.
   torchart_module_to(module self, const char *device): Moves the parameters and buffers to a device.
-  torchart_module_tensors(ivalue *result, module self, int of_buffers): A dict of its parameters or its buffers, in which a tied one has each of its names.
+  torchart_module_tensors(ivalue *result, module self, int of_buffers): A dict of its parameters (0), its buffers (1) or both (2), in which a tied one has each of its names.
   torchart_module_class(char **result, module self): The full name of its class. Free it with torchart_free.
   torchart_module_members(ivalue *result, module self): A dict that says of each name whether it is a "method", a "module" or a "value".
   torchart_module_attribute(ivalue *result, module self, const char *name): An attribute's value.
   torchart_module_set_attribute(module self, const char *name, ivalue value): Gives an attribute another value of its type.
   torchart_module_child(module *result, module self, const char *name): A module that is part of this one.
   torchart_module_with(module *result, module self, ivalue tensors): The same code, with a dict's tensors in place of the parameters and buffers of those names. It shares the others.
+  torchart_set_quantized_engine(const char *name): Chooses how quantized models compute, such as "qnnpack" or "x86". Call it before loading one.
   torchart_module_extra_files(ivalue *result, module self): A dict of the extra files that it was saved with.
   torchart_module_save(module self, const char *path): Saves as torch.jit.save does, with its extra files.
   torchart_module_copy(module *result, module self): An independent copy.

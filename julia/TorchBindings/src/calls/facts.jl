@@ -120,6 +120,9 @@ function _identity_of(tensor::Tensor)
     return key
 end
 
+"It is the same for handles to one of libtorch's tensors, each of which has its own list of sizes."
+_object_of(tensor::Tensor) = Int(_facts(tensor).sizes)
+
 function _may_overlap(a::Tensor, b::Tensor)
     x, y = _facts(a), _facts(b)
     return x.storage_start < y.storage_start + y.storage_bytes &&

@@ -58,25 +58,13 @@ function _graph_for(program::_Program, parsed::_Object, placement::_Placement)
     end
 end
 
-function _tied_tensors(found::_Object)
-    tensors, firsts = Dict{String, Tensor}(), Dict{Vector{Int}, Tensor}()
-    for (name, tensor) in found
-        tensor isa Tensor || _only_python("$name, a tensor subclass or an object")
-        tensors[name] = get!(firsts, _identity_of(tensor), tensor)
-    end
-    return tensors
-end
-
 function _exported_model(path::String, device)
     members = _members(torchart_archive_read(path))
     graph_member, payload_sizes = _graph_member(members), Dict{String, Int}()
     parsed = _parsed_program(members[graph_member])
-    tensors = _tied_tensors(_take_tensors!(members, graph_member, payload_sizes))
-    program = _Program(path, members, graph_member, payload_sizes, parsed)
-    for entry in program.state
-        eltype(tensors[entry.name]) === entry.type ||
-            _damaged("$(entry.name) is not of the type that its graph takes")
-    end
+    stored = _take_tensors!(members, graph_member, payload_sizes)
+    program = _Program(path, members, graph_member, payload_sizes, parsed, stored)
+    tensors = _own_tensors(program, stored, parsed["graph_module"]["graph"]::_Object)
     home = _home_of(program)
     placement = _Placement(
         home,
@@ -106,7 +94,8 @@ function _outputs(model::ExportedModel, given::Vector{Any})
     rules, ready, versions = program.rules, copy(given), zeros(Int, length(given))
     for (i, rule) in enumerate(rules.inputs)
         rule isa _TensorInput || continue
-        ready[i] = _in_order(given[i]::Tensor, rule.order)
+        ready[i] = _in_order(given[i]::Tensor, rule)
+        ready[i] === given[i] || (ready[i] = _shared_copy(given, ready, i))
         versions[i] = _facts(ready[i]::Tensor).version
     end
     _check_conditions(rules, ready)
@@ -115,20 +104,41 @@ function _outputs(model::ExportedModel, given::Vector{Any})
         handles -> torchart_graph_run(getfield(model, :graph), state, handles),
         ready,
     ))
-    for (i, tensor) in enumerate(ready)
-        is_copy = tensor !== given[i]
-        is_copy &&
-            _facts(tensor).version != versions[i] &&
-            at_copy_(given[i]::Tensor, tensor::Tensor)
-    end
+    any(i -> ready[i] !== given[i], eachindex(given)) && _write_back(given, ready, versions)
     return outputs
+end
+
+"One tensor that is given twice gets one copy."
+function _shared_copy(given::Vector{Any}, ready::Vector{Any}, i::Int)
+    for j in 1:(i - 1)
+        ready[j] !== given[j] &&
+            _identity_of(given[j]) == _identity_of(given[i]) &&
+            strides(ready[j]) == strides(ready[i]) &&
+            return ready[j]
+    end
+    return ready[i]
+end
+
+function _write_back(given::Vector{Any}, ready::Vector{Any}, versions::Vector{Int})
+    tensors = findall(each -> each isa Tensor, given)
+    changed = filter(i -> _facts(ready[i]).version != versions[i], tensors)
+    for i in changed, j in tensors
+        _may_overlap(given[i], given[j]) &&
+            !_may_overlap(ready[i], ready[j]) &&
+            throw(ArgumentError(
+                "this model writes to an input whose memory another shares, and one of the two does not lie as the example did. Give it a copy of that one.",
+            ))
+    end
+    for i in changed
+        ready[i] === given[i] || at_copy_(given[i]::Tensor, ready[i]::Tensor)
+    end
 end
 
 (model::ExportedModel)(inputs...; keywords...) = _run(model, inputs, values(keywords))
 
 function _named_tensors(model::_Exported, role::Symbol)
     whole, prefix, named = _whole(model), _prefix(model), Pair{String, Tensor}[]
-    for entry in _program(whole).state
+    for entry in _program(whole).listed
         is_wanted = role === :all ||
             (role === :state ? entry.is_persistent : entry.role == String(role))
         is_wanted &&
@@ -142,7 +152,7 @@ function Base.propertynames(model::_Exported, ::Bool = false)
     program, prefix = _program(_whole(model)), _prefix(model)
     names = Symbol[
         Symbol(first(split(path[(sizeof(prefix) + 1):end], '.')))
-        for path in vcat(String[entry.name for entry in program.state], program.modules)
+        for path in vcat(String[entry.name for entry in program.listed], program.modules)
         if startswith(path, prefix) && !isempty(path)
     ]
     return unique!(push!(names, :training))
@@ -179,7 +189,7 @@ eval!(model::ExportedModel) = _require_mode(model, :eval)
 # All are made before any is replaced, so that running out of memory leaves the model as it was.
 function _move_tensors!(model::ExportedModel, placement::_Placement)
     changes, seen = Pair{Tensor, Tensor}[], IdDict{Any, Any}()
-    for entry in _program(model).state
+    for entry in _program(model).listed
         tensor = _tensors(model)[entry.name]
         place, type = _placed_device(entry.device, placement), _placed_type(entry.type, placement)
         is_there = device(tensor) == place && eltype(tensor) === type
@@ -191,6 +201,7 @@ end
 
 function _settle!(model::ExportedModel, device::String, type)
     program = _program(model)
+    _require_own_parameters(model)
     placement = _Placement(_placement(model).home, device, type)
     graph = _reading(
         () -> _graph_for(
@@ -234,7 +245,7 @@ function save_model(path::AbstractString, model::ExportedModel)
         throw(ArgumentError(
             "an exported model is saved in the type that it was exported in. Convert it back with to!, or use save_weights(path, state_dict(model)).",
         ))
-    return _write_exported(String(path), _program(model), _tensors(model))
+    return _write_exported(_path(path), _program(model), _tensors(model))
 end
 
 extra_files(model::ExportedModel) = _extra_files_in(_program(model).members)
@@ -292,7 +303,8 @@ function _restored(::Type{ExportedModel}, saved)
     format == _SERIALIZED_MODEL_FORMAT ||
         throw(ArgumentError("this model was serialized by a later torchart"))
     parsed = _parsed_program(members[graph_member])
-    program = _Program(path, members, graph_member, payload_sizes, parsed)
+    stored = _stored_as(tensors, members, graph_member)
+    program = _Program(path, members, graph_member, payload_sizes, parsed, stored)
     placement = _Placement(_home_of(program), device, type)
     return ExportedModel(program, tensors, placement, _graph_for(program, parsed, placement))
 end

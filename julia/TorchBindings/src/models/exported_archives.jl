@@ -2,15 +2,6 @@
 
 const _SCHEMA_MAJORS = 7:8
 
-"A parameter, a buffer or a constant, and how it was exported."
-struct _StateEntry
-    name::String
-    role::String
-    is_persistent::Bool
-    type::DataType
-    device::String
-end
-
 "An archive without its weights. It never changes, so copies of a model share it."
 struct _Program
     path::String
@@ -18,7 +9,8 @@ struct _Program
     graph_member::String
     payload_sizes::Dict{String, Int}
     class::String
-    state::Vector{_StateEntry}
+    state::Vector{_StateEntry}  # What the graph takes.
+    listed::Vector{_StateEntry} # All, in PyTorch's order.
     modules::Vector{String}
     form::_CallForm
     rules::_InputRules
@@ -69,16 +61,34 @@ function _payload_places(graph_member::String)
     )
 end
 
-"Each raw tensor's name, with the member that has its bytes and with its place in those."
+# A tensor's name, and whether it requires a gradient. The JSON's reader keeps no order.
+const _CONFIG_ENTRY = r"(?s)(\"(?:[^\"\\]|\\.)*+\")(:\s*\{\s*\"path_name\".{0,9999}?\"requires_grad\":\s*)(?:true|false)"
+
+_names_in_config(text::String) = String[
+    _json(String(entry[1]))::String
+    for entry in eachmatch(_CONFIG_ENTRY, text)
+]
+
+"Each raw tensor's name, the member that has its bytes, its place in those, and whether it is a parameter."
 function _raw_payloads(members::Dict{String, Tensor}, graph_member::String)
     payloads = Any[]
     for (folder, list, _) in _payload_places(graph_member)
         haskey(members, list) || continue
-        for (name, payload) in _json(_text_in(members[list]))["config"]::_Object
-            payload["use_pickle"] === false || _only_python("$name, a tensor subclass or an object")
+        text = _text_in(members[list])
+        config = _json(text)["config"]::_Object
+        for name in unique!(vcat(_names_in_config(text), collect(keys(config))))
+            payload = config[name]::_Object
+            startswith(payload["path_name"]::String, "custom_obj") &&
+                _refuse_class("that $name has")
+            payload["use_pickle"] === false || _refuse_subclass(name)
             push!(
                 payloads,
-                Any[name, folder * payload["path_name"]::String, payload["tensor_meta"]::_Object],
+                Any[
+                    name,
+                    folder * payload["path_name"]::String,
+                    payload["tensor_meta"]::_Object,
+                    payload["is_param"]::Bool,
+                ],
             )
         end
     end
@@ -92,18 +102,16 @@ function _raw_tensor(bytes::Tensor, meta::_Object, sizes::Vector{Int} = _fixed_s
     return _tensor_in(bytes, type, offset, sizes, _fixed_sizes(meta["strides"]))
 end
 
-"The tensors by name. Their members are taken out, and only their sizes kept."
+"The tensors in their order. Their members are taken out, and only their sizes kept."
 function _take_tensors!(
     members::Dict{String, Tensor},
     graph_member::String,
     payload_sizes::Dict{String, Int},
 )
-    tensors = _Object()
-    for (name, member, meta) in _raw_payloads(members, graph_member)
-        tensors[name] = _wanting_gradients(
-            _raw_tensor(members[member], meta),
-            meta["requires_grad"],
-        )
+    stored = _Stored[]
+    for (name, member, meta, is_parameter) in _raw_payloads(members, graph_member)
+        tensor = _wanting_gradients(_raw_tensor(members[member], meta), meta["requires_grad"])
+        push!(stored, _Stored(name, tensor, eltype(tensor), is_parameter))
         payload_sizes[member] = length(members[member])
     end
     for member in keys(payload_sizes)
@@ -111,18 +119,29 @@ function _take_tensors!(
     end
     for (_, _, pickled) in _payload_places(graph_member), member in pickled
         haskey(members, member) &&
-            Base.invokelatest(_take_pickled!, tensors, pop!(members, member), member)
+            Base.invokelatest(_take_pickled!, stored, pop!(members, member), member)
     end
-    return tensors
+    return stored
 end
 
-function _take_pickled!(tensors::_Object, bytes::Tensor, member::String)
-    isempty(bytes) ||
-        merge!(
-            tensors,
-            _checkpoint_in(_members(torchart_archive_unpack(member, bytes)))::AbstractDict,
-        )
+function _take_pickled!(stored::Vector{_Stored}, bytes::Tensor, member::String)
+    isempty(bytes) && return nothing
+    inner = _members(torchart_archive_unpack(member, bytes))
+    tensors = _checkpoint_in(inner)::AbstractDict
+    for name in _keys_in_checkpoint(inner)
+        tensor = tensors[name]
+        tensor isa Tensor || _refuse_subclass(name)
+        push!(stored, _Stored(name, tensor, eltype(tensor), at_requires_grad(tensor) != 0))
+    end
     return _free(bytes)
+end
+
+"What `_take_tensors!` gave for a model that now has these tensors."
+function _stored_as(tensors::AbstractDict, members::Dict{String, Tensor}, graph_member::String)
+    return _Stored[
+        _Stored(name, tensors[name], _known_type(:exported, meta["dtype"]::Int), is_parameter)
+        for (name, _, meta, is_parameter) in _raw_payloads(members, graph_member)
+    ]
 end
 
 function _class_of(graph::_Object)
@@ -142,6 +161,7 @@ function _Program(
     graph_member::String,
     payload_sizes::Dict{String, Int},
     program::_Object,
+    stored::Vector{_Stored},
 )
     graph_module = program["graph_module"]::_Object
     graph, state, arguments = graph_module["graph"]::_Object, _StateEntry[], Any[]
@@ -158,16 +178,14 @@ function _Program(
                     is_persistent,
                     _known_type(:exported, meta["dtype"]::Int),
                     _device_name(meta["device"]),
+                    details["arg"]["name"]::String,
                 ),
             )
         elseif role in ("user_input", "constant_input")
             push!(arguments, graph["inputs"][i])
         elseif role != "token"
-            _only_python(
-                role == "custom_obj" ?
-                    "an object of the class $(details["arg"]["class_fqn"])" :
-                    "an input of the kind $role",
-            )
+            role == "custom_obj" && _refuse_class(details["arg"]["class_fqn"])
+            _only_python("an input of the kind $role")
         end
     end
     call = graph_module["module_call_graph"][1]["signature"]::_Object
@@ -179,6 +197,10 @@ function _Program(
         names,
     )
     rules, modes = _InputRules(program, arguments, form), _add_modes!(Symbol[], graph)
+    modules = String[
+        entry["fqn"]::String
+        for entry in graph_module["module_call_graph"]::Vector{Any}
+    ]
     return _Program(
         path,
         members,
@@ -186,7 +208,8 @@ function _Program(
         payload_sizes,
         _class_of(graph),
         state,
-        String[entry["fqn"] for entry in graph_module["module_call_graph"]::Vector{Any}],
+        _listed_state(state, stored, modules),
+        modules,
         form,
         rules,
         modes,
@@ -218,6 +241,15 @@ function _payload_bytes(tensors::Vector{Any}, count::Int)
     return bytes
 end
 
+function _with_frozen_marked(config::Tensor, tensors::Dict{String, Tensor})
+    function marked(text)
+        name, between = match(_CONFIG_ENTRY, text).captures
+        tensor = tensors[_json(String(name))]
+        return string(name, between, aten_is_leaf(tensor) && at_requires_grad(tensor) != 0)
+    end
+    return _bytes_with(replace(_text_in(config), _CONFIG_ENTRY => marked))
+end
+
 # libtorch's writer adds these itself.
 const _WRITERS_MEMBERS = (".data/version", ".data/serialization_id", "byteorder")
 
@@ -231,6 +263,11 @@ function _write_exported(path::String, program::_Program, tensors::Dict{String, 
         for each in program.members
         if !(each.first in _WRITERS_MEMBERS)
     ]
+    weights = findfirst(each -> each.first == _payload_places(program.graph_member)[1][2], members)
+    members[weights] = members[weights].first => _with_frozen_marked(
+        members[weights].second,
+        tensors,
+    )
     shared = Dict{String, Vector{Any}}()
     for (name, member, meta) in _raw_payloads(program.members, program.graph_member)
         push!(get!(shared, member, Any[]), Any[tensors[name], meta])

@@ -50,6 +50,15 @@ _only_python(what::String, remedy::String = "") = throw(_BadFile(
     "has $what, which only Python can run.$remedy",
 ))
 
+_refuse_class(name) = throw(_BadFile(
+    "has an object of the C++ class $name, which only TorchScript can hold here. Save the model with torch.jit.save, and give `torchart install` the class's library as --operators PATH.",
+))
+
+_refuse_subclass(name) = _only_python(
+    "$name, a tensor subclass or an object",
+    " For weights that torchao has quantized, call run_decompositions() on the program before saving it.",
+)
+
 # The schema's numbers count from 1, in these orders.
 const _EXPORTED_LAYOUTS = (
     "sparse_coo",
@@ -83,11 +92,9 @@ const _ITEM_KINDS = _Object(
 )
 const _UNIONS = ("as_sym_int", "as_sym_float", "as_sym_bool", "as_optional_tensor")
 
-# A mask's "very negative" has to fit a narrower type.
-const _LEAST_STAND_IN_FOR_INFINITY = 1.0e9
-
+"A model that takes the largest number of its type, as for a mask, takes that of its new one."
 function _placed_float(number::Float64, type)
-    type !== nothing && _LEAST_STAND_IN_FOR_INFINITY <= abs(number) < Inf || return number
+    type !== nothing && abs(number) in (floatmax(Float32), floatmax(Float64)) || return number
     largest = type === BFloat16 ?
         Float64(reinterpret(Float32, 0x7f7f0000)) :
         Float64(floatmax(type))::Float64
@@ -125,7 +132,7 @@ function _graph_operand(scope::_Scope, kind::String, value, is_result::Bool)
     kind == "as_device" && return _fixed(_placed_device(_device_name(value), scope.placement))
     kind == "as_layout" && return _fixed(_LAYOUTS["torch." * _EXPORTED_LAYOUTS[value::Int]])
     kind == "as_memory_format" && return _fixed(_EXPORTED_MEMORY_FORMATS[value::Int])
-    kind == "as_custom_obj" && _only_python("an object of the class $(value["class_fqn"])")
+    kind == "as_custom_obj" && _refuse_class(value["class_fqn"])
     return _only_python("an argument of the kind $kind")
 end
 
@@ -240,7 +247,10 @@ function _control_form(name::String, given::Vector{Any}, inputs::Vector{Any}, pl
         placement.type !== nothing
     return is_idle ?
         ("call", Any[operands]) :
-        ("autocast", Any[_fixed(device), given[2], given[3], operands])
+        (
+            given[4][2] === false ? "uncached_autocast" : "autocast",
+            Any[_fixed(device), given[2], given[3], operands],
+        )
 end
 
 const _CONTROLS = (

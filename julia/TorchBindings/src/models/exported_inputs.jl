@@ -5,6 +5,7 @@ struct _TensorInput
     device::String
     sizes::Vector{Any}
     order::Vector{Int} # Its axes, from the largest stride to the smallest.
+    is_read_by_strides::Bool
 end
 
 struct _IntegerInput
@@ -34,6 +35,7 @@ struct _InputRules
     inputs::Vector{Any}
     ranges::Dict{Symbol, UnitRange{Int}}
     conditions::Vector{_Condition}
+    order::Vector{Pair{Int, Int}}
 end
 
 "A union of the schema, as the name of its case and its value."
@@ -51,7 +53,7 @@ function _device_name(device)
         "$(device["type"]::String):$(device["index"]::Int)"
 end
 
-function _TensorInput(meta::_Object)
+function _TensorInput(meta::_Object, is_read_by_strides::Bool)
     examples = Int[]
     for stride in meta["strides"]::Vector{Any}
         hint = haskey(stride::_Object, "as_int") ? stride : stride["as_expr"]["hint"]
@@ -75,12 +77,20 @@ function _TensorInput(meta::_Object)
         _device_name(meta["device"]),
         sizes,
         order,
+        is_read_by_strides,
     )
 end
 
 function _input_rule(argument::_Object, graph::_Object)
     kind, value = _case(argument)
-    kind == "as_tensor" && return _TensorInput(graph["tensor_values"][value["name"]]::_Object)
+    if kind == "as_tensor"
+        reads = node -> occursin("as_strided", node["target"]::String) &&
+            node["inputs"][1]["arg"] == argument
+        return _TensorInput(
+            graph["tensor_values"][value["name"]]::_Object,
+            any(reads, graph["nodes"]::Vector{Any}),
+        )
+    end
     if kind == "as_sym_int" && haskey(value, "as_name")
         return _IntegerInput(_size_formula(graph["sym_int_values"][value["as_name"]]))
     end
@@ -92,12 +102,14 @@ end
 
 _json_float(number) = number isa String ? parse(Float64, number) : Float64(number::Real)::Float64
 
+const _ANY_INTEGER = -typemax(Int):typemax(Int)
+
 function _ranges(constraints::_Object)
     ranges = Dict{Symbol, UnitRange{Int}}()
     for (name, limits) in constraints
         least, most = limits["min_val"], limits["max_val"]
-        # Exporting takes a size to be at least 2, and the result also holds for 0 and 1.
-        ranges[Symbol(name)] = (least isa Int && least > 2 ? least : 0):(
+        # Exporting takes a size to be at least 2, and the result also holds for less.
+        ranges[Symbol(name)] = (least isa Int && least > 2 ? least : first(_ANY_INTEGER)):(
                 most isa Int ? most : typemax(Int)
             )
     end
@@ -179,7 +191,45 @@ function _InputRules(program::_Object, arguments::Vector{Any}, form::_CallForm)
         push!(conditions, _Condition(text, paths, titles))
     end
     inputs = Any[_input_rule(argument::_Object, graph) for argument in arguments]
-    return _InputRules(titles, inputs, _ranges(program["range_constraints"]::_Object), conditions)
+    ranges = _ranges(program["range_constraints"]::_Object)
+    return _InputRules(titles, inputs, ranges, conditions, _checking_order(inputs))
+end
+
+_formulas_of(rule) = rule isa _TensorInput ?
+    rule.sizes :
+    rule isa _IntegerInput ? Any[rule.formula] : Any[]
+
+"Export lets a size that is derived from another be only a multiple of it, plus a constant."
+function _is_solvable(formula, known::Dict{Symbol, Int})
+    unknown = filter(symbol -> !haskey(known, symbol), _names_in(formula))
+    length(unknown) == 1 || return isempty(unknown)
+    values = Any[_worked_out(formula, merge(known, Dict(unknown[1] => n))) for n in 0:3]
+    return all(value -> value isa Int, values) &&
+        values[2] > values[1] &&
+        all(==(values[2] - values[1]), diff(values))
+end
+
+"Each input's number and axis, in an order in which no size needs more than one that is not yet known."
+function _checking_order(inputs::Vector{Any})
+    formula_at = place -> _formulas_of(inputs[place.first])[place.second]
+    waiting = Pair{Int, Int}[
+        i => axis
+        for i in eachindex(inputs)
+        for axis in eachindex(_formulas_of(inputs[i]))
+    ]
+    order, known = Pair{Int, Int}[], Dict{Symbol, Int}()
+    while !isempty(waiting)
+        next = findfirst(place -> !(formula_at(place) isa _Formula), waiting)
+        next === nothing &&
+            (next = findfirst(place -> _is_solvable(formula_at(place), known), waiting))
+        next === nothing &&
+            throw(_BadFile(
+                "takes a size of $(formula_at(waiting[1])), which cannot be checked. Export it with a Dim for each size that varies.",
+            ))
+        push!(order, popat!(waiting, next))
+        foreach(symbol -> known[symbol] = 2, _names_in(formula_at(order[end])))
+    end
+    return order
 end
 
 function _range_text(symbol::Symbol, range::UnitRange{Int})
@@ -196,18 +246,16 @@ function _agrees!(sizes::Dict{Symbol, Int}, formula, value::Int, rules::_InputRu
     formula isa Int && return formula == value
     result = _worked_out(formula, sizes)
     result === nothing || return result == value
-    unknown = Symbol[symbol for symbol in _names_in(formula) if !haskey(sizes, symbol)]
-    length(unknown) == 1 || return true
-    symbol = unknown[1]
+    symbol = first(symbol for symbol in _names_in(formula) if !haskey(sizes, symbol))
     sizes[symbol] = 0
-    start = _worked_out(formula, sizes)
+    start = _worked_out(formula, sizes)::Int
     sizes[symbol] = 1
-    step = _worked_out(formula, sizes) - start
-    # Export lets a size that is derived from another be only a multiple of it, plus a constant.
-    start isa Int && step isa Int && step > 0 || return (delete!(sizes, symbol); true)
-    solution, rest = fldmod(value - start, step)
-    rest == 0 && solution in get(rules.ranges, symbol, 0:typemax(Int)) ||
-        return (delete!(sizes, symbol); false)
+    step = _worked_out(formula, sizes)::Int - start
+    # The other sizes may have made it a constant.
+    solution, rest = step == 0 ? (0, value - start) : fldmod(value - start, step)
+    is_allowed = solution in get(rules.ranges, symbol, _ANY_INTEGER) &&
+        (solution >= 0 || formula isa Symbol)
+    rest == 0 && is_allowed || return (delete!(sizes, symbol); false)
     sizes[symbol] = solution
     return true
 end
@@ -240,19 +288,24 @@ end
 
 function _check_sizes(rules::_InputRules, values::Vector{Any})
     sizes = Dict{Symbol, Int}()
-    # Plain sizes first, from which the others are worked out.
-    for are_derived in (false, true), i in eachindex(values)
-        rule, value = rules.inputs[i], values[i]
-        rule isa _FixedInput && continue
-        formulas = rule isa _TensorInput ? rule.sizes : Any[rule.formula]
-        given = value isa Tensor ? _sizes(value) : Int[value]
-        length(given) == length(formulas) ||
-            _refuse_size(rules.titles[i], value, rule, nothing, sizes, rules)
-        for axis in eachindex(given)
-            (formulas[axis] isa _Formula) == are_derived || continue
-            _agrees!(sizes, formulas[axis], given[axis], rules) ||
-                _refuse_size(rules.titles[i], value, rule, formulas[axis], sizes, rules)
-        end
+    given = Vector{Int}[
+        rule isa _FixedInput ? Int[] : value isa Tensor ? _sizes(value) : Int[value]
+        for (rule, value) in zip(rules.inputs, values)
+    ]
+    refuse = (i, formula) -> _refuse_size(
+        rules.titles[i],
+        values[i],
+        rules.inputs[i],
+        formula,
+        sizes,
+        rules,
+    )
+    for i in eachindex(values)
+        length(given[i]) == length(_formulas_of(rules.inputs[i])) || refuse(i, nothing)
+    end
+    for (i, axis) in rules.order
+        formula = _formulas_of(rules.inputs[i])[axis]
+        _agrees!(sizes, formula, given[i][axis], rules) || refuse(i, formula)
     end
 end
 
@@ -309,12 +362,14 @@ function _check_kind(title::String, rule, value, placement)
 end
 
 "Export has left out each copy that its example did not need, so an input has to lie as that did."
-function _in_order(tensor::Tensor, order::Vector{Int})
-    facts, step, is_in_order = _facts(tensor), 1, true
+function _in_order(tensor::Tensor, rule::_TensorInput)
+    facts, order, step, is_in_order = _facts(tensor), rule.order, 1, true
     facts.storage == C_NULL && return tensor
     GC.@preserve tensor for axis in Iterators.reverse(order)
         count = unsafe_load(facts.sizes, axis)
-        is_in_order &= count <= 1 || unsafe_load(facts.strides, axis) == step
+        stride = unsafe_load(facts.strides, axis)
+        # What is read by its strides has to keep the gaps of a slice.
+        is_in_order &= count <= 1 || (rule.is_read_by_strides ? stride >= step : stride == step)
         step *= count
     end
     return is_in_order || step == 0 ?

@@ -8,11 +8,11 @@ something to call as the model is called in Python. Without a `device`, it goes 
 from, or to the CPU if that is not here. A model runs its own code, so load only what you trust.
 """
 function load_model(path::AbstractString; device = nothing)
-    kind = _file_kind(String(path))
+    kind = _file_kind(_path(path))
     load = kind === :exported ?
         _load_exported :
         kind === :package ? _load_package : torchart_module_load
-    return Base.invokelatest(load, String(path), device)
+    return Base.invokelatest(load, _path(path), device)
 end
 
 """
@@ -26,8 +26,8 @@ function save_model end
 """
     train!(model)
 
-Switch a TorchScript model to training. Tracing has fixed the mode, so a traced model stays as it is.
-An exported model has its mode fixed too, and throws if that is the other one and it matters.
+Switch a TorchScript model to training. A traced or an exported model has its mode fixed, and throws
+if that is the other one and it matters.
 """
 function train! end
 
@@ -47,9 +47,9 @@ function _extra_files_in(members::Dict{String, Tensor})
 end
 
 function _once_each(named::Vector{Pair{String, Tensor}})
-    seen, kept = Set{Vector{Int}}(), Pair{String, Tensor}[]
+    seen, kept = Set{Int}(), Pair{String, Tensor}[]
     for pair in named
-        key = _identity_of(pair.second)
+        key = _object_of(pair.second)
         key in seen || push!(kept, pair)
         push!(seen, key)
     end
@@ -63,7 +63,9 @@ A model's own tensors by name, so that a change to one changes the model. A tied
 """
 function parameters(model)
     named = _once_each(_named_tensors(model, :parameter))
-    _note_places(named)
+    _note_places(
+        model isa ExportedPart ? _once_each(_named_tensors(_whole(model), :parameter)) : named,
+    )
     return NamedTensors(named, true)
 end
 
@@ -104,13 +106,31 @@ end
 _some_of(names::Vector{String}) = join(sort(names)[1:min(end, 5)], ", ") *
     (length(names) > 5 ? " and $(length(names) - 5) more" : "")
 
+"The start that most of the `longer` names have before one of the `shorter`, or nothing."
+function _common_prefix(longer::Vector{String}, shorter::Vector{String})
+    counts, endings = Dict{String, Int}(), Set(shorter)
+    for name in longer, dot in findall(==('.'), name)
+        name[(dot + 1):end] in endings && (counts[name[1:dot]] = get(counts, name[1:dot], 0) + 1)
+    end
+    return isempty(counts) ? nothing : last(maximum((count, prefix) for (prefix, count) in counts))
+end
+
+function _prefix_advice(lacking::Vector{String}, unexpected::Vector{String})
+    extra, absent = _common_prefix(unexpected, lacking), _common_prefix(lacking, unexpected)
+    extra === nothing && absent === nothing && return ""
+    advice, name = extra === nothing ?
+        ("Its names lack $(repr(absent))", "$(repr(absent)) * k") :
+        ("Its names start with $(repr(extra))", "replace(k, $(repr(extra)) => \"\"; count=1)")
+    return " $advice. Give `Dict($name => v for (k, v) in state)`."
+end
+
 """
     load_state_dict!(model, state; strict=true)
     load_state_dict!(optimizer, state)
 
 Take on a `state_dict`, from Julia or from PyTorch. Tensors keep their own device and element type.
-If anything does not fit, it throws and changes nothing. Unless it is `strict`, a model ignores
-names that it lacks, and keeps the tensors that `state` lacks.
+If anything does not fit, it throws and changes nothing. Unless it is `strict`, a model takes
+the tensors whose names it has, and warns of the rest. It throws if there are none.
 """
 function load_state_dict!(model, state::AbstractDict; strict::Bool = true)
     given, sources, own = _by_name(state),
@@ -132,17 +152,18 @@ function load_state_dict!(model, state::AbstractDict; strict::Bool = true)
     end
     # safetensors has a tied tensor under only one of its names.
     lacking = String[name for (name, tensor) in own if !haskey(sources, _identity_of(tensor))]
-    if strict && !(isempty(lacking) && isempty(given))
-        faults = String[]
+    if !(isempty(lacking) && isempty(given))
+        unexpected, faults = String[string(name) for name in keys(given)], String[]
         isempty(lacking) || push!(faults, "it lacks $(_some_of(lacking))")
-        isempty(given) ||
-            push!(
-                faults,
-                "the model has no $(_some_of(String[string(name) for name in keys(given)]))",
-            )
-        throw(ArgumentError(
-            "the state does not fit: $(join(faults, "; ")). `strict=false` loads the rest.",
-        ))
+        isempty(unexpected) || push!(faults, "the model has no $(_some_of(unexpected))")
+        remedy = _prefix_advice(lacking, unexpected)
+        if strict || isempty(sources)
+            isempty(remedy) &&
+                !isempty(sources) &&
+                (remedy = " `strict=false` loads the $(length(sources)) that fit.")
+            throw(ArgumentError("the state does not fit: $(join(faults, "; ")).$remedy"))
+        end
+        Base.invokelatest(() -> @warn "The state fits only in part: $(join(faults, "; ")).$remedy")
     end
     for (_, tensor) in _once_each(own)
         source = get(sources, _identity_of(tensor), nothing)
@@ -171,8 +192,9 @@ function _moved(tensor::Tensor, place, type)
     )
 end
 
-function _require_own_tensors(tensors::Vector{Tensor})
-    all(tensor -> !_is_scattered(tensor) && aten_is_leaf(tensor), tensors) && return nothing
+function _require_own_parameters(model)
+    is_own = ((_, tensor),) -> !_is_scattered(tensor) && aten_is_leaf(tensor)
+    all(is_own, _named_tensors(model, :parameter)) && return nothing
     throw(ArgumentError(
         "this model has a tensor that was computed from others. Move or convert those, and call with_parameters again.",
     ))
@@ -180,7 +202,6 @@ end
 
 "Give each tensor other values. It stays itself, for whoever holds it, and keeps its gradient."
 function _replace_values!(changes::Vector{Pair{Tensor, Tensor}})
-    _require_own_tensors(Tensor[tensor for (tensor, _) in changes])
     for (tensor, values) in changes
         gradient = at_requires_grad(tensor) != 0 ? grad(tensor) : nothing
         if _has_values(tensor) == _has_values(values)

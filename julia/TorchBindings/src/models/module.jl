@@ -16,6 +16,8 @@ using ..Calls:
     _is_mixing_precision,
     _is_scattered,
     _is_usable,
+    _may_overlap,
+    _object_of,
     _sizes
 using ..Calls:
     _dict,
@@ -31,7 +33,10 @@ using ..Arrays: _type_name
 import ..Arrays: _restored, _saved, to!
 using ..Files: _BadFile, _LAYOUTS, _Object, _checkpoint_in, _damaged, _file_kind, _json, _known_type
 using ..Files:
+    _bytes_with,
+    _keys_in_checkpoint,
     _members,
+    _path,
     _new_bytes,
     _reading,
     _tensor_in,
@@ -57,6 +62,7 @@ include("packages.jl")
 include("formulas.jl")
 include("exported_inputs.jl")
 include("exported_graphs.jl")
+include("exported_state.jl")
 include("exported_archives.jl")
 include("exported.jl")
 include("tuning.jl")

@@ -51,17 +51,28 @@ function Base.show(io::IO, ::MIME"text/plain", shown::Operator)
     return join(io, map(torchart_operator_schema, shown.overloads), '\n')
 end
 
-"One of `registered` that a library would define again, at which libtorch would end the process."
-function _defined_again(path::String, registered::Vector{String})
-    content = read(path, String)
-    schemas = filter(text -> occursin("->", text) && isvalid(text), split(content, '\0'))
-    defined = Set{String}(first(split(schema, '(')) for schema in schemas)
-    for name in registered
-        owner, own_name = split(name, "::"; limit = 2)
-        is_defined = name in defined || (own_name in defined && occursin(owner, content))
-        is_defined && owner != "aten" && return name
-    end
-    return nothing
+const _TRIAL = """
+opening(path) = Base.Libc.Libdl.dlopen(path; throw_error = false)
+foreach(opening, split(read(stdin, String), '\\0'; keepempty = false))
+print("ready"); flush(stdout)
+opening(ARGS[1])
+print(" and alive")
+"""
+
+"libtorch ends the process if a library registers anything a second time, so another Julia opens it first."
+function _require_harmless(file::String)
+    julia = joinpath(Sys.BINDIR, Base.julia_exename())
+    command = ignorestatus(
+        `$julia --startup-file=no --compile=min --handle-signals=no -e $_TRIAL -- $file`,
+    )
+    open_already, said, complaints = IOBuffer(join(Libdl.dllist(), '\0')), IOBuffer(), IOBuffer()
+    run(pipeline(command; stdin = open_already, stdout = said, stderr = complaints))
+    text = String(take!(said))
+    startswith(text, "ready") && !endswith(text, "alive") || return nothing
+    reason = match(r"(?:what\(\):|exception of type \S+)\s*([^\n]*)", String(take!(complaints)))
+    throw(TorchError(
+        "$file would end Julia, as when another library has registered its operators already. $(reason === nothing ? "" : reason[1])",
+    ))
 end
 
 """
@@ -71,14 +82,12 @@ Open a shared library of operators, and return the names of those that it regist
 built for this libtorch. `torchart install --operators` checks that, and has it opened every time.
 """
 function load_operators(path::AbstractString)
-    file, before = abspath(String(path)::String), _operator_names()
+    file, before = abspath(_path(path)), _operator_names()
     advice = "`torchart install --operators` takes a package or a folder of sources too, and says what does not fit."
     isfile(file) || throw(TorchError("$file is not a file. $advice"))
     Libdl.dlopen(file, Libdl.RTLD_LAZY | Libdl.RTLD_NOLOAD; throw_error = false) === nothing ||
         return String[]
-    again = _defined_again(file, before)
-    again === nothing ||
-        throw(TorchError("$file defines $again, which another library has registered already."))
+    _require_harmless(file)
     try
         Libdl.dlopen(file, Libdl.RTLD_NOW | Libdl.RTLD_DEEPBIND)
     catch failure

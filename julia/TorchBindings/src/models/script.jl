@@ -65,11 +65,10 @@ function Base.propertynames(model::ScriptModule, private::Bool = false)
 end
 
 function _named_tensors(model::ScriptModule, role::Symbol)
-    role === :state &&
-        return vcat(_named_tensors(model, :parameter), _named_tensors(model, :buffer))
+    which = role === :parameter ? 0 : role === :buffer ? 1 : 2
     return Pair{String, Tensor}[
         name => tensor
-        for (name, tensor) in _entries(torchart_module_tensors(model, role === :buffer))
+        for (name, tensor) in _entries(torchart_module_tensors(model, which))
     ]
 end
 
@@ -97,13 +96,14 @@ train!(model::ScriptModule) = (torchart_module_train(model, true); model)
 eval!(model::ScriptModule) = (torchart_module_train(model, false); model)
 
 function to!(model::ScriptModule, device)
-    _require_own_tensors(Tensor[tensor for (_, tensor) in _named_tensors(model, :state)])
+    _require_own_parameters(model)
     torchart_module_to(model, device)
     return model
 end
 
 function to!(model::ScriptModule, type::Type)
     _require_model_type(type)
+    _require_own_parameters(model)
     tensors = _once_each(_named_tensors(model, :state))
     _replace_values!(
         Pair{Tensor, Tensor}[each => _moved(each, nothing, type) for (_, each) in tensors]
@@ -111,7 +111,7 @@ function to!(model::ScriptModule, type::Type)
     return model
 end
 
-save_model(path::AbstractString, model::ScriptModule) = torchart_module_save(model, path)
+save_model(path::AbstractString, model::ScriptModule) = torchart_module_save(model, _path(path))
 extra_files(model::ScriptModule) = Dict{String, String}(_entries(torchart_module_extra_files(
     model,
 )))

@@ -13,22 +13,22 @@ function with_parameters(model, given::Union{AbstractDict, NamedTuple})
     model isa _Callable ||
         throw(ArgumentError("with_parameters takes a whole exported model, or one of TorchScript"))
     own = vcat(_named_tensors(model, :parameter), _named_tensors(model, :buffer))
-    by_name, chosen = Dict{String, Tensor}(own), Dict{Vector{Int}, Tensor}()
+    by_name, chosen = Dict{String, Tensor}(own), Dict{Int, Tensor}()
     for (name, tensor) in _by_name(given)
         haskey(by_name, name) ||
             throw(ArgumentError(
                 "the model has no parameter or buffer $name, but $(_some_of(collect(keys(by_name))))",
             ))
         _require_like(name, tensor, by_name[name])
-        _identity_of(get!(chosen, _identity_of(by_name[name]), tensor)) == _identity_of(tensor) ||
+        _identity_of(get!(chosen, _object_of(by_name[name]), tensor)) == _identity_of(tensor) ||
             throw(ArgumentError(
                 "$name is tied to another of these names, and so needs the same tensor",
             ))
     end
     replaced = Dict{String, Tensor}(
-        name => chosen[_identity_of(old)]
+        name => chosen[_object_of(old)]
         for (name, old) in own
-        if haskey(chosen, _identity_of(old))
+        if haskey(chosen, _object_of(old))
     )
     model isa ScriptModule && return torchart_module_with(model, _ivalue(replaced))
     tensors = merge(_tensors(model), replaced)

@@ -4,7 +4,7 @@ module Training
 using Serialization
 
 using ..Calls
-using ..Calls: _facts, _free, _identity_of, _is_scattered, _items_of
+using ..Calls: _facts, _free, _is_scattered, _items_of, _object_of
 using ..Gradients: grad
 using ..Models: AotModel, _Module, _by_name, _place_of, _some_of, parameters
 import ..Models: _named_tensors, load_state_dict!, state_dict

@@ -31,7 +31,7 @@ end
 function _parameter_groups(kind::Type, given, defaults::_Table)
     is_group = each -> each isa Union{AbstractDict, NamedTuple} && haskey(_by_name(each), "params")
     has_groups = given isa Union{AbstractVector, Tuple} && !isempty(given) && all(is_group, given)
-    groups, seen = _Table[], Set{Vector{Int}}()
+    groups, seen = _Table[], Set{Int}()
     for each in (has_groups ? given : (Dict("params" => given),))
         group = merge!(copy(defaults), _by_name(each))
         group["params"] = _parameter_list(group["params"])
@@ -40,10 +40,9 @@ function _parameter_groups(kind::Type, given, defaults::_Table)
                 throw(ArgumentError(
                     "an optimizer cannot train a tensor that was computed from others",
                 ))
-            isempty(tensor) ||
-                !(_identity_of(tensor) in seen) ||
+            _object_of(tensor) in seen &&
                 throw(ArgumentError("an optimizer was given one tensor twice"))
-            push!(seen, _identity_of(tensor))
+            push!(seen, _object_of(tensor))
         end
         _check_settings(kind, group)
         push!(groups, group)
