@@ -3,9 +3,11 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
+from itertools import accumulate, filterfalse, islice
 from pathlib import Path
 
 from torchart.core.errors import ToolchainError
@@ -76,17 +78,38 @@ def runtime_object(work: Path) -> Path | None:
 
 
 def files_read(work: Path, compiler: Compiler, context: Context, libtorch: Path) -> set[Path]:
-    """Return this machine's headers, programs and toolchain files that the build in `work` used."""
+    """Return this machine's headers, programs and toolchain files that the build in `work` used.
+
+    It adds the empty places where a new header would be found in place of one of those.
+    """
     names = set()
     for tool in (["deps"], ["query", "build.ninja"]):
         listed = run([ninja_program(), "-C", work / "build", "-t", *tool], context, quiet=True)
         names |= set(re.findall(r"(?m)^ {4}(?:\| )?(\S.*)", listed.output))
     paths = {Path(os.path.normpath(work / "build" / name)) for name in names}
+    of_libtorch = [libtorch / "include", libtorch / "include/torch/csrc/api/include"]
+    paths |= _hiding_places(paths, compiler.header_folders(context), of_libtorch)
     paths |= {compiler.locate(*own, context) or work for own in _OWN_PROGRAMS + _OWN_LIBRARIES}
     # CMake's own files go by its version, which is the same in any installation.
     known = [work, libtorch, Path(import_module("cmake").CMAKE_DATA)]
     starts = tuple(f"{folder}{os.sep}" for folder in (*known, *map(Path.resolve, known)))
     return {path for path in paths if not f"{path}{os.sep}".startswith(starts)}
+
+
+def _hiding_places(
+    headers: set[Path], searched: Sequence[Path], others: Sequence[Path]
+) -> set[Path]:
+    """Return the paths that have nothing, and where something would hide one of these headers."""
+    starts = [f"{folder}{os.sep}" for folder in (*searched, *others)]
+    names = {
+        text.removeprefix(s) for text in map(str, headers) for s in starts if text.startswith(s)
+    }
+    exists, places = cache(Path.exists), set()
+    for folder in searched:
+        for name in names:
+            way = accumulate(Path(name).parts, Path.joinpath, initial=folder)
+            places |= {*islice(filterfalse(exists, way), 1)}
+    return places
 
 
 def _configuration(source: Path, build: Path, settings: CMakeSettings) -> Command:

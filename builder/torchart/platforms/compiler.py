@@ -1,6 +1,8 @@
 """What a C++ compiler is, and whether it can build for a libtorch."""
 
+import os
 import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,6 +78,19 @@ class Compiler:
         outcome = run([*self.command, f"-print-{kind}-name={name}"], context, quiet=True)
         path = Path(outcome.tail(1))
         return path.resolve() if path.is_absolute() and path.is_file() else None
+
+    def header_folders(self, context: Context) -> list[Path]:
+        """Return where it looks for headers, including folders that do not exist."""
+        if self.has_msvc_abi:
+            return [*map(Path, filter(None, os.environ.get("INCLUDE", "").split(";")))]
+        flags = shlex.split(os.environ.get("CXXFLAGS", ""))
+        command = [*self.command, *flags, "-E", "-v", "-xc++", os.devnull]
+        said = run(command, context, os.environ | {"LC_ALL": "C"}, quiet=True).output
+        listed = said.partition("search starts here:")[2].partition("End of search list")[0]
+        folders = re.findall(r"(?m)^ (\S.*)", listed) + re.findall(
+            r'nonexistent directory "(.*)"', said
+        )
+        return [Path(os.path.normpath(folder)) for folder in folders]
 
     def _oldest_with(self, standard: int) -> str:
         known = _OLDEST[self.family]

@@ -50,7 +50,7 @@ def test_each_input_that_changes_makes_it_build_again(tiny, tmp_path):
         Path(name).write_text(f'#!/bin/sh\nexec {require(program)} "$@"\n')
         Path(name).chmod(0o755)
 
-    for folder in ("system", "bin"):
+    for folder in ("earlier", "system", "bin"):
         Path(folder).mkdir()
     Path("system/setting.h").write_text("int setting = 1;")
     append("mine/a.cpp", "#include <setting.h>\n")
@@ -58,7 +58,8 @@ def test_each_input_that_changes_makes_it_build_again(tiny, tmp_path):
     Path("terms").write_text("other terms")
     Path("tools.cmake").write_text("include(${CMAKE_CURRENT_LIST_DIR}/flags.cmake)")
     Path("flags.cmake").touch()
-    variables = checkout("own") | {"CPATH": tmp_path / "system", "CXX": tmp_path / "compiler"}
+    headers = f"{tmp_path / 'earlier'}{os.pathsep}{tmp_path / 'system'}"
+    variables = checkout("own") | {"CPATH": headers, "CXX": tmp_path / "compiler"}
     variables["PATH"] = f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"
 
     def repack():
@@ -69,6 +70,7 @@ def test_each_input_that_changes_makes_it_build_again(tiny, tmp_path):
         "nothing, at first": lambda: None,
         "a source": lambda: append("mine/a.cpp", "int more;\n"),
         "a system header": lambda: append("system/setting.h", "int more_settings;"),
+        "one that hides it": lambda: Path("earlier/setting.h").write_text("int other;"),
         "a template": lambda: append("own/templates/cmake/CMakeLists.txt.j2", "# more\n"),
         "the runtime": lambda: append("own/runtime/cmake/portable.h", "// more\n"),
         "torchart": lambda: append("own/builder/torchart/pipeline/run.py", "# more\n"),
