@@ -33,6 +33,7 @@ def test_installed_operators_give_pytorchs_results(pair, mirror, detection, monk
     given = ("--operators", torchvision(), "--operators", sources)
     done = torchart("install", "--project", project, *given, **variables)
     assert "image.so needs Python" in done.err
+    assert not torchart("install", "--project", project, "--json", **variables).json["changed"]
     said = torchart("install", "--project", project, "--wrapper", sources, expect=2, **variables)
     assert "LibTorchCApi needs the generated wrapper" in said.err
 

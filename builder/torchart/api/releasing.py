@@ -53,6 +53,7 @@ def install(
     project: Location,
     *,
     force: bool = False,
+    forget: bool = False,
     config: Location | None = None,
     update_lock: bool = False,
     context: Context | None = None,
@@ -60,9 +61,7 @@ def install(
 ) -> Installation:
     """Build Torch_jll, TorchCAPI_jll and LibTorchCApi, and add them to a Julia project."""
     settings, context = configured(config, update_lock, context)
-    is_auto = (options.get("variant") or "").strip().lower() == "auto"
-    flags = Settings.parse({**options, "variant": None} if is_auto else options)
-    return installing.install(Path(project), settings, flags, is_auto, context, force)
+    return installing.install(Path(project), settings, options, context, force, forget)
 
 
 @only_torchart_errors()

@@ -200,6 +200,7 @@ OPTIONS: Mapping[str, Option] = {
         "Replace what is there.", "init recipe workflow install", kind="switch",
         help_in={"install": "Replace your edits in the packages."},
     ),
+    "forget": Option("Drop the options of the last install.", "install", kind="switch"),
     "json": Option("Print the result as one JSON document.", "*", "Running", kind="switch"),
     "verbose": Option(
         "Show the tools' own output.", f"{_FETCHING} uninstall verify audit doctor report diff",

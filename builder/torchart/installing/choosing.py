@@ -19,7 +19,6 @@ from torchart.core.variant import CPU
 from torchart.host.context import Context
 from torchart.installing.beside_cuda import CudaInProject
 from torchart.installing.julia_project import JuliaProject
-from torchart.installing.record import PACKAGES
 from torchart.installing.variant_choice import (
     VariantChoice,
     describe_download,
@@ -36,7 +35,7 @@ from torchart.pipeline.run import results_of
 
 def _with_its_packages(project: JuliaProject, flags: Settings) -> Settings:
     """Ask for each package that the project has, so that none stays behind on another build."""
-    folder = project.folder / PACKAGES
+    folder = project.packages_folder
     for name in ("Torch_jll", "TorchCAPI_jll"):
         if files_below(folder / name) and not read_record(folder / name):
             raise InputError(f"{folder / name} was not written by torchart.", "Move it away.")
@@ -57,7 +56,7 @@ def _require_room_for_wrapper(project: JuliaProject, api: str | None) -> None:
 
 
 def _release_of(project: JuliaProject) -> Version | None:
-    release = read_record(project.folder / PACKAGES / "Torch_jll").get("release")
+    release = read_record(project.packages_folder / "Torch_jll").get("release")
     return parse_version(str(release)) if release else None
 
 

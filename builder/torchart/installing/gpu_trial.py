@@ -29,7 +29,7 @@ def try_gpu(project: JuliaProject, manifest: Manifest, context: Context) -> str 
         with context.progress.step("Compute on the GPU"):
             return try_device(project, "cuda", context)
     except ToolchainError as error:
-        causes = [f"{each.cause} {each.remedy}" for each in diagnose(error.output)]
+        causes = [f"{each.cause} {each.remedy}" for each in diagnose(error.output, is_ours=True)]
         remedy = f"The project is as it was. Try {_alternatives(manifest, context)}."
         raise CheckError(error.message, "\n".join([*causes, remedy])) from error
 

@@ -1,8 +1,9 @@
 """Making Torch_jll, TorchCAPI_jll and LibTorchCApi usable in a Julia project."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
@@ -10,16 +11,18 @@ from torchart.artifact.entry import Entry
 from torchart.config.file import Config
 from torchart.config.settings import Settings
 from torchart.core.changes import changing
+from torchart.core.errors import InputError
 from torchart.core.files import as_text
 from torchart.host.context import Context
 from torchart.installing.choosing import best_build, choose_jobs
 from torchart.installing.gpu_trial import try_gpu
 from torchart.installing.julia_project import JuliaProject
 from torchart.installing.record import PACKAGES, RECORD, InstallRecord
+from torchart.installing.remembering import to_remember, with_remembered
 from torchart.installing.resolving import with_packages
 from torchart.julia_packages.bindings import package_name, plan_bindings, sources_of
 from torchart.julia_packages.builds import PlatformBuild
-from torchart.julia_packages.jll import plan_jll
+from torchart.julia_packages.jll import operators_of, plan_jll
 from torchart.julia_packages.package import PackagePlan, WrittenPackage
 from torchart.pipeline.result import BuildResult
 from torchart.verifying.entries import CheckedEntry
@@ -39,44 +42,70 @@ class Installation:
     reason: str
     packages: list[WrittenPackage]
     changed: bool
+    packages_folder: Path
     gpu: str | None = None
-
-    @property
-    def packages_folder(self) -> Path:
-        return self.project / PACKAGES
 
 
 def install(
     path: Path,
     config: Config,
-    flags: Settings,
-    is_auto: bool,
+    given: Mapping[str, Any],
     context: Context,
     force: bool = False,
+    forget: bool = False,
 ) -> Installation:
     """Build or reuse the artifacts, and add their packages to the project at `path`.
 
-    The variant is chosen for this machine if `is_auto`, or if nothing else says which it is.
+    The variant is chosen for this machine if it is given as auto, or if nothing says which it is.
     """
+    _flags_of(given)
     project = JuliaProject.open(path, context)
     for warning in project.manifest_warnings():
         context.progress.warn(warning)
+    folder = project.packages_folder
+    asked = {} if forget else (InstallRecord.read(folder) or InstallRecord()).asked
+    options = with_remembered(given, asked, folder.parent, context.progress)
+    flags, is_auto = _flags_of(options)
     jobs = choose_jobs(project, config, flags, is_auto, context)
+    if not (forget or jobs[0][0].operators) and (had := operators_of(folder / "Torch_jll")):
+        raise InputError(
+            f"The project has the operators of {', '.join(had)}, and nothing says where they are.",
+            "Give --operators again, or give --forget to drop them.",
+        )
+    asked = to_remember(options, folder.parent)
     with (
-        context.cache.lock(f"project {project.folder}"),
+        context.cache.lock(f"project {project.manifest_file.parent.resolve()}"),
         best_build(jobs, project, context) as (results, reason),
     ):
-        return replace(add_results(results, project, context, force), reason=reason)
+        return replace(add_results(results, project, context, force, asked), reason=reason)
+
+
+def _flags_of(options: Mapping[str, Any]) -> tuple[Settings, bool]:
+    is_auto = str(options.get("variant")).strip().lower() == "auto"
+    return Settings.parse({**options, "variant": None} if is_auto else options), is_auto
 
 
 def add_results(
-    results: Sequence[BuildResult], project: JuliaProject, context: Context, force: bool = False
+    results: Sequence[BuildResult],
+    project: JuliaProject,
+    context: Context,
+    force: bool = False,
+    asked: Mapping[str, Any] | None = None,
 ) -> Installation:
     """Add a package for each result, Torch first, and try them. If that fails, nothing changes."""
-    step, folder, manifest = context.progress.step, project.folder / PACKAGES, results[0].manifest
-    record = InstallRecord.read(folder) or _first_record(project)
+    step, folder, manifest = context.progress.step, project.packages_folder, results[0].manifest
+    own = project.folder / PACKAGES
+    earlier, own_record = (
+        InstallRecord.read(folder),
+        InstallRecord.read(own) or _first_record(project),
+    )
+    record = replace(
+        earlier or (own_record if folder == own else InstallRecord()), asked=asked or {}
+    )
     plans = [record.with_stale(plan) for plan in _plans(results, project)]
-    files: dict[Path, bytes | None] = {folder / RECORD: record.after(plans).encode()}
+    files: dict[Path, bytes | None] = {own / RECORD: own_record.encode()}
+    files[folder / RECORD] = record.after(plans).encode()
+    files |= {} if earlier or force else _copies_of_unrecorded(plans, folder, context)
     plans = plans if force else [record.sparing_edits(plan, context.progress) for plan in plans]
     for plan in plans:
         files |= plan.changes
@@ -100,7 +129,22 @@ def add_results(
         gpu = try_gpu(project, manifest, context)
     changed = needs_pkg or any(each.changed or each.removed for each in packages)
     variant = str(manifest.variant)
-    return Installation(project.folder, manifest.torch_version, variant, "", packages, changed, gpu)
+    return Installation(
+        project.folder, manifest.torch_version, variant, "", packages, changed, folder, gpu
+    )
+
+
+def _copies_of_unrecorded(
+    plans: Sequence[PackagePlan], folder: Path, context: Context
+) -> dict[Path, bytes]:
+    """Without a record, which torchart 0.2.0 kept none of, any file may have the user's edits."""
+    changing = [path for plan in plans for path in plan.changes if path.is_file()]
+    copies = folder / "earlier"
+    if changing:
+        context.progress.notice(
+            f"The files that are replaced are kept in {copies}, in case you have edited one."
+        )
+    return {copies / path.relative_to(folder): path.read_bytes() for path in changing}
 
 
 def _first_record(project: JuliaProject) -> InstallRecord:
@@ -125,8 +169,8 @@ def _plans(results: Sequence[BuildResult], project: JuliaProject) -> list[Packag
             for name, tarball in result.tarballs.items()
         ]
         build = PlatformBuild(manifest, parts, results[0].manifest if manifest.is_split else None)
-        plans.append(plan_jll([build], project.folder / PACKAGES / f"{manifest.name}_jll"))
+        plans.append(plan_jll([build], project.packages_folder / f"{manifest.name}_jll"))
         if manifest.is_split and sources_of(build):
-            folder = project.folder / PACKAGES / package_name(manifest.api)
+            folder = project.packages_folder / package_name(manifest.api)
             plans.append(plan_bindings([build], folder))
     return plans

@@ -1,6 +1,7 @@
 """A user's Julia project: its files, and running Julia in it."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,12 +10,13 @@ from typing import Any
 
 from torchart.artifact.tarball import Tarball
 from torchart.core.errors import InputError, ToolchainError
-from torchart.core.files import expand_home, require_writable
+from torchart.core.files import as_text, expand_home, require_writable
 from torchart.core.resources import JULIA
 from torchart.core.toml_file import TomlFile
 from torchart.host.context import Context
 from torchart.host.julia import find_julia, julia_error
 from torchart.host.process import Command, Outcome, run, started
+from torchart.installing.record import PACKAGES
 
 MEND = "Mend it. torchart has not changed the project."
 PROJECT_NAMES = ("JuliaProject.toml", "Project.toml")
@@ -45,7 +47,7 @@ class JuliaProject:
                 f"--project {path} is a name of Julia's, not a folder.",
                 "Give the folder, such as . or ~/.julia/environments/v1.10.",
             )
-        folder = expand_home(path.parent if path.name in PROJECT_NAMES else path).resolve()
+        folder = _as_julia_sees(expand_home(path.parent if path.name in PROJECT_NAMES else path))
         require_writable(folder, "--project", is_folder=True)
         present = (folder / name for name in PROJECT_NAMES if (folder / name).is_file())
         project_file = next(present, folder / "Project.toml")
@@ -85,7 +87,27 @@ class JuliaProject:
     def path_of(self, name: str) -> Path | None:
         """Return the folder of a package that the manifest has by its path."""
         path = self.entries.get(name, {}).get("path")
-        return None if path is None else (self.manifest_file.parent / path).resolve()
+        return None if path is None else self._beside_manifest(path).resolve()
+
+    def _beside_manifest(self, path: str) -> Path:
+        return Path(os.path.normpath(self.manifest_file.parent / path))
+
+    @property
+    def other_members(self) -> list[Path]:
+        """The folders of the projects that share its manifest, as those of a workspace do."""
+        members = [self.manifest_file.parent]
+        for folder in members:
+            inner = project_in(folder).get("workspace", {}).get("projects", ())
+            members += {Path(os.path.normpath(folder / each)) for each in inner} - {*members}
+        return [folder for folder in members if folder != self.folder]
+
+    @property
+    def packages_folder(self) -> Path:
+        """A manifest has a package only once, so a workspace's members share the first one's."""
+        path = self.entries.get("Torch_jll", {}).get("path")
+        shared = self._beside_manifest(path).parent if path else None
+        others = [member / PACKAGES for member in self.other_members]
+        return shared if shared and shared in others else self.folder / PACKAGES
 
     def is_resolved_with(self, packages: Mapping[Path, Mapping[str, Any]]) -> bool:
         """Tell whether the manifest has all dependencies, and these packages as they now are."""
@@ -138,6 +160,21 @@ class JuliaProject:
         with started(command, context, _environment(context, is_in_project=False)) as outcome:
             yield
         _output_of(outcome.result(), task)
+
+
+def _as_julia_sees(given: Path) -> Path:
+    """Julia takes a package's `../Foo` from the link to a project, if that is how it came."""
+    folder = Path(os.path.abspath(given))  # noqa: PTH100
+    files = (*folder.glob("*Manifest*.toml"), *folder.glob("*Project.toml"))
+    texts = (as_text(file.read_bytes()) for file in files if file.is_file())
+    paths = [path for text in texts for path in re.findall(r'\bpath = "(\.\.[^"]*)"', text)]
+    is_by_link = paths and all(Path(os.path.normpath(folder / path)).exists() for path in paths)
+    return folder if is_by_link else folder.resolve()
+
+
+def project_in(folder: Path) -> dict[str, Any]:
+    present = (folder / name for name in PROJECT_NAMES if (folder / name).is_file())
+    return TomlFile.read(next(present, folder / "Project.toml"), MEND).data
 
 
 def _environment(context: Context, is_in_project: bool) -> dict[str, str]:

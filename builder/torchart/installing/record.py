@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from torchart.core.errors import InputError
 from torchart.host.progress import Progress
@@ -26,11 +27,14 @@ class InstallRecord:
     """`files` has each file's checksum, by its name in the folder of the packages.
 
     `earlier_deps` were the project's already, and `earlier_tables` is None if it had no file.
+    `asked` has the options of the last install. A member of a workspace whose packages lie in
+    another has a record with neither `files` nor `asked`.
     """
 
     files: Mapping[str, str] = field(default_factory=dict)
     earlier_deps: Sequence[str] = ()
     earlier_tables: Sequence[str] | None = ("deps", "sources")
+    asked: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> "InstallRecord | None":
@@ -42,9 +46,8 @@ class InstallRecord:
                 raise InputError(
                     f"{folder / RECORD} is from a newer torchart.", "Upgrade torchart."
                 )
-            return cls(
-                dict(document["files"]), document["earlier_deps"], document["earlier_tables"]
-            )
+            earlier = document["earlier_deps"], document["earlier_tables"]
+            return cls(dict(document["files"]), *earlier, dict(document.get("asked", {})))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(
                 f"{folder / RECORD} is damaged.",

@@ -15,7 +15,7 @@ from torchart.core.resources import JULIA
 from torchart.core.toml_file import TomlFile
 from torchart.host.context import Context
 from torchart.host.process import Command
-from torchart.installing.julia_project import MEND, PROJECT_NAMES, JuliaProject
+from torchart.installing.julia_project import MEND, PROJECT_NAMES, JuliaProject, project_in
 
 _PREFERENCES = ("JuliaLocalPreferences.toml", "LocalPreferences.toml")
 # That of the registry which develop.jl makes for itself.
@@ -26,7 +26,7 @@ def with_packages(
     project: JuliaProject, packages: Mapping[Path, bytes], context: Context
 ) -> dict[Path, bytes | None]:
     """Return the manifest and the project with these packages, given by folder and Project.toml."""
-    paths = [folder.relative_to(project.folder).as_posix() for folder in packages]
+    paths = [Path(os.path.relpath(folder, project.folder)).as_posix() for folder in packages]
     manifest, after = _run_pkg(project, "develop", paths, packages, context)
     before = TomlFile.read(project.project_file, MEND)
     # Pkg writes the file anew, without its comments.
@@ -70,7 +70,7 @@ def _run_pkg(
         for folder, content in packages.items():
             write_atomically(copy_of(folder) / "Project.toml", content)
         for folder in map(copy_of, folders):
-            if name := _project_in(folder).get("name"):
+            if name := project_in(folder).get("name"):
                 write_atomically(folder / f"src/{name}.jl", b"")
         script = JULIA / "scripts/develop.jl"
         command: Command = [script, action, copy_of(project.project_file), scratch]
@@ -95,7 +95,7 @@ def _reachable_folders(project: JuliaProject) -> set[Path]:
     while waiting:
         if (folder := waiting.pop()) not in found:
             found.add(folder)
-            own = _project_in(folder)
+            own = project_in(folder)
             sources = (each["path"] for each in own.get("sources", {}).values() if "path" in each)
             waiting += _relative(folder, (*sources, *own.get("workspace", {}).get("projects", ())))
     return found
@@ -103,11 +103,6 @@ def _reachable_folders(project: JuliaProject) -> set[Path]:
 
 def _relative(folder: Path, paths: Any) -> Iterator[Path]:
     return (Path(os.path.normpath(folder / path)) for path in paths if not Path(path).is_absolute())
-
-
-def _project_in(folder: Path) -> dict[str, Any]:
-    present = (folder / name for name in PROJECT_NAMES if (folder / name).is_file())
-    return TomlFile.read(next(present, folder / "Project.toml"), MEND).data
 
 
 def _without_scratch_registry(manifest: Path) -> bytes:

@@ -226,11 +226,12 @@ def _describe(build: PlatformBuild) -> dict[str, Any]:
 
 
 def _libraries(manifest: Manifest) -> list[dict[str, Any]]:
-    """List the libraries. Only those of a CUDA build have to be opened one by one."""
+    """List the libraries. They are opened one by one for CUDA, and where LD_LIBRARY_PATH counts."""
     is_cuda = manifest.variant.cuda is not None
+    opens = is_cuda or "-linux-" in str(manifest.triple)
     names, rows = [each.name for each in manifest.libraries], []
     for each in manifest.libraries:
-        row = {"name": each.name, "artifact": each.artifact or "", "open": each.open and is_cuda}
+        row = {"name": each.name, "artifact": each.artifact or "", "open": each.open and opens}
         of_cuda = {
             "nvidia": is_nvidias(each.name),
             "jll": each.jll,
@@ -250,6 +251,11 @@ def _hashes(builds: Sequence[Mapping[str, Any]]) -> dict[object, object]:
 
 def _released_builds(folder: Path) -> list[Mapping[str, Any]]:
     return list(Released(folder).toml("src/builds.toml").get("builds", []))
+
+
+def operators_of(folder: Path) -> list[str]:
+    """Return the libraries of added operators that the JLL in a folder has."""
+    return sorted(_operators(read_record(folder).get("builds", [])))
 
 
 def _operators(builds: Sequence[Mapping[str, Any]]) -> set[str]:

@@ -1,5 +1,6 @@
 """`install` and `uninstall` lose nothing of a user's. Real Julia, on tiny libraries."""
 
+import json
 import pickle
 import shutil
 from pathlib import Path
@@ -17,6 +18,7 @@ from support.sabotage import after_each, content_of
 from torchart.core.errors import CheckError, InputError
 from torchart.installing.install import add_results
 from torchart.installing.julia_project import JuliaProject
+from torchart.installing.remembering import to_remember, with_remembered
 from torchart.installing.resolving import _without_scratch_registry
 from torchart.julia_packages.jll import jll_uuid
 
@@ -116,6 +118,7 @@ def test_a_project_of_an_earlier_release_can_be_uninstalled(release, left):
     shutil.copytree(release / "project", "project")
     torchart("uninstall", "--project", "project", **Julia("1.12").variables)
     assert sorted(content_of("project")) == left
+    assert len([*Path("cache").glob("*/logs/*/Torch_jll/src/loading.jl")]) == (release is SECOND)
     assert b"Torch" not in b"".join(content_of("project").values())
 
 
@@ -170,6 +173,68 @@ def test_a_project_in_a_workspace_with_a_package_by_its_source(julia, install, s
     install(folder="top/project")
     assert julia.run(f"using Other; {WHICH}", project="top/project").stdout == "cpu on 2.13.0+cpu"
     assert "cache" not in Path("top/Manifest.toml").read_text()
+
+
+@pytest.mark.parametrize("series", ["1.12"])
+@pytest.mark.parametrize("leaving", ["ba", pytest.param("ab", marks=pytest.mark.sweep)])
+def test_a_member_of_a_workspace_leaves_the_other_working(julia, install, series, leaving):
+    for name in "ab":
+        Path("top", name).mkdir(parents=True)
+        Path("top", name, "Project.toml").write_text("# mine\n")
+    Path("top/Project.toml").write_text('[workspace]\nprojects = ["a", "b"]\n')
+    install(folder="top/a"), install(folder="top/b")
+    first, last = (f"top/{name}" for name in leaving)
+    torchart("uninstall", "--project", first, **julia.variables)
+    assert julia.run(WHICH, project=last).stdout == "cpu on 2.13.0+cpu"
+    torchart("uninstall", "--project", last, **julia.variables)
+    assert [[*content_of(each).values()] for each in (first, last)] == [[b"# mine\n"]] * 2
+    assert "Torch" not in Path("top/Manifest.toml").read_text()
+
+
+def test_a_linked_project_finds_a_package_beside_the_link(julia, install):
+    users_project(julia)
+    Path("elsewhere").mkdir()
+    Path("project").symlink_to(Path("project").rename("elsewhere/real").absolute())
+    install()
+    assert julia.run(f"using Other; {WHICH}").stdout == "cpu on 2.13.0+cpu"
+
+
+@pytest.mark.parametrize("series", ["1.12"])
+def test_what_may_be_edited_in_a_project_with_no_record_is_kept(install, series):
+    shutil.copytree(SECOND / "project", "project")
+    Path("project/torchart-packages/Torch_jll/src/loading.jl").write_text("# mine")
+    install()
+    assert (
+        Path("project/torchart-packages/earlier/Torch_jll/src/loading.jl").read_text() == "# mine"
+    )
+
+
+@pytest.mark.quick
+def test_the_options_of_the_last_install_hold_again(context):
+    for name in ("old/ops", "old/more", "old/project"):
+        Path(name).mkdir(parents=True)
+    given = {"operators": ["old/ops"], "variant": "cu130", "cuda_arch": "8.6", "strip": False}
+    asked = json.loads(json.dumps(to_remember(given, Path("old/project").absolute())))
+    moved = Path("old").rename("new").absolute()
+
+    def again(**options):
+        return with_remembered(options, asked, moved / "project", context.progress)
+
+    assert again(strip=None) == given | {"operators": [f"{moved}/ops"]}
+    assert "--variant=cu130" in context.progress.notices[-1]
+    assert again(variant="cpu", operators=["new/more"]) == {
+        "variant": "cpu",
+        "strip": False,
+        "operators": [f"{moved}/ops", "new/more"],
+    }
+    assert again(operators=["new/ops"])["operators"] == ["new/ops"]
+    (moved / "ops").rmdir()
+    with pytest.raises(InputError, match="is not there"):
+        again()
+    asked = to_remember({"libtorch": "https://me:secret@example.invalid/a.zip"}, moved)
+    assert "secret" not in str(asked)
+    with pytest.raises(InputError, match="was not kept"):
+        again()
 
 
 def test_a_gpu_that_fails_undoes_the_install_and_none_is_reported_as_tried(install, monkeypatch):
