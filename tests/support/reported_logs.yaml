@@ -1,9 +1,9 @@
 # Failures that need a GPU, an older system or another one, made up in the form in which tools
 # report them. Each key is the diagnosis: the likeliest cause, and then its alternatives.
 abi-other-library library-not-linked:
-  - "main.cpp:(.text+0x4e): undefined reference to `cv::imread(std::string const&, int)'"
+  - "-- Found Torch: /a/libtorch.so\nmain.cpp:(.text+0x4e): undefined reference to `cv::imread(std::string const&, int)'"
 artifact-entry-wrong:
-  - "Error: Hash Mismatch!\n  Expected sha256:   0f1e\n  Calculated sha256: 9a8b"
+  - "Failure artifact: Torch\nError: Hash Mismatch!\n  Expected sha256:   0f1e\n  Calculated sha256: 9a8b"
 artifact-not-downloaded:
   - "ERROR: Unable to automatically download/install artifact 'Torch' from sources listed in '/p/Artifacts.toml'."
   - 'ERROR: InitError: Artifact "Torch" was not found by looking in the path "~/.julia/artifacts/12ab"'
@@ -24,11 +24,11 @@ cxx-library-mismatch library-not-linked:
       "torch::jit::load(std::__cxx11::basic_string<char> const&)", referenced from:
           _main in app.o
 cxx-standard-too-old:
-  - "error: #error C++17 or later compatible compiler is required"
+  - "error: #error C++17 or later compatible compiler is required to use ATen."
 disk-full:
-  - "fatal error: error writing to /tmp/cc.s: No space left on device"
+  - "torch_api.cpp:9:1: fatal error: error writing to /tmp/cc.s: No space left on device"
 dll-missing:
-  - 'OSError: [WinError 126] The specified module could not be found. Error loading "D:\app\shm.dll" or one of its dependencies.'
+  - 'OSError: [WinError 126] The specified module could not be found. Error loading "D:\app\torch\lib\shm.dll" or one of its dependencies.'
   - "ERROR: could not load library \"D:\\a\\bin\\libtorch_c_api.dll\"\nThe specified module could not be found."
 driver-mismatch:
   - "CUDA error 803: system has unsupported display driver / cuda driver combination"
@@ -62,15 +62,15 @@ macos-too-old:
 mapping-refused:
   - "OSError: libtorch_cuda.so: failed to map segment from shared object"
 mkl-kernels-missing:
-  - "Intel oneMKL FATAL ERROR: Cannot load libmkl_avx512.so.2 or libmkl_def.so.2."
+  - "Intel oneMKL FATAL ERROR: Cannot load /opt/libtorch/lib/libmkl_avx512.so.2 or libmkl_def.so.2."
 mkl-mixed:
-  - "app: symbol lookup error: /opt/lib/libmkl_gnu_thread.so: undefined symbol: mkl_blas_dgemm_pack"
+  - "app: symbol lookup error: /opt/libtorch/lib/libmkl_gnu_thread.so: undefined symbol: mkl_blas_dgemm_pack"
 mkl-too-new:
   - "ImportError: lib/libtorch_cpu.so: undefined symbol: iJIT_IsProfilingActive"
 msvc-settings-differ:
   - "c10.lib(c10.dll) : error LNK2038: mismatch detected for 'RuntimeLibrary': value 'MD_DynamicRelease' doesn't match value 'MDd_DynamicDebug'"
 musl-on-glibc:
-  - "libc.musl-x86_64.so.1: cannot open shared object file: No such file or directory"
+  - "could not load library \"libtorch_c_api\"\nlibc.musl-x86_64.so.1: cannot open shared object file: No such file or directory"
 no-build-for-platform:
   - "ERROR: Cannot locate artifact 'Torch' for aarch64-apple-darwin in '/p/Artifacts.toml'"
 no-build-for-platform jll-too-old:
@@ -88,17 +88,17 @@ nvtoolsext-missing:
 older-dll-loaded:
   - 'OSError: [WinError 1114] A dynamic link library (DLL) initialization routine failed. Error loading "c10.dll"'
 openmp-missing:
-  - "dyld[7]: Library not loaded: @rpath/libomp.dylib"
+  - "dyld[7]: Library not loaded: @rpath/libomp.dylib\n  Referenced from: /a/libtorch_cpu.dylib"
 signature-refused:
   - "dlopen(libc10.dylib): code signature in <12AB> 'libc10.dylib' not valid for use in process"
 tree-hash-mismatch artifact-entry-wrong:
-  - "ERROR: Tree Hash Mismatch!\n  Expected git-tree-sha1:   12ab\n  Calculated git-tree-sha1: 34cd"
+  - "Failure artifact: Torch\nERROR: Tree Hash Mismatch!\n  Expected git-tree-sha1:   12ab\n  Calculated git-tree-sha1: 34cd"
 two-libtorchs:
   - "what():  Only a single TORCH_LIBRARY can be used to register the namespace prim; please put all"
   - "what():  Key already registered with the same priority: C10"
   - "ImportError: lib/libtorch_python.so: undefined symbol: _ZN5torch3jit4fuseEv"
 two-openmp-runtimes:
-  - "OMP: Error #15: Initializing libomp.dylib, but found libiomp5.dylib"
+  - "julia> using Torch\nOMP: Error #15: Initializing libomp.dylib, but found libiomp5.dylib"
 artifact-not-in-app artifact-not-downloaded:
   - 'InitError(mod=:Torch_jll, error=ErrorException("Artifact "Torch" was not found by looking in the path "/opt/Shop/share/julia/artifacts/ab".'
 cudnn-dropped-gpu:
@@ -155,6 +155,34 @@ operator-of-other-release:
 wrong-machine-type:
   - "dlopen(libc10.dylib): mach-o file, but is an incompatible architecture (have 'x86_64')"
   - "c10.lib : fatal error LNK1112: module machine type 'x64' conflicts with target machine type 'x86'"
+class-missing:
+  - "RuntimeError:\nUnknown type name '__torch__.torch.classes.mesh.Grid':"
+  - "ERROR: TorchError: torchart_module_load: the model needs the C++ class mesh.Grid. Give"
+cmake-file-absent:
+  - "CMake Error at share/cmake/Caffe2/Caffe2Targets.cmake:9 (message):\n  The imported target \"torch_cpu\" references the file"
+  - 'Imported target "torch" includes non-existent path'
+  - "ninja: error: '/usr/local/cuda/lib64/libculibos.a', needed by 'app', missing and no known rule to make it"
+element-type-unknown:
+  - |
+    Undefined symbols for architecture arm64:
+      "long* at::TensorBase::data_ptr<long>() const", referenced from:
+experts-in-python:
+  - "TorchError: m.pt2 cannot be run: this libtorch has no operator transformers::grouped_mm_fallback."
+headers-twice:
+  - "/usr/include/c10/core/Device.h:31:16: error: redefinition of 'Device'"
+  - 'C:\a\include\ATen\core\Tensor.h(20): error C2011: ''at::Foo'': ''class'' type redefinition'
+instruction-unknown:
+  - "Thread 1 received signal SIGILL, Illegal instruction.\n0x7f1 in init () from /a/libtorch_cpu.so"
+no-quantized-engine:
+  - "RuntimeError: Didn't find engine for operation quantized::linear_prepack NoQEngine"
+  - "RuntimeError: quantized engine FBGEMM is not supported"
+operators-twice:
+  - "what():  Only a single TORCH_LIBRARY can be used to register the namespace mesh; please put all"
+  - "what():  Tried to register an operator (mesh::cut(Tensor x) -> Tensor) with the same name and overload name multiple times."
+optimized-for-inference:
+  - "RuntimeError: required keyword attribute 'value' is undefined"
+quantization-in-python:
+  - "RuntimeError: No such operator quantized_decomposed::quantize_per_tensor"
 # No diagnosis: they are not about native libraries, or what looks like a cause is not the failure.
 "":
   - "ModuleNotFoundError: No module named 'torchvision'"
@@ -170,3 +198,6 @@ wrong-machine-type:
   - "Warning: libcudart.so.12: cannot open shared object file; running on the CPU\nKeyError: 'label'"
   - "[ERROR] Could not find artifact com.example:stock:jar:1.1\n[ERROR] No space left on device"
   - "rm: cannot remove notes.txt\nAccess is denied."
+  - "OMP: Error #15: Initializing libomp.dylib, but found libiomp5.dylib"
+  - "ERROR: Unable to automatically download/install artifact 'GDAL' from sources listed in '/p/Artifacts.toml'."
+  - "ImportError: DLL load failed while importing _ssl: The specified module could not be found."

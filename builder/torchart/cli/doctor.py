@@ -57,7 +57,7 @@ def _explain(log: Path, invocation: Invocation) -> bool:
     blocks = [
         "\n  ".join([f"line {each.line}: {each.evidence}", *each.explanation]) for each in found
     ]
-    unknown = "torchart knows no failure in this output. `torchart audit` may find the cause."
+    unknown = "torchart knows no failure of libtorch or CUDA in this output."
     keys = ("code", "cause", "remedy", "line", "evidence", "decide")
     described = [
         {key: getattr(each, key) for key in keys} | {"alternatives": asdict(each)["alternatives"]}

@@ -15,6 +15,9 @@ from torchart.diagnosis.log_lines import LogLine, read_log
 _LONGEST_EVIDENCE = 300
 _LONGEST_SYMBOL = 120
 
+# Pkg lists every package that it has added or compiled, whatever fails afterwards.
+_NEWS = re.compile(r"(?m)^(?:.*✓ |\W*\[\w{8}\] |(?:Install|Download)(?:ed|ing) ).*")
+
 Rule = Mapping[str, Any]
 
 
@@ -52,17 +55,21 @@ class Diagnosis(Finding):
             yield f"To be sure: {self.decide}"
 
 
-def diagnose(output: str) -> list[Diagnosis]:
-    """Find the known causes in a tool's output: each once, in the order of the output."""
+def diagnose(output: str, is_ours: bool = False) -> list[Diagnosis]:
+    """Find the known causes in a tool's output: each once, in the order of the output.
+
+    Unless the caller knows that it `is_ours`, the output has to show libtorch or CUDA.
+    """
     lines = read_log(output)
     has_failure = any(line.reports_failure for line in lines)
     waiting = [line for line in lines if line.kind != "remark" and line.text]
     whole = "\n".join(line.text for line in lines)
     symbols = "\n".join(line.symbol.name for line in waiting if line.symbol)
+    is_ours = is_ours or bool(_compiled("<ours>").search(f"{_NEWS.sub('', whole)}\n{symbols}"))
     found: dict[str, Diagnosis] = {}
     explained: set[str] = set()
     for rule in _data()["rules"]:
-        if rule.get("last_resort") and found:
+        if (rule.get("last_resort") and found) or not (is_ours or rule.get("own_words")):
             continue
         # Beside a failure, most warnings are only noise.
         heeds_warnings = rule.get("in_warnings") or not has_failure

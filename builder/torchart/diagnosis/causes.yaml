@@ -28,6 +28,14 @@ causes:
     remedy: >-
       Ship the app's whole folder, with share/julia/artifacts. Give PackageCompiler's create_app
       include_lazy_artifacts=true, so that it copies them there.
+  class-missing:
+    cause: The model needs <1>, which is a C++ class of an extension.
+    remedy: Give `torchart install` that extension's package, library or C++ sources as --operators PATH.
+  cmake-file-absent:
+    cause: libtorch's CMake files name a file or a folder that is not there, for <1>.
+    remedy: >-
+      Unpack all of libtorch, and keep lib/, include/ and share/ side by side. If the path is one of the machine that built
+      libtorch, build with torchart's CMakeLists.txt, which does not use find_package(Torch).
   compiler-out-of-memory:
     cause: The compiler ran out of memory, or was killed for using too much.
     remedy: Build with --jobs 1, or give the machine more memory or swap.
@@ -93,11 +101,17 @@ causes:
   driver-too-old:
     cause: NVIDIA's driver is older than this build's CUDA release.
     remedy: Update the driver, or build an older --variant. `torchart doctor` shows which CUDA the driver supports.
+  element-type-unknown:
+    cause: libtorch has data_ptr and item only for its own element types, and <1> is none of them here.
+    remedy: Write a type of a fixed width, such as int64_t or int8_t.
   executable-stack:
     cause: A library asks for an executable stack, which glibc refuses from 2.41 on.
     remedy: >-
       Build the artifact with `torchart build`, which clears the flag, or run `patchelf --clear-execstack` on the
       library.
+  experts-in-python:
+    cause: The model was exported with <1>, an operator that is written in Python.
+    remedy: Load the model with experts_implementation="batched_mm", and export it again.
   glibc-on-musl:
     cause: >-
       A library that was built for glibc met a system with musl, such as Alpine. There is no libtorch for musl.
@@ -120,9 +134,17 @@ causes:
   gpu-out-of-memory:
     cause: The GPU's memory is used up.
     remedy: Use smaller batches, and `no_grad` where you need no gradients. `at_empty_cache()` frees what libtorch keeps for reuse.
+  headers-twice:
+    cause: The compiler has read two copies of libtorch's headers.
+    remedy: Keep one on the include path, and include no header by a path into another. `-H` lists each file that is read.
   input-not-contiguous:
     cause: The code takes a view of a tensor that does not lie row by row, such as a transposed one.
     remedy: Give it `aten_contiguous(t)`.
+  instruction-unknown:
+    cause: libtorch, or a library beside it, has used an instruction that this processor lacks.
+    remedy: >-
+      On x86_64, set ATEN_CPU_CAPABILITY=default, and let a virtual machine show its real processor. On an older ARM board,
+      such as a Raspberry Pi 4, choose another --torch-version, or give your distribution's libtorch as --libtorch.
   jll-too-old:
     cause: This version of the JLL has no product <1>.
     remedy: Look at its version with `Pkg.status`, and use the one that the package asks for.
@@ -187,6 +209,9 @@ causes:
   no-kernel-image:
     cause: The build has no code for this GPU. It was pruned for others, or its variant does not cover it.
     remedy: Ask `torchart archs PATH --gpu X.Y`, then build with that --cuda-arch or with another --variant.
+  no-quantized-engine:
+    cause: No engine that can run the model's quantized operators is chosen.
+    remedy: Call `torchart_set_quantized_engine("qnnpack")` before you load the model, or name the engine that it was quantized for.
   not-a-library:
     cause: >-
       The file <1> is no library for this system. It may be empty, cut short, a text in place of a link, or for another
@@ -228,9 +253,18 @@ causes:
   operator-of-other-release:
     cause: The model needs PyTorch's operator <1>, which this release of libtorch does not have.
     remedy: Give `torchart install` the release that saved the model as --torch-version.
+  operators-twice:
+    cause: Two libraries register operators or classes in the namespace <1>, as two copies of one do.
+    remedy: Load only one. If they are different libraries, write TORCH_LIBRARY_FRAGMENT in them, and give each operator its own name.
+  optimized-for-inference:
+    cause: The model was probably saved after torch.jit.optimize_for_inference, whose result cannot be loaded again.
+    remedy: Save it before that call. A model that is only frozen with torch.jit.freeze can be loaded.
   package-input-refused:
     cause: An AOTInductor package has refused an input. With AOTI_RUNTIME_CHECK_INPUTS set, it refuses even a dynamic size of 1.
     remedy: Unset that variable, and give the shapes and dtypes that `display(model)` lists.
+  quantization-in-python:
+    cause: The model was quantized with <1>, an operator that is written in Python.
+    remedy: Decompose it before you save the program, as the manual's page on models shows.
   segment-misaligned:
     cause: >-
       The segments of <1> are damaged, as strip does to a file that patchelf has edited, or it was built for smaller

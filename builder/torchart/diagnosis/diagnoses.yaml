@@ -8,11 +8,14 @@
 #   unless_symbol  one that no missing symbol of the log may match
 #   explains       causes of later rules that are only consequences of this one
 #   in_warnings    it counts in a warning too, even if something else in the log has failed
+#   own_words      only libtorch or CUDA says this, so the log need not show <ours> besides
 #   last_resort    it counts only if no earlier rule did
 format: 2
 
 # Pieces of the expressions below, in which they stand as <name>.
 patterns:
+  # What shows that libtorch, one of our packages or CUDA is involved.
+  ours: '(?i:(?<![a-z])(?:-l|lib|py)?(?:torch(?:art|audio|capi|codec|config|error|script|vision|streamreader)?|c10d?|caffe2|doeye|cuda|cudart|cublas(?:lt)?|cudnn|cufft|cupti|curand|cusolver|cusparse(?:lt)?|nccl|nvcc|nvidia|nvjitlink|nvrtc|nvshmem|nvtoolsext)(?![a-z]))|\bcuda[A-Z]|\bATen\b|(?<![\w:])(?:at|aten)::\w|N\d*(?:3c10|2at|5torch)\d'
   # An error in a file that is not one of libtorch's headers.
   own_error: '^(?!\S*include/(?:ATen|c10|torch)/).*error.*'
   file: '(?<![\w.+-])[\w.+-]+'
@@ -96,6 +99,8 @@ rules:
     matches: ['cannot enable executable stack', 'loaded library \S+ which might have disabled stack guard']
   - causes: [mapping-refused]
     matches: ['(<file>): failed to map segment from shared object']
+  - causes: [instruction-unknown]
+    matches: ['(?i:illegal.instruction)|\bSIGILL\b|0x[cC]000001[dD]']
 
   # Versions of the system's libraries.
   - causes: [glibcxx-too-old]
@@ -126,7 +131,7 @@ rules:
   # NVIDIA's libraries.
   - causes: [nvidia-mismatch]
     matches:
-      - '(lib(?:cu|nv|nccl)\w+)\.so[.\d]*: version .\S+ not found'
+      - '(lib(?:cu(?!rl|ps)|nv|nccl)\w+)\.so[.\d]*: version .\S+ not found'
       - '(cuDNN) version incompatibility'
       - '(CUDNN)_STATUS_(?:SUBLIBRARY_)?VERSION_MISMATCH'
     symbol: '^_*(nccl(?=[A-Z])|nvJitLink|nvshmem|cublasLt|cublas|cudnn|cusparseLt|cusparse|cusolver|cufft|cupti|cuda(?=[A-Z]))'
@@ -156,8 +161,10 @@ rules:
   - causes: [cuda-library-missing]
     matches: ['(lib(?:cublas|cudart|cufft|curand|cusolver|cusparse|cupti|cufile|nccl|nvrtc|nvJitLink|nvshmem)[\w-]*\.so[.\d]*)<not_found>']
   - causes: [no-kernel-image]
+    own_words: true
     matches: ['no kernel image is available', 'cudaErrorNoKernelImageForDevice', 'CUDA capability sm_\d+ is not compatible with the current PyTorch']
   - causes: [cudnn-dropped-gpu, nvidia-mismatch]
+    own_words: true
     matches: ['CUDNN_STATUS_(?:EXECUTION_FAILED|ARCH_MISMATCH|NOT_SUPPORTED_ARCH_MISMATCH)', 'unable to find an engine to execute this computation']
     unless_log: '(?i:out of memory)|device-side assert'
     decide: '`torchart doctor` shows the GPU''s compute capability. cuDNN 9.11 and later need 7.5.'
@@ -168,15 +175,20 @@ rules:
   - causes: [gpu-out-of-memory]
     matches: ['(?:CUDA|MPS backend) out of memory', 'CUDA error: out of memory', 'CU(?:BLAS|DNN)_STATUS_ALLOC_FAILED']
   - causes: [mps-no-float64]
+    own_words: true
     matches: ["MPS framework doesn't support float64"]
   - causes: [mps-operator-missing]
+    own_words: true
     matches: ["operator '(\\S+)' is not currently implemented for the MPS device"]
   - causes: [device-in-model-code]
+    own_words: true
     matches: ["with arguments from the 'CUDA' backend", 'Found no NVIDIA driver', 'not linked with support for cuda', 'to be on the same device']
     if_log: *names_a_device
   - causes: [device-in-model-code]
+    own_words: true
     matches: ["the model's code names the device"]
   - causes: [tensors-on-two-devices]
+    own_words: true
     matches: ['Expected all tensors to be on the same device']
   - causes: [cpu-build]
     matches: ['Torch not compiled with CUDA enabled', 'this is a CPU build']
@@ -190,20 +202,44 @@ rules:
 
   # Models.
   - causes: [operator-of-other-release]
+    own_words: true
     matches: ['<no_operator>((?:aten|prims?|quantized)::\w+)']
+  - causes: [experts-in-python]
+    own_words: true
+    matches: ['<no_operator>(transformers::grouped_mm\w*)']
+  - causes: [quantization-in-python]
+    own_words: true
+    matches: ['<no_operator>(quantized_decomposed::\w+)']
   - causes: [operator-missing]
+    own_words: true
     matches: ['<no_operator>(\w+::\w+)']
+  - causes: [class-missing]
+    matches:
+      - 'Unknown type name .__torch__\.torch\.classes\.([\w.]+)'
+      - "Tried to instantiate class '([\\w.]+)', but it does not exist"
+      - 'the model needs the C\+\+ class (\w+\.\w+)'
+    own_words: true
+  - causes: [no-quantized-engine]
+    own_words: true
+    matches: ["Didn't find engine for operation quantized::", '\bNoQEngine\b', 'quantized engine \w+ is not supported', 'Unknown qengine']
+  - causes: [optimized-for-inference]
+    own_words: true
+    matches: ["required keyword attribute 'value' is undefined", 'prim::ConstantMKLDNNTensor']
   - causes: [derivative-missing]
+    own_words: true
     matches: ['(\w+::\w+): an autograd kernel was not registered', 'gradients cannot flow through (\w+::\w+)']
   - causes: [model-of-other-kind]
     matches: ['PytorchStreamReader failed locating file constants\.pkl']
   - causes: [model-file-damaged]
     matches: ['PytorchStreamReader failed reading zip archive', 'Error while deserializing header']
   - causes: [model-too-new]
+    own_words: true
     matches: ['Attempted to read a PyTorch file with version \d+, but the maximum']
   - causes: [package-input-refused]
+    own_words: true
     matches: ['dim value is too (?:small|large) at', 'unmatched (?:dim value|dtype|stride value) at']
   - causes: [input-not-contiguous]
+    own_words: true
     matches: ['view size is not compatible with input tensor']
 
   # Two copies of libtorch.
@@ -216,6 +252,12 @@ rules:
       - 'Type .* registered twice|Duplicate registration.*(?:aten|c10)'
       - 'Class \w+ is implemented in both .*libtorch.* and .*libtorch'
     decide: '`LD_DEBUG=libs` before the command shows each libc10 that is loaded.'
+  - causes: [operators-twice]
+    own_words: true
+    matches:
+      - 'Only a single TORCH_LIBRARY can be used to register the namespace (\w+)'
+      - 'Tried to register an operator \((\w+)::.*multiple times'
+      - 'Custom class with name __torch__\.torch\.classes\.(\w+)\S* is already registered'
   - causes: [two-libtorchs]
     symbol: '<of_torch>'
     user: '^lib(?:torch(?:_cpu|_cuda\w*|_python)?|c10_cuda|shm)\.'
@@ -223,6 +265,12 @@ rules:
     decide: '`ldd` on <user> shows which libc10 and libtorch_cpu it gets.'
 
   # Missing symbols. A linker names all of them, so what they have in common tells much.
+  - causes: [element-type-unknown]
+    symbol: '\bat::Tensor(?:Base)?::(?:\w*data_ptr|item)<((?:const )?(?:(?:unsigned )?long long|char|long double|wchar_t|void)(?: const)?)[,>]'
+    unless_log: &has_short_long '<on_macos>|LNK\d'
+  - causes: [element-type-unknown]
+    symbol: '\bat::Tensor(?:Base)?::(?:\w*data_ptr|item)<((?:const )?(?:(?:unsigned )?long|char|long double|wchar_t|void)(?: const)?)[,>]'
+    if_log: *has_short_long
   - causes: [library-not-linked]
     symbol: '^'
     stage: link
@@ -289,6 +337,15 @@ rules:
   # Configuring and compiling.
   - causes: [torch-config-not-found]
     matches: ['configuration file provided by "(?:Torch|Caffe2)"', 'By not providing "FindTorch\.cmake"']
+  - causes: [cmake-file-absent]
+    matches:
+      - 'The imported target "([^"]+)" references the file'
+      - 'Imported target "([^"]+)" includes non-existent path'
+      - "ninja: error: '(\\S+\\.(?:so[.\\d]*|a|dylib|lib))', needed by .* missing and no known rule"
+      - "No rule to make target .(/\\S+\\.(?:so[.\\d]*|a|dylib)).,"
+  - causes: [headers-twice]
+    matches: ['(?:^|[/\\])(?:torch|ATen|c10)[/\\][\w/\\]+\.h[:(].*error\b.*(?:redefinition|multiple definition of .enum|redeclared|C2084)']
+    explains: [sources-for-other-release]
   - causes: [cudnn-not-found]
     matches: ['Could NOT find CUDNN', 'cudnn\w*\.h.{0,3} (?:No such file|file not found)']
   - causes: [cuda-not-found]

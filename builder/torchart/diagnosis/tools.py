@@ -37,7 +37,7 @@ def advise(command: Command, outcome: Outcome, context: Context) -> str:
     """Return what `doctor` makes of a failure, and where its log is."""
     from torchart.diagnosis.causes import diagnose  # Slow to import.
 
-    lines = [" ".join(found.explanation) for found in diagnose(outcome.output)]
+    lines = [" ".join(found.explanation) for found in diagnose(outcome.output, is_ours=True)]
     # A full disk may be the very cause.
     with suppress(OSError):
         descriptor, log = tempfile.mkstemp(suffix=".log", dir=context.cache.folder("logs"))

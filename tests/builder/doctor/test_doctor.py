@@ -21,7 +21,7 @@ DECLARATION = "#include <string>\nnamespace c10 { %s; }\n"
 
 
 def codes(output):
-    return [diagnosis.code for diagnosis in diagnose(output)]
+    return [diagnosis.code for diagnosis in diagnose(output, is_ours=True)]
 
 
 def failure_of(*command, **options):
@@ -88,7 +88,7 @@ def test_a_version_that_is_not_found(version, code):
 
     wrapper = compile_library(Path("libw.so"), "void f(); auto g = f;", provider(version), ORIGIN)
     provider("OLDER")
-    (diagnosis,) = diagnose(loading(wrapper))
+    (diagnosis,) = diagnose(loading(wrapper), is_ours=True)
     named = "libp.so" if code == "version-undefined" else version
     assert (diagnosis.code, named in diagnosis.cause) == (code, True)
 
@@ -144,6 +144,77 @@ def test_cmake_the_compiler_and_julia():
     assert codes(old) == ["cxx-standard-too-old"]
     calling = "ccall((:at_dim, :libdoeye_caml), Cint, ())"
     assert codes(failure_of(julia(), "--startup-file=no", "-e", calling)) == ["wrapper-not-loaded"]
+
+
+def test_two_copies_of_the_headers_and_a_type_that_libtorch_lacks():
+    for copy in ("one", "other"):
+        Path(copy, "c10").mkdir(parents=True)
+        Path(copy, "c10/Device.h").write_text(f"#pragma once\nstruct Device {{}}; // {copy}")
+    source = '#include "one/c10/Device.h"\n#include "other/c10/Device.h"'
+    assert candidates(failure_of("c++", "-xc++", "-c", "-", input=source)) == ["headers-twice"]
+    source = "namespace at { struct TensorBase { template <class T> T* data_ptr() const; }; }\n"
+    source += "int main() { at::TensorBase().data_ptr<%s>(); }"
+    assert candidates(failure_of("c++", "-xc++", "-", input=source % "long long")) == [
+        "element-type-unknown"
+    ]
+    assert "library-not-linked" in candidates(
+        failure_of("c++", "-xc++", "-", input=source % "long")
+    )
+
+
+def unrelated_failures():
+    """Of the real loader, linker, compiler, CMake and Julia."""
+    for name in ("libpq.so.77", "libgomp.so.77", "libmkl_rt.so.77", "libbarracuda.so.1"):
+        yield loading(compile_library(Path("libw.so"), "", compile_library(Path("gone", name))))
+    for name, version in (
+        ("curl", "CURL_4"),
+        ("m2", "GLIBC_2.99"),
+        ("p", "GLIBCXX_3.4.99"),
+        ("o", "GOMP_9.0"),
+    ):
+        for provided in (version, "OLDER"):
+            Path("versions").write_text(f"{provided} {{ global: *; }};")
+            provider = compile_library(
+                Path(f"lib{name}.so"), "void f() {}", "-Wl,--version-script=versions"
+            )
+            if provided == version:
+                compile_library(Path("libgdal.so"), "void f(); auto g = f;", provider, ORIGIN)
+        yield loading("libgdal.so")
+    large = '__thread char room[65536] __attribute__((tls_model("initial-exec")));'
+    compile_library(Path("libtls.so"), large + "char* f() { return room; }")
+    misalign(compile_library(Path("libbent.so"), "int count = 1;"))
+    compile_library(Path("libneedy.so"), "extern int gone; int* p = &gone;")
+    Path("libtext.so").write_text("libtext.so.1")
+    yield from (loading(f"lib{name}.so") for name in ("tls", "bent", "needy", "text"))
+    for source, *flags in (
+        ("#include <optional>\nstd::optional<int> x;", "-std=c++14", "-c"),
+        ("", "-std=c++99"),
+        (
+            "#include <string>\nnamespace chat { void f(std::string); } int main() {chat::f({});}",
+            "-D_GLIBCXX_USE_CXX11_ABI=0",
+        ),
+        ('extern "C" int omp_get_thread_num(); int main() { return omp_get_thread_num(); }',),
+        ("int main() {}", "-xnone", "libtext.so"),
+        ("int main() {}", "-ltorchlight"),
+        ("struct A {}; struct A {};", "-c"),
+    ):
+        yield failure_of("c++", "-xc++", "-", *flags, input=source)
+    yield failure_of("c++", "-xc++", "-S", "-", "-o", "/dev/full", input="int x;")
+    compile_library(Path("libtrap.so"), "int x = (__builtin_trap(), 0);")
+    for script in ('Libc.dlopen("./libtrap.so")', 'ccall((:f, "./libneedy.so"), Cint, ())'):
+        yield "  ✓ Torch_jll\n" + failure_of(
+            julia(), "--startup-file=no", "-e", script.replace("Libc.", "Libc.Libdl.")
+        )
+    Path("CMakeLists.txt").write_text("project(p NONE)\nfind_package(Qt99 REQUIRED)")
+    yield failure_of(cmake_program(), ".", "-GNinja", f"-DCMAKE_MAKE_PROGRAM={ninja_program()}")
+
+
+def test_it_is_silent_on_failures_that_are_not_ours():
+    logs = list(unrelated_failures())
+    assert len(logs) >= 20
+    assert [log for log in logs if diagnose(log)] == []
+    # Most would have a known cause if they were ours.
+    assert sum(bool(codes(log)) for log in logs) >= 15
 
 
 def test_a_failed_build_uses_the_same_rules_and_names_its_log(tiny, tmp_path):
