@@ -14,6 +14,7 @@ from torchart.host.progress import Progress
 
 pytest_plugins = ["support.fixtures"]
 WHOLE_PATH, USUAL_PATH = os.environ["PATH"], pytest.StashKey()
+LONGEST = ("test_bindings.py", "test_models.py", "test_install.py", "test_processes.py")
 
 
 def pytest_addoption(parser):
@@ -37,6 +38,12 @@ def pytest_configure(config):
 def pytest_configure_node(node):
     """One for all workers, as the compiler's path is part of a cached build's key."""
     node.workerinput["path"] = node.config.stash[USUAL_PATH]
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The files that take longest start first, so that no worker ends long after the others."""
+    items.sort(key=lambda item: item.path.name not in LONGEST)
 
 
 @pytest.hookimpl(tryfirst=True)
