@@ -50,6 +50,11 @@ for sides in (:neither, :array, :tensor)
     end
 end
 
+# Its relative error is at least the matrix's norm times the rounding of one element.
+excuse(:neither, "rounding decides the exponential of a huge matrix", 1) do case, _, _
+    case.source == "exp(a)" && norm(ComplexF64.(case.arrays[1])) > 1.0e6
+end
+
 excuse(:neither, "a system of BFloat16 is solved in another type", 2) do case, got, _
     widened = map(a -> eltype(a) === T.BFloat16 ? Float32.(a) : a, case.arrays)
     is_solving(case) && has_type(case, T.BFloat16) && has_values_for(case, got, widened...)
