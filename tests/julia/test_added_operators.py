@@ -14,6 +14,8 @@ from support.operators import guides_sources, torchvision
 from support.pretrained import transformers_site
 from support.tools import REPOSITORY, julia, run, run_julia
 
+pytestmark = pytest.mark.large
+
 
 @pytest.fixture(scope="module")
 def detection(tmp_path_factory):

@@ -37,6 +37,8 @@ def check_all(client, series, depot, models, monkeypatch, is_brief=False):
     check(client, series, depot, models, *compiled, options=["-O0"])
     monkeypatch.setenv("TORCHART_CASES", "100" if series == "1.6" else "450")
     check(client, series, depot, models, *interpreted, options=["--compile=min"])
+    if is_brief:
+        return
     if series == "1.6":
         # Its own libstdc++ is older than that of the compiler that has made the package.
         monkeypatch.setenv("LD_PRELOAD", run("g++", "-print-file-name=libstdc++.so.6").strip())

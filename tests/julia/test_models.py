@@ -40,6 +40,7 @@ def test_programs_weights_and_training(series, files, in_julia):
     run_script("training", files, "resume")
 
 
+@pytest.mark.large
 def test_architectures_give_pytorchs_outputs_and_gradients(tmp_path, in_julia):
     exported("architectures", partial(run_script, "architectures"), tmp_path)
     assert len(list(tmp_path.glob("*.judged"))) >= 20

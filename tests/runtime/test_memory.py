@@ -21,6 +21,7 @@ def test_a_million_calls_and_a_million_failures_leave_memory_flat(doeye, tmp_pat
 
 
 # A sanitizer's own allocator does not survive a fork among threads.
+@pytest.mark.large
 @pytest.mark.parametrize(
     ("sanitizer", "forks"), [("undefined", 300), ("address", 0), ("thread", 0)]
 )
@@ -39,6 +40,7 @@ def test_the_allocator_among_threads_and_forks(sanitizer, forks):
     assert run("setarch", "-R", "./a.out", input=str(forks)) == "0 forks and 0 bytes are left\n"
 
 
+@pytest.mark.large
 def test_the_runtimes_tests_pass_under_address_sanitizer(tmp_path):
     arguments = ("generate", "--api", "torch_c_api", "--libtorch", wheel(), "--out", "source")
     root = torchart(*arguments, "--json", TORCHART_CACHE_DIR=SHARED_CACHE).json["torch_root"]

@@ -91,6 +91,7 @@ def test_standard_and_string_abi_come_from_the_libtorch(project):
     assert "set(TORCH_CXX11_ABI 1 " in text
 
 
+@pytest.mark.large
 def test_build_script_runs_plain_cmake_in_a_binarybuilder_like_workspace(project, doeye, tmp_path):
     workspace = tmp_path / "workspace"
     prefix = workspace / "destdir"
