@@ -1,7 +1,7 @@
 """The load test: a child process with an empty environment computes with a wrapper."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from torchart.auditing.subject import Subject
@@ -87,7 +87,8 @@ def load_subject(subject: Subject, scratch: Path, context: Context) -> LoadTest:
     if subject.elsewhere or subject.is_part:
         return _not_run(last.name, "it needs other artifacts; `torchart verify --julia` has them")
     try:
-        tools = Toolchain.find(last.platform, None, context)
+        # A check downloads no compiler, but takes one that a build has fetched.
+        tools = Toolchain.find(last.platform, None, replace(context, offline=True))
     except ToolchainError as error:
         return _not_run(last.name, error.message.rstrip("."))
     from_host = [name for name, (_, found) in subject.chains(last).items() if not found]

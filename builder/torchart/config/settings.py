@@ -107,8 +107,8 @@ class Settings:
         "location",
     ).field()
     toolchain: str | None = Option(
-        "A CMake toolchain file, a compiler's prefix, or a Windows SDK.", f"{_COMPILING} doctor",
-        _WRAPPER, "PATH|PREFIX", "program",
+        "pinned, a CMake toolchain file, a compiler's prefix, or a Windows SDK.",
+        f"{_COMPILING} doctor", _WRAPPER, "PATH|PREFIX", "program",
     ).field()
     strip: bool | None = Option(
         "Remove symbol tables.", _COMPILING, _WRAPPER,

@@ -9,6 +9,7 @@ _PARTS = {
     "blobs": "downloads",
     "partial": "downloads to resume",
     "unpacked": "unpacked archives",
+    "compilers": "pinned compilers",
     "builds": "finished builds",
     "logs": "logs of failed builds",
     "work": "running or abandoned builds",
@@ -33,6 +34,6 @@ def usage(cache: Cache) -> list[Part]:
 
 def clean(cache: Cache, keep_downloads: bool) -> None:
     """Clean all that no running process uses. Abandoned work goes whenever a workspace is made."""
-    kept = {"work", "blobs", "partial"} if keep_downloads else {"work"}
+    kept = {"work", "blobs", "partial", "compilers"} if keep_downloads else {"work"}
     folders = [cache.folder(name) for name in _PARTS if name not in kept]
     cache.remove_unheld([entry for folder in folders for entry in folder.iterdir()])

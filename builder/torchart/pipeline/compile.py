@@ -115,8 +115,10 @@ def require_compiles(plans: Sequence[BuildPlan], context: Context) -> None:
     """Compile the wrapper for one CPU plan and one CUDA plan, for this machine if there is one."""
     ranked = sorted(plans, key=lambda plan: Triple.host().matches(plan.triple))
     for plan in {bool(plan.libtorch.variant.cuda): plan for plan in ranked}.values():
-        compiler = Toolchain.find(plan.triple, plan.inputs.job.toolchain, context).compiler
-        compiler.require_standard(plan.libtorch.cxx_standard, str(plan.libtorch))
+        chosen, standard = plan.inputs.job.toolchain, plan.libtorch.cxx_standard
+        found = Toolchain.find(plan.triple, chosen, context)
+        compiler = found.with_standard(standard, chosen, context).compiler
+        compiler.require_standard(standard, str(plan.libtorch))
         with (
             context.progress.step(f"Try the wrapper's sources on {plan.libtorch}"),
             context.cache.workspace() as work,

@@ -136,6 +136,9 @@ def read_inputs(job: Job, context: Context, compiles: bool = True) -> BuildInput
         job.request.release()
     toolchain = _find_toolchain(job, context) if compiles else None
     source = fetch_step(job.request, context)
+    if toolchain and not toolchain.compiler.has_every_standard:
+        libtorch, _ = probe_step(job.request, source, context)
+        toolchain = toolchain.with_standard(libtorch.cxx_standard, job.toolchain, context)
     return BuildInputs(job, source, custom, given_license, toolchain, dict(os.environ), operators)
 
 

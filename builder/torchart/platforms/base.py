@@ -13,6 +13,7 @@ from torchart.host.process import Command
 from torchart.platforms.cmake import CMakeSettings
 from torchart.platforms.compiler import Compiler, identify
 from torchart.platforms.compiler_choice import chosen_compiler
+from torchart.platforms.pinned import PinnedCompiler
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,10 @@ class System(ABC):
     def files_to_link(self, libraries: Iterable[str]) -> list[str]:
         """Return the files of a libtorch that the linker needs beside these libraries."""
         return []
+
+    def pinned_compiler(self, triple: Triple) -> PinnedCompiler | None:
+        """Return the compiler for the triple that torchart can fetch for this machine, if any."""
+        return None
 
     def find_compiler(self, triple: Triple, toolchain: str | None, context: Context) -> Compiler:
         compiler = chosen_compiler(toolchain, context)

@@ -63,12 +63,18 @@ class Compiler:
     def has_standard(self, standard: int) -> bool:
         return self.version >= Version(self._oldest_with(standard))
 
+    @property
+    def has_every_standard(self) -> bool:
+        return self.has_standard(max(_OLDEST[self.family]))
+
     def require_standard(self, standard: int, needed_by: str) -> None:
         if not self.has_standard(standard):
             raise ToolchainError(
                 f"{needed_by} needs C++{standard}, so {self.family} {self._oldest_with(standard)} "
                 f"or later, but {command_line(self.command)} is {self}.",
-                "Install a newer compiler and name it in CXX, or choose an older --torch-version.",
+                "Install a newer compiler and name it in CXX, or choose an older --torch-version."
+                + " --toolchain pinned fetches one."
+                * (not self.is_cross and not self.has_msvc_abi),
             )
 
     def locate(self, kind: str, name: str, context: Context) -> Path | None:

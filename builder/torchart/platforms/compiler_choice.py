@@ -21,10 +21,13 @@ _CXX_BESIDE = {"gcc": "g++", "clang": "clang++", "cc": "c++"}
 def chosen_compiler(toolchain: str | None, context: Context) -> Compiler | None:
     if toolchain is not None:
         return _from_toolchain(toolchain, context)
-    for variable in ("CXX", "CC"):
-        if text := os.environ.get(variable, "").strip():
-            return identify(_from_variable(variable, text), context)
+    if variable := choosing_variable():
+        return identify(_from_variable(variable, os.environ[variable].strip()), context)
     return None
+
+
+def choosing_variable() -> str | None:
+    return next((name for name in ("CXX", "CC") if os.environ.get(name, "").strip()), None)
 
 
 def first_program(names: Iterable[str]) -> str | None:
@@ -45,7 +48,7 @@ def _from_toolchain(text: str, context: Context) -> Compiler:
         return identify((program,), context)
     raise ToolchainError(
         f"--toolchain {text} names no compiler: there is no {' or '.join(names)}.",
-        "Give a .cmake toolchain file, or a prefix such as aarch64-linux-gnu-.",
+        "Give pinned, a .cmake toolchain file, or a prefix such as aarch64-linux-gnu-.",
     )
 
 

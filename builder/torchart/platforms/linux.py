@@ -14,6 +14,7 @@ from torchart.host.process import Command
 from torchart.platforms.base import Launcher, System
 from torchart.platforms.compiler import INSTALL_ONE, Compiler
 from torchart.platforms.compiler_choice import USUAL_NAMES, first_program
+from torchart.platforms.pinned import PinnedCompiler, PinnedGcc
 
 _ZLIB = "libz.so.1"
 _LOADERS = {"aarch64": "lib/ld-linux-aarch64.so.1", "x86_64": "lib64/ld-linux-x86-64.so.2"}
@@ -24,6 +25,9 @@ class Linux(System):
     suffix = ".so"
     runners = MappingProxyType({"x86_64": "ubuntu-24.04", "aarch64": "ubuntu-24.04-arm"})
     builds_cuda = has_string_abis = has_flat_namespace = True
+
+    def pinned_compiler(self, triple: Triple) -> PinnedCompiler | None:
+        return PinnedGcc.of(triple)
 
     def usual_compiler(self, triple: Triple) -> tuple[str, ...]:
         host, cross = Triple.host(), f"{triple.arch}-linux-gnu"

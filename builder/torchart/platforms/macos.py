@@ -1,5 +1,6 @@
 """macOS, with Apple's clang or, from another system, with zig."""
 
+import subprocess
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -17,6 +18,7 @@ from torchart.platforms.base import System
 from torchart.platforms.cmake import CMakeSettings
 from torchart.platforms.compiler import INSTALL_ONE, Compiler
 from torchart.platforms.compiler_choice import first_program
+from torchart.platforms.pinned import PinnedCompiler, PinnedZig
 
 _APPLE_NAMES = {"aarch64": "arm64", "x86_64": "x86_64"}
 _ZIG_FLAGS = (
@@ -50,10 +52,13 @@ class MacOS(System):
     def own_name(self, file_name: str) -> str:
         return f"@rpath/{file_name}"
 
+    def pinned_compiler(self, triple: Triple) -> PinnedCompiler | None:
+        return PinnedZig.of(triple)
+
     def usual_compiler(self, triple: Triple) -> tuple[str, ...]:
         host = Triple.host()
         if host.os == "macos":
-            if program := first_program(["clang++"]):
+            if (program := first_program(["clang++"])) and not _is_stand_in(program):
                 other = ("-arch", _APPLE_NAMES[triple.arch]) if host.arch != triple.arch else ()
                 return (program, *other)
             raise ToolchainError("There is no clang++.", INSTALL_ONE)
@@ -63,7 +68,7 @@ class MacOS(System):
             return (zig, "c++", f"--target={triple.arch}-macos")
         raise ToolchainError(
             f"Building for {triple} on {host.os} needs zig, and there is none.",
-            "Install torchart with its extra: pip install '.[zig]'. Or build on a Mac.",
+            "Give --toolchain pinned, which fetches it. Or build on a Mac.",
         )
 
     def cmake_settings(self, compiler: Compiler, libraries: Sequence[Path]) -> CMakeSettings:
@@ -73,6 +78,9 @@ class MacOS(System):
             return settings | {"CMAKE_OSX_DEPLOYMENT_TARGET": oldest}
         linker = (sys.executable, "-m", "torchart.platforms.zig_link", _APPLE_NAMES[arch])
         return settings | {
+            # On a Mac too, where CMake would otherwise ask Apple's tools for an SDK.
+            "CMAKE_SYSTEM_NAME": self.cmake_name,
+            "CMAKE_SYSTEM_PROCESSOR": arch,
             "CMAKE_CXX_COMPILER_TARGET": f"{arch}-macos.{oldest}",
             "CMAKE_CXX_FLAGS_INIT": _ZIG_FLAGS,
             "CMAKE_CXX_LINKER_LAUNCHER": ";".join(linker),
@@ -91,3 +99,12 @@ class MacOS(System):
         if relink(target):
             changes.append("now looks for its libraries only beside itself")
         return changes
+
+
+def _is_stand_in(program: str) -> bool:
+    """Without Apple's tools, /usr/bin/clang++ only opens a dialog that offers to install them."""
+    asking = ["/usr/bin/xcode-select", "--print-path"]
+    return (
+        program == "/usr/bin/clang++"
+        and subprocess.run(asking, capture_output=True).returncode != 0
+    )

@@ -89,7 +89,7 @@ def test_a_folder_that_is_not_libtorch(tmp_path):
 
 
 def test_missing_compiler(tmp_path):
-    assert "No C++ compiler" in refusal(expect=4, PATH=tmp_path, CXX=None)
+    assert "No C++ compiler" in refusal("--offline", expect=4, PATH=tmp_path, CXX=None)
     assert "CXX names g++-99" in refusal(expect=4, CXX="g++-99")
     assert "does not work as a C++ compiler" in refusal(expect=4, CXX="false")
 
@@ -101,7 +101,7 @@ def test_too_old_compiler(tmp_path):
         "--libtorch", official_zip(), expect=4, CXX=old, TORCHART_CACHE_DIR=SHARED_CACHE
     )
     assert "libtorch 2.13.0+cpu needs C++20, so GCC 11 or later" in message
-    assert "is GCC 8." in message
+    assert ("is GCC 8." in message, "--toolchain pinned" in message) == (True, True)
 
 
 def test_failed_compile_shows_the_error_and_names_the_log(tmp_path):
