@@ -83,9 +83,9 @@ def verify(
     return verification.verify(where.artifacts_toml, where.out, julia, gpu, context or Context())
 
 
-def examine_machine(toolchain: str | None, context: Context) -> MachineReport:
-    checks = list(check_machine(toolchain, context))
-    return MachineReport(not errors_among(checks), checks, list(abilities(toolchain, context)))
+def examine_machine(toolchain: str | None, context: Context, cross: bool) -> MachineReport:
+    checks, triples = [*check_machine(toolchain, context)], [*abilities(toolchain, context, cross)]
+    return MachineReport(not errors_among(checks), checks, triples)
 
 
 def explain_log(content: bytes) -> list[Diagnosis]:

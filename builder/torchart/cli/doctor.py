@@ -3,7 +3,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 from torchart.cli.output import Invocation, table
 
@@ -13,6 +13,9 @@ _STATES = {"note": "ok", "warning": "absent", "error": "fault"}
 def command(
     invocation: Invocation,
     log: Annotated[Path | None, Argument(metavar="[LOG]", show_default=False)] = None,
+    cross: Annotated[
+        bool, Option("--cross", help="Also list what this machine can build for others.")
+    ] = False,
     **options: Any,
 ) -> int:
     """Check this machine, or explain a failure's output.
@@ -23,14 +26,15 @@ def command(
     """
     from torchart.core.errors import CheckError
 
-    succeeded = _explain(log, invocation) if log else _examine(invocation, **options)
+    succeeded = _explain(log, invocation) if log else _examine(invocation, cross, **options)
     return 0 if succeeded else CheckError.exit_code
 
 
-def _examine(invocation: Invocation, toolchain: str | None) -> bool:
+def _examine(invocation: Invocation, cross: bool, toolchain: str | None) -> bool:
     from torchart.api.checking import examine_machine
 
-    report = examine_machine(toolchain, invocation.context)
+    lists_all = cross or invocation.as_json or toolchain not in (None, "pinned")
+    report = examine_machine(toolchain, invocation.context, lists_all)
     checks = [
         (each.code, _STATES[each.severity], " ".join(f"{each.cause} {each.fix}".split()))
         for each in report.checks
@@ -41,9 +45,9 @@ def _examine(invocation: Invocation, toolchain: str | None) -> bool:
         "checks": [{"name": name, "state": state, "detail": text} for name, state, text in checks],
         "triples": [*map(asdict, report.triples)],
     }
-    invocation.result(
-        document, [*table(checks), "", *table([("Triple", "Builds here", ""), *rows])]
-    )
+    lines = [*table(checks), "", *table([("Triple", "Builds here", ""), *rows])]
+    more = [] if lists_all else ["", "`torchart doctor --cross` lists the other platforms too."]
+    invocation.result(document, [*lines, *more])
     return report.ok
 
 

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from torchart.core.errors import TorchartError, as_torchart_error
 from torchart.core.files import nearest_existing
@@ -16,7 +16,7 @@ from torchart.host.process import run
 from torchart.libraries.nvidia.driver import find_driver
 from torchart.libtorch.catalogue import Platform, load_catalogue
 from torchart.platforms.cmake import cmake_program, ninja_program
-from torchart.platforms.toolchain import Toolchain
+from torchart.platforms.toolchain import Toolchain, pinned_by_default
 
 # For the archive, what is unpacked of it, the staged copy and the tarballs.
 _ROOM = {"a CPU": 2 * 10**9, "a CUDA": 15 * 10**9}
@@ -36,16 +36,12 @@ def check_machine(toolchain: str | None, context: Context) -> Iterator[Finding]:
             raise TorchartError(f"{program} does not work.", outcome.tail(2))
         return outcome.output.strip().splitlines()[line]
 
-    def compiler() -> str:
-        found = Toolchain.find(Triple.host(), toolchain, context).compiler
-        return f"{found}, {found.command[0]}"
-
     def nvcc() -> str:
         if program := shutil.which("nvcc"):
             return version(program, -2)
         raise TorchartError("There is no nvcc.", "Only .cu files in --wrapper sources need one.")
 
-    yield _check("compiler", "error", compiler)
+    yield _compiler(toolchain, context)
     yield _check(
         "cmake", "error", lambda: f"{version(cmake_program())}, Ninja {version(ninja_program())}"
     )
@@ -56,12 +52,42 @@ def check_machine(toolchain: str | None, context: Context) -> Iterator[Finding]:
     yield _check("cache", "error", lambda: _cache(context))
 
 
-def abilities(toolchain: str | None, context: Context) -> Iterator[Ability]:
-    for platform in load_catalogue().platforms:
+def _compiler(toolchain: str | None, context: Context) -> Finding:
+    """A machine that lacks a good compiler is not at fault where a build would fetch one."""
+    pinned = pinned_by_default(Triple.host(), toolchain)
+
+    def look() -> str:
+        found = _at_hand(Triple.host(), toolchain, context).compiler
+        if pinned and not found.has_every_standard:
+            raise TorchartError(f"{found} is too old for the newest libtorch.")
+        return f"{found}, {found.command[0]}"
+
+    check = _check("compiler", "warning" if pinned else "error", look)
+    if pinned and check.severity == "warning":
+        return replace(check, fix=f"A build takes {pinned}, a download of {pinned.download_size}.")
+    return check
+
+
+def _at_hand(triple: Triple, toolchain: str | None, context: Context) -> Toolchain:
+    return Toolchain.find(triple, toolchain, replace(context, offline=True))
+
+
+def abilities(toolchain: str | None, context: Context, cross: bool) -> Iterator[Ability]:
+    """Yield what this machine can build for itself and then, with `cross`, for the others."""
+    platforms = load_catalogue().platforms
+    own = [platform for platform in platforms if platform.triple.matches(Triple.host())]
+    for platform in own + [each for each in platforms if cross and each not in own]:
+        pinned = pinned_by_default(platform.triple, toolchain)
         try:
-            yield _ability(platform, Toolchain.find(platform.triple, toolchain, context))
+            tools = _at_hand(platform.triple, toolchain, context)
+            if not pinned or tools.compiler.has_every_standard:
+                yield _ability(platform, tools)
+                continue
         except TorchartError as error:
-            yield Ability(str(platform.triple), False, f"{error.message} {error.remedy}")
+            if not pinned:
+                yield Ability(str(platform.triple), False, f"{error.message} {error.remedy}")
+                continue
+        yield Ability(str(platform.triple), True, f"{pinned}, which the first build fetches")
 
 
 def _ability(platform: Platform, tools: Toolchain) -> Ability:

@@ -264,7 +264,15 @@ def test_the_machine(tmp_path):
     assert can_build["aarch64-linux-gnu-cxx11"] == bool(shutil.which("aarch64-linux-gnu-g++"))
     assert (can_build["x86_64-linux-gnu-cxx11"], can_build["x86_64-w64-mingw32"]) == (True, False)
 
+    assert "mingw32" not in torchart("doctor").out
+    assert "mingw32" in torchart("doctor", "--cross").out
+    lacking = torchart("doctor", PATH=tmp_path, JULIA=None).out
+    assert re.match(r"compiler +absent +No C.. compiler.* A build takes GCC 13.* MB", lacking)
+    assert not list(Path("cache").glob("*/compilers/*"))
+
     Path("file").touch()
-    bare = torchart("doctor", expect=1, PATH=tmp_path, JULIA=None, TORCHART_CACHE_DIR="file/below")
+    bare = torchart(
+        "doctor", expect=1, PATH=tmp_path, CXX="g++", JULIA=None, TORCHART_CACHE_DIR="file/below"
+    )
     states = dict(line.split()[:2] for line in bare.out.splitlines()[:7])
     assert [states[name] for name in ("compiler", "julia", "cache")] == ["fault", "absent", "fault"]
