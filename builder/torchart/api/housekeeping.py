@@ -9,11 +9,13 @@ from torchart.config.job import Job
 from torchart.config.settings import Settings
 from torchart.config.targets import all_targets
 from torchart.config.updating import with_release
+from torchart.core.changes import change
 from torchart.core.errors import InputError
-from torchart.core.files import write_atomically, write_new
+from torchart.core.files import require_new, write_atomically
 from torchart.core.resources import render
 from torchart.host.cache_usage import Part, clean, usage
 from torchart.host.context import Context
+from torchart.host.ignoring import LEFT_BY_BUILDS, gitignore_with
 from torchart.host.pip import newest_version
 from torchart.libtorch.catalogue import Catalogue, load_catalogue
 from torchart.libtorch.request import Request, parse_version
@@ -66,7 +68,9 @@ def write_config(
         cuda_arch=given.cuda_arch and given.cuda_arch.torch_list(),
     )
     path = config or default_config()
-    write_new(path, text, force)
+    require_new(path, text, force)
+    ignoring = gitignore_with(LEFT_BY_BUILDS, Path())
+    change({path: text} | ({Path(".gitignore"): ignoring} if ignoring else {}))
     return path
 
 

@@ -162,9 +162,3 @@ def require_space(folder: Path, size: int, purpose: str) -> None:
 def require_new(path: Path, content: bytes, force: bool) -> None:
     if path.exists() and not force and path.read_bytes() != content:
         raise InputError(f"{path} exists.", "Replace it with --force.")
-
-
-def write_new(path: Path, content: bytes, force: bool) -> None:
-    """Write a file, but replace other content only if forced."""
-    require_new(path, content, force)
-    write_atomically(path.resolve(), content)
