@@ -12,7 +12,7 @@ from torchart.host.cache import Cache
 from torchart.host.context import Context
 from torchart.host.progress import Progress
 
-pytest_plugins = ["support.fixtures"]
+pytest_plugins = ["support.fixtures", "support.github"]
 WHOLE_PATH, USUAL_PATH = os.environ["PATH"], pytest.StashKey()
 LONGEST = ("test_bindings.py", "test_models.py", "test_install.py", "test_processes.py")
 

@@ -17,7 +17,7 @@ from torchart.config.settings import Settings
 from torchart.core.errors import InputError
 from torchart.installing import install
 from torchart.installing.julia_project import JuliaProject
-from torchart.julia_packages.jll import jll_uuid
+from torchart.julia_packages.jll_project import jll_uuid
 
 BOUNDS = {"CUDA_Runtime_jll": "0.19", "CUDNN_jll": "9.24"}
 REPORT = """using Libdl

@@ -7,6 +7,7 @@ from pathlib import Path
 from support.miniature import ORIGIN, compile_library, pack
 from torchart.artifact.bind import Destination, bind
 from torchart.artifact.manifest import Manifest
+from torchart.core.resources import BINDINGS
 from torchart.core.triple import Triple
 from torchart.core.variant import Variant
 from torchart.julia_packages.bindings import package_name
@@ -15,6 +16,11 @@ from torchart.pipeline.result import BuildResult
 
 _APIS = {"Torch": "doeye_caml", "TorchCAPI": "torch_c_api"}
 SPLIT = {"artifact": "Torch", "libraries": ["libtorch.so"]}
+# The real package's dependencies, around one function.
+TINY_BINDINGS = {
+    "Project.toml": (BINDINGS / "Project.toml").read_bytes(),
+    "src/bindings.jl": b"which() = unsafe_string(ccall((:which, _library), Cstring, ()))",
+}
 
 
 def tiny_result(
@@ -119,5 +125,5 @@ def loadable_pair(variant="cpu", version="2.13.0", nvidias=None, **described):
         common | {"libraries": nvidias | dict.fromkeys([*libtorch, doeye], "Torch")} | described,
         common
         | {"libraries": {c_api: "TorchCAPI"}, "artifact": "TorchCAPI", "base": SPLIT}
-        | {key: value for key, value in described.items() if key == "bindings"},
+        | {key: value for key, value in described.items() if key in ("bindings", "toml")},
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import tomlkit
 
-from torchart.julia_packages.jll import jll_uuid
+from torchart.julia_packages.jll_project import jll_uuid
 from torchart.libraries.nvidia.rules import jll_of
 
 # The real one puts a newer driver in the place of the system's only if that is not open yet.

@@ -2,15 +2,19 @@
 
 import hashlib
 import json
+import subprocess
 from dataclasses import dataclass, field
 from urllib.parse import parse_qs, quote, unquote, urlsplit
+
+import pytest
 
 from support.server import Handler, Server
 from support.tools import run
 
 TOKEN = "secret-token"
 REPOSITORY = "/repos/me/Torch_jll.jl"
-DOWNLOADS = "/me/Torch_jll.jl/releases/download/"
+HOME = "/me/Torch_jll.jl"
+DOWNLOADS = f"{HOME}/releases/download/"
 
 
 @dataclass
@@ -50,6 +54,8 @@ class GitHubHandler(Handler):
 
     def route(self):
         github, url = self.server, urlsplit(self.path)
+        if url.path.endswith(("/info/refs", "/git-upload-pack")):
+            return self.serve_clone()
         may_write = self.headers["Authorization"] == f"Bearer {TOKEN}"
         if self.command != "GET" and not may_write:
             return self.reply(401, {"message": f"Bad credentials: {self.headers['Authorization']}"})
@@ -58,7 +64,8 @@ class GitHubHandler(Handler):
         visible = [release for release in github.releases if may_write or not release.draft]
         match [self.command, *unquote(url.path.removeprefix(REPOSITORY)).split("/")[1:]]:
             case ["GET"]:
-                return self.reply(200, {"html_url": f"{github.url}/me/Torch_jll.jl"})
+                facts = {"private": github.is_private, "default_branch": "main"}
+                return self.reply(200, {"html_url": github.url + HOME, **facts})
             case ["GET", "commits"]:
                 return self.reply(200, [{}]) if github.head() else self.reply(409, {})
             case ["GET", "releases"]:
@@ -82,6 +89,15 @@ class GitHubHandler(Handler):
             case ["POST", "upload", number] | ["DELETE", "assets", number, _]:
                 return self.change_asset(github.releases[int(number)], url)
         return self.reply(404, {"message": "Not Found"})
+
+    def serve_clone(self):
+        """git's protocol over HTTP, through which Pkg clones the repository."""
+        is_first = self.command == "GET"
+        command = ["git", "upload-pack", "--stateless-rpc", *["--advertise-refs"] * is_first]
+        said = subprocess.check_output([*command, self.server.remote], input=self.body)
+        start = b"001e# service=git-upload-pack\n0000" * is_first
+        kind = "advertisement" if is_first else "result"
+        self.answer(200, start + said, Content_Type=f"application/x-git-upload-pack-{kind}")
 
     def update(self, release, asked, status):
         if not asked.get("draft"):
@@ -110,7 +126,7 @@ class GitHub(Server):
     def __init__(self):
         super().__init__()
         self.RequestHandlerClass = GitHubHandler
-        self.releases, self.faults, self.remote = [], {}, None
+        self.releases, self.faults, self.remote, self.is_private = [], {}, None, False
         self.gives_digests, self.is_immutable, self.before_reading = True, True, lambda path: None
 
     def head(self, name="HEAD"):
@@ -153,3 +169,12 @@ class GitHub(Server):
     @property
     def writes(self):
         return [request for request in self.requests if request[0] != "GET"]
+
+
+@pytest.fixture
+def github(monkeypatch):
+    with GitHub() as server:
+        monkeypatch.setenv("GITHUB_API_URL", server.url)
+        monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+        monkeypatch.delenv("GH_TOKEN", raising=False)
+        yield server

@@ -10,7 +10,7 @@ import tomlkit
 
 from support.tools import interpreting_julia, julia, run
 from torchart.artifact.artifacts_toml import ArtifactsToml
-from torchart.julia_packages.jll import jll_uuid
+from torchart.julia_packages.jll_project import jll_uuid
 
 SERIES = ("1.6", "1.10", "1.12")
 
@@ -60,6 +60,15 @@ class Julia:
             (self.depot / "registries/Empty/Registry.toml").write_text(tomlkit.dumps(index))
         start = "using Pkg; Pkg.UPDATED_REGISTRY_THIS_SESSION[] = true"
         return self.run(f"{start}\n{script}", *arguments, options=["-O0"], **options)
+
+    def add_as_a_newcomer(self, address, **options):
+        """With no registry at all, and no other program."""
+        script = """using Pkg
+            empty!((VERSION < v"1.7" ? Pkg.Types : Pkg.Registry).DEFAULT_REGISTRIES)
+            Pkg.add(url=ARGS[1], rev=isempty(ARGS[2]) ? nothing : ARGS[2])"""
+        # Before 1.12, the `pkg>` prompt takes a port for a folder.
+        url, _, branch = address.partition("#")
+        return self.run(script, url, branch, options=["-O0"], PATH="", **options)
 
     def develop_packages_in(self, folder, project="project"):
         # Without the project's folder, Pkg 1.10 misses weak dependencies behind a relative path.

@@ -19,18 +19,23 @@ from torchart.host.context import Context
 from torchart.installing import install as installing
 from torchart.installing import uninstall as uninstalling
 from torchart.installing.install import Installation
+from torchart.installing.julia_project import folder_of
 from torchart.installing.uninstall import Removal
-from torchart.julia_packages import jll
 from torchart.julia_packages.bindings import interface_of_bindings, plan_bindings
 from torchart.julia_packages.builds import BoundBuilds, Builds
+from torchart.julia_packages.jll import plan_jll
 from torchart.julia_packages.jll_project import interface_of_jll
+from torchart.julia_packages.loader import warn_of_urls
 from torchart.julia_packages.package import WrittenPackage, apply_plan
+from torchart.julia_packages.standalone import plan_standalone
 from torchart.publishing import merge as merging
 from torchart.publishing import publish as publishing
 from torchart.publishing import registry
 from torchart.publishing.publish import Publication
+from torchart.publishing.pushed_package import PushedPackage
 from torchart.publishing.registry import Registered
-from torchart.publishing.workflow import render_watch, render_workflow
+from torchart.publishing.workflow import Delivery as Delivery
+from torchart.publishing.workflow import for_every_system, render_watch, render_workflow
 from torchart.yggdrasil import recipe
 
 
@@ -50,7 +55,7 @@ class WrittenRecipe:
 
 @function_of("install")
 def install(
-    project: Location,
+    project: Location | None = None,
     *,
     force: bool = False,
     forget: bool = False,
@@ -61,13 +66,13 @@ def install(
 ) -> Installation:
     """Build Torch_jll, TorchCAPI_jll and LibTorchCApi, and add them to a Julia project."""
     settings, context = configured(config, update_lock, context)
-    return installing.install(Path(project), settings, options, context, force, forget)
+    return installing.install(folder_of(project), settings, options, context, force, forget)
 
 
 @only_torchart_errors()
-def uninstall(project: Location, *, context: Context | None = None) -> Removal:
+def uninstall(project: Location | None = None, *, context: Context | None = None) -> Removal:
     """Take out of a Julia project what `install` has put in."""
-    return uninstalling.uninstall(Path(project), context or Context())
+    return uninstalling.uninstall(folder_of(project), context or Context())
 
 
 @function_of("jll")
@@ -84,8 +89,8 @@ def write_jll(
     bound, chosen = _bound_builds("jll", config, options, context)
     builds = bound.of(chosen, if_both=interface_of_jll(folder))
     with context.cache.lock(f"package {folder.resolve()}"):
-        package = jll.write_jll(builds, folder, context.progress, jll_version)
-    jll.warn_of_dead_urls(builds, context)
+        package = apply_plan(plan_jll(builds, folder, jll_version), context.progress)
+    warn_of_urls(builds, context)
     return package
 
 
@@ -93,6 +98,7 @@ def write_jll(
 def write_bindings(
     out: Location,
     *,
+    standalone: bool = False,
     package_version: str | None = None,
     config: Location | None = None,
     context: Context | None = None,
@@ -102,12 +108,13 @@ def write_bindings(
     context, folder = context or Context(), Path(out)
     require_writable(folder, "--out", is_folder=True)
     bound, chosen = _bound_builds("bindings", config, options, context)
-    builds = bound.of(chosen, if_both=interface_of_bindings(folder))
+    read, plan = (bound.whole, plan_standalone) if standalone else (bound.of, plan_bindings)
+    builds = read(chosen, interface_of_bindings(folder))
     with context.cache.lock(f"package {folder.resolve()}"):
-        plan = plan_bindings(builds, folder, package_version)
-        for warning in plan.warnings:
-            context.progress.warn(warning)
-        return apply_plan(plan)
+        package = apply_plan(plan(builds, folder, package_version), context.progress)
+    if standalone:
+        warn_of_urls(builds, context)
+    return package
 
 
 @function_of("recipe")
@@ -155,9 +162,10 @@ def write_recipe(
 
 @function_of("publish")
 def publish(
-    repo: str,
+    repo: str | None = None,
     *,
     packages: Sequence[Location] = (),
+    standalone: Location | None = None,
     build_number: int | None = None,
     draft: bool = False,
     allow_nvidia: bool = False,
@@ -167,14 +175,17 @@ def publish(
     **options: Any,
 ) -> list[Publication]:
     """Publish the tarballs on GitHub, one release per artifact. `packages` is what --jll gives."""
-    repository, context = publishing.require_repository(repo), context or Context()
-    if packages and build_number is not None:
-        raise InputError(
-            "With --jll, the tag has the package's version.", "Leave out --build-number."
-        )
+    context, pushed = context or Context(), [PushedPackage(Path(each)) for each in packages]
+    if standalone is not None:
+        if pushed:
+            raise InputError("The standalone package needs no JLL.", "Leave out --jll.")
+        pushed = [PushedPackage(Path(standalone), is_standalone=True)]
+    repository = publishing.repository_of(repo, pushed)
+    if pushed and build_number is not None:
+        raise InputError("With a package, the tag has its version.", "Leave out --build-number.")
     bound, chosen = _bound_builds("publish", config, options, context)
-    work: list[tuple[Builds, Path | None]] = [
-        (bound.of(chosen, interface_of_jll(folder)), folder) for folder in map(Path, packages)
+    work: list[tuple[Builds, PushedPackage | None]] = [
+        (package.builds_among(bound, chosen), package) for package in pushed
     ]
     work = work or [(builds, None) for builds in bound.of_each(chosen)]
     work.sort(key=lambda each: each[0][0].manifest.is_split)
@@ -182,8 +193,8 @@ def publish(
         publishing.require_publishable(builds, allow_nvidia)
     toml = None if dry_run else bound.path
     return [
-        publishing.publish(builds, repository, build_number or 0, toml, context, folder, draft)
-        for builds, folder in work
+        publishing.publish(builds, repository, build_number or 0, toml, context, package, draft)
+        for builds, package in work
     ]
 
 
@@ -213,7 +224,7 @@ def merge(
 def write_workflow(
     out: Path,
     requirement: str | None,
-    registry_name: str | None,
+    delivery: Delivery,
     watch: bool,
     config: Path | None,
     force: bool,
@@ -221,8 +232,9 @@ def write_workflow(
     """Write the GitHub Actions workflow for torchart.yaml, and return its targets."""
     settings = load_config(config)
     targets = all_targets(settings, Settings())
+    targets = for_every_system(targets, settings) if delivery.standalone else targets
     path = Path(os.path.relpath(settings.path or ""))
-    files = {out: render_workflow(targets, path, requirement, registry_name)}
+    files = {out: render_workflow(targets, path, requirement, delivery)}
     if watch:
         files[out.with_stem(f"{out.stem}-watch")] = render_watch(targets, path, requirement)
     for file, content in files.items():

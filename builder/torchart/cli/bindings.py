@@ -9,6 +9,9 @@ from torchart.cli.output import Invocation
 def command(
     invocation: Invocation,
     out: Annotated[Path, Option(metavar="DIR", help="The package's folder.")],
+    standalone: Annotated[
+        bool, Option("--standalone", help="Give it a loader and artifacts, in place of a JLL.")
+    ] = False,
     *,
     package_version: Annotated[
         str | None, Option(metavar="X.Y.Z", help="Its version.  [default: the next that is due]")
@@ -23,6 +26,10 @@ def command(
     from torchart.cli.package_report import report_package
 
     package = write_bindings(
-        out, package_version=package_version, context=invocation.context, **options
+        out,
+        standalone=standalone,
+        package_version=package_version,
+        context=invocation.context,
+        **options,
     )
     report_package(invocation, package, out)

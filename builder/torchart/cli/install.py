@@ -1,26 +1,26 @@
 from dataclasses import asdict
-from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Option
+from typing import Any
 
 from torchart.cli.output import Invocation, table
+from torchart.cli.project_choice import ProjectArgument, ProjectOption, one_project
 from torchart.core.shell import command_line
 
 
 def command(
     invocation: Invocation,
-    project: Annotated[
-        Path, Option(metavar="DIR", help="The Julia project, which is made if need be.")
-    ],
+    folder: ProjectArgument = None,
+    project: ProjectOption = None,
     **options: Any,
 ) -> None:
     """Build libtorch's packages and add them to a Julia project.
 
-    Example: torchart install --project MyProject
+    PROJECT is its folder, which is made if need be. The default is the project that you are in.
+
+    Example: torchart install MyProject
     """
     from torchart.api.releasing import install
 
+    project = one_project(folder, project)
     done = install(project, context=invocation.context, **options)
     state = "Installed" if done.changed else "Up to date"
     rows = [(state, f"{each.name} {each.version}") for each in done.packages]
@@ -29,6 +29,6 @@ def command(
         ("libtorch", f"{done.torch_version}+{done.variant}"),
         *([("GPU", done.gpu)] if done.gpu else []),
         ("Packages", f"{done.packages_folder}; commit them with the project"),
-        ("Next", command_line(["julia", f"--project={project}", "-e", using])),
+        ("Next", command_line(["julia", f"--project={project or done.project}", "-e", using])),
     ]
     invocation.result(asdict(done), table(rows))

@@ -9,7 +9,14 @@ from torchart.cli.output import Invocation, table
 
 def command(
     invocation: Invocation,
-    repo: Annotated[str, Option(metavar="OWNER/NAME", help="The GitHub repository.")],
+    repo: Annotated[
+        str | None,
+        Option(metavar="OWNER/NAME", help="The GitHub repository.  [default: the package's]"),
+    ] = None,
+    standalone: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Also write, commit and push the standalone package there."),
+    ] = None,
     packages: Annotated[
         list[Path] | None,
         Option(
@@ -20,7 +27,7 @@ def command(
     ] = None,
     build_number: Annotated[
         int | None,
-        Option(min=0, metavar="N", help="The N of the tag, if there is no --jll.  [default: 0]"),
+        Option(min=0, metavar="N", help="The N of the tag, if there is no package.  [default: 0]"),
     ] = None,
     draft: Annotated[
         bool, Option("--draft", help="Stop after the upload; the next run publishes the draft.")
@@ -35,13 +42,14 @@ def command(
 
     Artifacts.toml then points at them.
 
-    Example: GITHUB_TOKEN=... torchart publish --repo OWNER/Torch_jll.jl
+    Example: GITHUB_TOKEN=... torchart publish --standalone .
     """
     from torchart.api.releasing import publish
 
     releases = publish(
         repo,
         packages=packages or (),
+        standalone=standalone,
         build_number=build_number,
         draft=draft,
         allow_nvidia=allow_nvidia,
@@ -55,6 +63,7 @@ def command(
         rows += [("Already there", name) for name in done.present]
         rows += [("Pushed", done.commit)] if done.commit else []
         rows.append(("Draft" if done.draft else "Release", f"{done.tag} of {done.repository}"))
+        rows += [("Users type", f"pkg> add {done.address}")] if done.address else []
     document = {
         "dry_run": dry_run,
         "tag": releases[0].tag,

@@ -15,6 +15,13 @@ def command(
         str | None,
         Option(metavar="REQUIREMENT", help="How pip gets torchart.  [default: as it was got here]"),
     ] = None,
+    standalone: Annotated[
+        bool, Option("--standalone", help="Publish the standalone package, for all three systems.")
+    ] = False,
+    branch: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Keep that package on this branch, apart from other files."),
+    ] = None,
     registry: Annotated[
         str | None,
         Option(metavar="OWNER/NAME", help="The Julia registry that it registers in by default."),
@@ -28,8 +35,12 @@ def command(
 
     Example: torchart workflow --install ./torchart
     """
-    from torchart.api.releasing import write_workflow
+    from torchart.api.releasing import Delivery, write_workflow
 
-    targets = write_workflow(out, install, registry, watch, **options)
+    targets = write_workflow(out, install, Delivery(registry, standalone, branch), watch, **options)
     document = {"out": out.absolute(), "targets": targets}
-    invocation.result(document, [f"Wrote {out}. Commit it, and run it from the Actions tab."])
+    lines = [f"Wrote {out}, which builds:", *(f"  {target}" for target in targets)]
+    lines.append("Commit it with your settings, and run it from the Actions tab.")
+    if watch:
+        lines.append("The daily one's first lines say how to keep GitHub from switching it off.")
+    invocation.result(document, lines)

@@ -25,7 +25,7 @@ from torchart.installing.variant_choice import (
     variants_for_this_machine,
 )
 from torchart.julia_packages.bindings import package_name
-from torchart.julia_packages.jll import read_record
+from torchart.julia_packages.loader_record import read_record
 from torchart.libraries.nvidia.jlls import CUDNN_JLL, RUNTIME_JLL, admits
 from torchart.libtorch.probe import OtherVariantError
 from torchart.libtorch.request import parse_version

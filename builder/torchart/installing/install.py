@@ -22,7 +22,8 @@ from torchart.installing.remembering import to_remember, with_remembered
 from torchart.installing.resolving import with_packages
 from torchart.julia_packages.bindings import package_name, plan_bindings, sources_of
 from torchart.julia_packages.builds import PlatformBuild
-from torchart.julia_packages.jll import operators_of, plan_jll
+from torchart.julia_packages.jll import plan_jll
+from torchart.julia_packages.loader_record import operators_of
 from torchart.julia_packages.package import PackagePlan, WrittenPackage
 from torchart.pipeline.result import BuildResult
 from torchart.verifying.entries import CheckedEntry

@@ -23,6 +23,21 @@ PROJECT_NAMES = ("JuliaProject.toml", "Project.toml")
 _QUIET = ("--startup-file=no", "--color=no")
 
 
+def folder_of(given: str | Path | None) -> Path:
+    """Return the given project or else, as Julia's `@.` does, the nearest one up to the home."""
+    if given is not None:
+        return Path(given)
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if any((folder / name).is_file() for name in PROJECT_NAMES):
+            return folder
+        if folder == Path.home():
+            break
+    raise InputError(
+        f"There is no Julia project in {Path.cwd()}, or above it.",
+        "Name its folder, as in MyProject. To start a project here, give a dot.",
+    )
+
+
 @dataclass(frozen=True)
 class JuliaProject:
     """The files of a Julia project, and the X.Y of the Julia that runs it.

@@ -16,29 +16,27 @@ _FIRST = "0.1.0"
 def next_version(
     folder: Path,
     files: Mapping[str, bytes],
-    bounds: Mapping[str, str],
-    line_of_jll: str,
+    is_breaking: bool,
     current: JllVersion | None,
     asked: str | None,
+    line_of_jll: str | None = None,
 ) -> str:
-    """Step on from the released version if the files or `bounds` have changed since."""
+    """Step on from the released version if the files have changed since, or libtorch has."""
     if asked is not None:
         if (wanted := JllVersion.read(asked)) is None or wanted.build is not None:
             raise InputError(f"--package-version {asked!r} is not X.Y.Z.", "Write it like 1.0.0.")
         return wanted.line
     released = Released(folder)
-    project = released.toml("Project.toml")
-    last = JllVersion.read(project.get("version"))
-    is_same_jll = bounds.items() <= project.get("compat", {}).items()
-    is_same = is_same_jll and all(
+    last = JllVersion.read(released.toml("Project.toml").get("version"))
+    is_same = not is_breaking and all(
         released.text(name).split() == as_text(text).split() for name, text in files.items()
     )
-    if current and current.build is not None:
+    if line_of_jll and current and current.build is not None:
         # Until torchart 0.2.0 it had its JLL's version, on which its users' bounds now rest.
         numbers = [current.build] * (current.line == line_of_jll)
         numbers += [(last.build or 0) + (not is_same)] if last and last.line == line_of_jll else []
         return str(JllVersion(line_of_jll, max(numbers, default=0)))
-    due = _FIRST if not last else last.line if is_same else _step(last.line, not is_same_jll)
+    due = _FIRST if not last else last.line if is_same else _step(last.line, is_breaking)
     if current and (not last or current.line != last.line):
         return max(current.line, due, key=Version) if last and last.build is None else current.line
     return due

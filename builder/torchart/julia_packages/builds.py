@@ -8,6 +8,7 @@ from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.artifact.bind import Destination
 from torchart.artifact.entry import Entry
 from torchart.artifact.manifest import BASE_ARTIFACT, Manifest
+from torchart.binary.min_versions import highest_floors
 from torchart.core.errors import CheckError, InputError
 from torchart.host.context import Context
 from torchart.libtorch.request import parse_version
@@ -67,6 +68,11 @@ class BoundBuilds:
             return [self.of(each) for each in self._interfaces()]
         return [self.of(api)]
 
+    def whole(self, api: str | None, if_both: str) -> Builds:
+        """Return builds that each hold their libtorch. A split one takes in that of its base."""
+        builds = self.of(api, if_both)
+        return [_joined(build, self._base_of(build)) if build.base else build for build in builds]
+
     def _interfaces(self) -> list[str]:
         return [api for api, name in artifact_names().items() if self._toml.entries(name)]
 
@@ -94,13 +100,29 @@ class BoundBuilds:
         return PlatformBuild(main.manifest, parts)
 
     def _with_base(self, build: PlatformBuild) -> PlatformBuild:
-        if not build.manifest.is_split:
-            return build
+        return (
+            replace(build, base=self._base_of(build).manifest) if build.manifest.is_split else build
+        )
+
+    def _base_of(self, build: PlatformBuild) -> PlatformBuild:
         for base in self._builds(BASE_ARTIFACT):
             if base.manifest.is_base_of(build.manifest):
-                return replace(build, base=base.manifest)
+                return base
         finding = missing_base(build.manifest)
         raise CheckError(str(finding), finding.fix)
+
+
+def _joined(split: PlatformBuild, base: PlatformBuild) -> PlatformBuild:
+    """The base's own wrapper, which is its last library, goes unused."""
+    own, of_base = split.manifest, base.manifest
+    manifest = replace(
+        of_base,
+        name=own.name,
+        api=own.api,
+        libraries=(*of_base.libraries[:-1], *own.libraries),
+        floors=highest_floors([own.floors, of_base.floors]),
+    )
+    return PlatformBuild(manifest, [*split.parts, *base.parts])
 
 
 def _refuse_mixed_shapes(manifests: Sequence[Manifest]) -> None:

@@ -72,6 +72,14 @@ def project_toml(
     """
     document: Any = tomlkit.parse(project.text)
     set_values(document, {"name": name, "uuid": jll_uuid(name), "version": version})
+    set_loaders_needs(document, base_line, cuda_jlls, julia)
+    return project.encode(tomlkit.dumps(document))
+
+
+def set_loaders_needs(
+    document: Any, base_line: str | None, cuda_jlls: Mapping[str, str | None], julia: str
+) -> None:
+    """Give a Project.toml the dependencies and the bounds of a loader."""
     for table in ("deps", "compat"):
         document.setdefault(table, {})
     deps, compat = document["deps"], document["compat"]
@@ -91,7 +99,6 @@ def project_toml(
         compat, {package: bound for package, bound in bounds.items() if package not in compat}
     )
     set_values(compat, {_BASE: f"={base_line}"} if base_line else cuda_bounds)
-    return project.encode(tomlkit.dumps(document))
 
 
 def set_values(table: Any, values: Mapping[str, str]) -> None:

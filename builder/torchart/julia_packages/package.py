@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from torchart.core.changes import change
+from torchart.core.triple import Triple
+from torchart.host.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class PackagePlan:
     files: Mapping[str, bytes]
     stale: Sequence[str]
     warnings: Sequence[str]
+    # The platforms that it has had a build for, and will have none for.
+    lost: Sequence[Triple] = ()
 
     @property
     def changes(self) -> dict[Path, bytes | None]:
@@ -48,8 +52,10 @@ class PackagePlan:
         return WrittenPackage(self.name, self.version, changed, list(self.stale))
 
 
-def apply_plan(plan: PackagePlan) -> WrittenPackage:
+def apply_plan(plan: PackagePlan, progress: Progress) -> WrittenPackage:
     """Write the files that differ, and remove the stale ones."""
+    for warning in plan.warnings:
+        progress.warn(warning)
     report = plan.report
     change(plan.changes)
     return report

@@ -87,6 +87,26 @@ class GitHub:
     def has_token(self) -> bool:
         return bool(self._token)
 
+    @property
+    def home(self) -> str:
+        return str(self._described.get("html_url") or f"https://github.com/{self._name}")
+
+    @property
+    def default_branch(self) -> str | None:
+        return self._described.get("default_branch")
+
+    def require_public(self) -> None:
+        """Refuse a repository whose assets answer only to a token, as Pkg sends none."""
+        if (
+            self._described.get("private")
+            or self._described.get("visibility", "public") != "public"
+        ):
+            raise InputError(
+                f"{self._name} is not public, so Pkg could not download its release's files.",
+                "Make it public. To keep the builds private, serve the tarballs from a server of "
+                "your own, and build with --url-base.",
+            )
+
     def require_commit(self) -> None:
         """Refuse an empty repository, where a release would have nothing to put its tag on."""
         url = f"{self._repository}/commits?per_page=1"
@@ -129,7 +149,7 @@ class GitHub:
 
     def future_url(self, tag: str, name: str) -> str:
         """Return the URL that an asset gets when its draft is published."""
-        return f"{self._home}/releases/download/{quote(tag, safe='+')}/{quote(name, safe='+')}"
+        return f"{self.home}/releases/download/{quote(tag, safe='+')}/{quote(name, safe='+')}"
 
     def assets(self, release: Any) -> Iterator[Asset]:
         return map(Asset.from_json, self._pages(f"releases/{release['id']}/assets"))
@@ -171,9 +191,8 @@ class GitHub:
             raise _unusable(str(error), error.wait) from error
 
     @cached_property
-    def _home(self) -> str:
-        described = self._json(self._request("GET", self._repository))
-        return str(described.get("html_url") or f"https://github.com/{self._name}")
+    def _described(self) -> dict[str, Any]:
+        return dict(self._json(self._request("GET", self._repository)))
 
     def _pages(self, path: str) -> Iterator[Any]:
         url: str | None = f"{self._repository}/{path}?per_page=100"
@@ -236,7 +255,7 @@ class GitHub:
     def _emptiness(self) -> InputError:
         return InputError(
             f"{self._name} has no commit, so a release would have nothing to put its tag on.",
-            "Push a first commit, or give --jll, which commits and pushes the package.",
+            "Push a first commit, or give --standalone or --jll, which push the package.",
         )
 
     def _without_token(self, text: str) -> str:

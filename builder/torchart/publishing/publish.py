@@ -12,23 +12,22 @@ from typing import Any
 from torchart.artifact.bind import rebind
 from torchart.artifact.entry import Download, Entry
 from torchart.core.errors import InputError
-from torchart.core.files import nearest_existing
 from torchart.core.sizes import ASSET_LIMIT
 from torchart.core.urls import file_name
 from torchart.host.context import Context
-from torchart.host.git import Git
 from torchart.julia_packages.builds import Builds
-from torchart.julia_packages.jll import plan_jll
 from torchart.julia_packages.jll_version import usual_line
 from torchart.julia_packages.package import PackagePlan, apply_plan
 from torchart.libraries.nvidia.rules import is_nvidias
 from torchart.publishing.github import Asset, GitHub, is_draft, is_own_draft, require_on_github
+from torchart.publishing.pushed_package import PushedPackage
 from torchart.verifying.entries import CheckedEntry
 
 # What torchart itself puts among the licences.
 _NO_LICENSE = re.compile(r"NOTICE|CONTENTS|LICENSE\.torchart")
 _HIGHER_NUMBER = (
-    "Publish under a higher --build-number, or raise the package's +N with --jll-version."
+    "Publish under a higher --build-number, or raise the package's version first, with "
+    "`jll --jll-version` or `bindings --standalone --package-version`."
 )
 
 
@@ -52,8 +51,10 @@ class Publication:
     new: list[str]
     present: list[str]
     draft: bool = False
-    # The JLL's commit that has the release's URLs.
+    # The package's commit that has the release's URLs.
     commit: str | None = None
+    # What `pkg> add` takes for the standalone package.
+    address: str | None = None
 
 
 def publish(
@@ -62,12 +63,12 @@ def publish(
     build_number: int,
     toml: Path | None,
     context: Context,
-    package: Path | None = None,
+    package: PushedPackage | None = None,
     keep_draft: bool = False,
 ) -> Publication:
     """Publish one artifact's builds. With no `toml` to put the new URLs in, it is a dry run.
 
-    With a `package`, that JLL is updated, committed and pushed before the release is published,
+    With a `package`, that is updated, committed and pushed before the release is published,
     so that the tag lands on the commit that has the release's URLs.
     """
     uploads = [
@@ -78,11 +79,12 @@ def publish(
     github = GitHub(repository, context.progress)
     if toml and not github.has_token:
         raise InputError("There is no token to publish with.", "Set GITHUB_TOKEN or GH_TOKEN.")
-    tag = _tag(builds, build_number, package)
+    if package and not keep_draft:
+        package.require_pushable_to(repository)
+    github.require_public()
     if package is None:
         github.require_commit()
-    elif not keep_draft:
-        _remote_of(package)
+    tag = _tag(builds, build_number, package.plan(builds, github) if package else None)
     release = github.find_release(tag)
     existing = _assets_by_name(github, release) if release else {}
     present = [u.name for u in uploads if _is_there(github, release, existing, u)]
@@ -92,7 +94,8 @@ def publish(
             f"The release {tag} is published and immutable, so {new[0].name} cannot be added.",
             _HIGHER_NUMBER,
         )
-    publication = Publication(repository, tag, [upload.name for upload in new], present)
+    address = package.address(github) if package and package.is_standalone else None
+    publication = Publication(repository, tag, [u.name for u in new], present, address=address)
     if toml is None:
         return publication
 
@@ -102,14 +105,17 @@ def publish(
             _upload(github, release, upload)
     urls, commit = _urls(github, release, uploads), None
     if package:
-        plan = _update_package(builds, urls, package, context)
-        commit = None if keep_draft else _commit_and_push(plan, context)
+        plan = package.plan(_moved(builds, urls), github)
+        apply_plan(plan, context.progress)
+        commit = None if keep_draft else package.commit_and_push(plan, context)
     if is_draft(release) and not keep_draft:
         release = github.publish_draft(release, commit)
         foreseen, urls = urls, _urls(github, release, uploads)
         if package and urls != foreseen:
             context.progress.warn(f"GitHub gave other URLs, so the tag {tag} is one commit behind.")
-            commit = _commit_and_push(_update_package(builds, urls, package, context), context)
+            plan = package.plan(_moved(builds, urls), github)
+            apply_plan(plan, context.progress)
+            commit = package.commit_and_push(plan, context)
     rebind(
         [part.entry for part in _parts(_moved(builds, urls))],
         toml,
@@ -117,6 +123,13 @@ def publish(
         only_new_urls=True,
     )
     return replace(publication, draft=is_draft(release), commit=commit)
+
+
+def repository_of(given: str | None, packages: Sequence[PushedPackage]) -> str:
+    """Return the repository that is given, or else the one that the packages are cloned from."""
+    if found := given if given is not None else next((p.repository for p in packages), None):
+        return require_repository(found)
+    raise InputError("Nothing says which repository to publish in.", "Give --repo OWNER/NAME.")
 
 
 def require_repository(text: str, option: str = "--repo") -> str:
@@ -154,11 +167,11 @@ def require_publishable(builds: Builds, allow_nvidia: bool) -> None:
             )
 
 
-def _tag(builds: Builds, build_number: int, package: Path | None) -> str:
+def _tag(builds: Builds, build_number: int, package: PackagePlan | None) -> str:
     manifest = builds[0].manifest
     name, release = manifest.name, manifest.torch_version
     if package:
-        return f"{name}-v{plan_jll(builds, package).version}"
+        return f"{package.name.removesuffix('_jll')}-v{package.version}"
     return f"{name}-v{usual_line(name, release) if manifest.is_split else release}+{build_number}"
 
 
@@ -185,40 +198,6 @@ def _urls(github: GitHub, release: Any, uploads: Sequence[Upload]) -> dict[str, 
     assets = _assets_by_name(github, release)
     # One spelling, so that a second run finds nothing to change.
     return {u.name: assets[u.name].download_url.replace("%2B", "+") for u in uploads}
-
-
-def _update_package(
-    builds: Builds, urls: Mapping[str, str], package: Path, context: Context
-) -> PackagePlan:
-    plan = plan_jll(_moved(builds, urls), package)
-    for warning in plan.warnings:
-        context.progress.warn(warning)
-    apply_plan(plan)
-    return plan
-
-
-def _remote_of(package: Path) -> str:
-    git = Git(nearest_existing(package))
-    git.require_repository()
-    remote = git.remote
-    if remote is None or git.ask("symbolic-ref", "HEAD") is None:
-        raise InputError(
-            f"{package} cannot be pushed: it is not on a branch, or there is no remote.",
-            "Clone the release's repository, and keep the package there.",
-        )
-    require_on_github(git.remote_url or "", f"The remote of {package}")
-    return remote
-
-
-def _commit_and_push(plan: PackagePlan, context: Context) -> str:
-    git = Git(plan.folder)
-    # An earlier `jll` may have left some of this uncommitted.
-    deleted = git.do("ls-files", "-z", "--deleted", "--", "src", ".pkg").split("\0")
-    names = [*plan.files, *filter(None, deleted), "README.md", "LICENSE", ".gitignore"]
-    with context.progress.step(f"Commit and push {plan.name} {plan.version}"):
-        git.commit(names, f"{plan.name} {plan.version}")
-        git.do("push", "--quiet", _remote_of(plan.folder), "HEAD")
-    return git.do("rev-parse", "HEAD")
 
 
 def _assets_by_name(github: GitHub, release: Any) -> dict[str, Asset]:

@@ -1,7 +1,7 @@
 # Finding a build's artifacts on this machine, and downloading those that are absent.
 
 # Newer Julias reuse compiled code after its depot has moved; 1.6 may not know the path yet.
-package_folder() = dirname(dirname(something(pathof(@__MODULE__), @__FILE__)))
+package_folder() = dirname(dirname(something(pathof(Base.moduleroot(@__MODULE__)), @__FILE__)))
 override_folder() = joinpath(package_folder(), "override")
 
 "Where an artifact is, or `nothing` if it is not installed."

@@ -37,7 +37,7 @@ struct Build
     gpu_architectures::Vector{String}
     libraries::LibraryList  # In load order.
     artifacts::ArtifactList
-    operators::Vector{String}  # The libraries to open after the wrapper.
+    operators::LibraryList     # The libraries to open after the wrapper.
     cudnn::VersionNumber       # The one that libtorch was built with, or 0.
 end
 const BuildList = list_of(Build)
@@ -69,10 +69,13 @@ function Build(table::AbstractDict)
     tag = get(tags(platform), "cuda", "none")
     libraries = map(Library, table["libraries"])
     names = unique([ARTIFACT; [library.artifact for library in libraries if !isempty(library.artifact)]])
+    home = haskey(table, "base_tree_hash") ? "Torch" : ARTIFACT
+    operators = [Library(name, stem_of(name), home, true, false, "", "") for name in get(table, "operators", [])]
+    isempty(operators) || union!(names, [home])
     return Build(table["triple"], platform, table["variant"], tag == "none" ? nothing : VersionNumber(tag),
                  VersionNumber(table["glibc"]), VersionNumber(table["glibcxx"]),
                  table["gpu_architectures"], libraries, [Artifact(name, platform) for name in names],
-                 get(table, "operators", String[]), VersionNumber(get(table, "cudnn", "0")))
+                 operators, VersionNumber(get(table, "cudnn", "0")))
 end
 
 # Through Base, as loading the TOML package would slow down every `using`.

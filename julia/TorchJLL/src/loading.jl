@@ -4,6 +4,7 @@
 function needed_artifacts(build::Build, resident::Vector{String})
     isempty(resident) && return own_artifacts(build)
     homes = [library.artifact for library in build.libraries if is_core(library.stem)]
+    foreach(library -> push!(homes, library.artifact), build.operators)
     return filter(artifact -> artifact.name == ARTIFACT || artifact.name in homes, build.artifacts)
 end
 
@@ -46,8 +47,8 @@ function load(build::Build, resident::Vector{String})
     # A library with no files around it can tell its release only once it is open.
     isempty(preferred) || rarely(require_same_release, preferred, true)
     open_wrapper(build, folders)
-    for name in build.operators
-        open_library(joinpath(artifact_dir::String, LIBRARY_FOLDER, name), build, RTLD_NOW | RTLD_DEEPBIND)
+    for library in build.operators
+        open_library(shipped_path(library, build), build, RTLD_NOW | RTLD_DEEPBIND)
     end
     return nothing
 end

@@ -14,7 +14,7 @@ from support.github import TOKEN, GitHub
 from support.julia import commit_all, git
 from support.miniature import compile_library
 from support.server import answer
-from torchart.julia_packages.jll import jll_uuid
+from torchart.julia_packages.jll_project import jll_uuid
 
 
 def in_shell(redirection):

@@ -24,7 +24,8 @@ from torchart.installing.gpu_trial import try_device
 from torchart.installing.install import _plans, add_results
 from torchart.installing.julia_project import JuliaProject
 from torchart.installing.variant_choice import describe_download, variants_for_this_machine
-from torchart.julia_packages.jll import apply_plan, jll_uuid
+from torchart.julia_packages.jll_project import jll_uuid
+from torchart.julia_packages.package import apply_plan
 from torchart.libraries.nvidia.driver import Driver
 from torchart.libraries.nvidia.jlls import admits
 from torchart.libtorch.request import Request
@@ -92,7 +93,8 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(
     with pytest.raises(ToolchainError, match="a matrix product fails on meta"):
         try_device(project, "meta", context)
     # With bounds checks as usual, it need not be compiled a second time.
-    options = 'test_args=["differential"], julia_args=VERSION < v"1.8" ? `` : `--check-bounds=auto`'
+    flags = "--compile=min" + " --check-bounds=auto" * (series != "1.6")
+    options = f'test_args=["differential"], julia_args=`{flags}`'
     # From 1.11 on, Pkg wants the tests' Statistics from General.
     if series in ("1.6", "1.10"):
         tested = julia.pkg(
@@ -297,7 +299,7 @@ def test_what_is_refused_before_any_download(arguments, code, message):
 
 def write_first_package(context):
     results = [tiny_result(**half) for half in loadable_pair(version="2.7.1")]
-    apply_plan(_plans(results, JuliaProject.open(Path("project"), context))[0])
+    apply_plan(_plans(results, JuliaProject.open(Path("project"), context))[0], context.progress)
 
 
 @pytest.mark.parametrize(

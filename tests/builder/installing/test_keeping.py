@@ -20,7 +20,7 @@ from torchart.installing.install import add_results
 from torchart.installing.julia_project import JuliaProject
 from torchart.installing.remembering import to_remember, with_remembered
 from torchart.installing.resolving import _without_scratch_registry
-from torchart.julia_packages.jll import jll_uuid
+from torchart.julia_packages.jll_project import jll_uuid
 
 WHICH = "using TorchCAPI_jll; print(unsafe_string(ccall((:which, libtorch_c_api), Cstring, ())))"
 # The real command, with the results of tiny builds in place of a build.
@@ -118,7 +118,7 @@ def test_a_project_of_an_earlier_release_can_be_uninstalled(release, left):
     shutil.copytree(release / "project", "project")
     torchart("uninstall", "--project", "project", **Julia("1.12").variables)
     assert sorted(content_of("project")) == left
-    assert len([*Path("cache").glob("*/logs/*/Torch_jll/src/loading.jl")]) == (release is SECOND)
+    assert len([*Path("cache").glob("*/logs/*/Torch_jll/src/builds.toml")]) == (release is SECOND)
     assert b"Torch" not in b"".join(content_of("project").values())
 
 

@@ -98,7 +98,10 @@ def test_a_build_with_no_bindings_and_another_packages_folder_are_refused(contex
     assert "without --wrapper" in torchart("bindings", "--out", "LibDoeyeCaml", expect=2).err
     assert not Path("LibDoeyeCaml").exists()
     bind_artifact(context, bindings="answer = 42")
-    assert "Give --out LibDoeyeCaml" in torchart("bindings", "--out", "LibTorchCApi", expect=2).err
+    assert (
+        "Name the folder LibDoeyeCaml"
+        in torchart("bindings", "--out", "LibTorchCApi", expect=2).err
+    )
     torchart("jll", "--out", "Torch_jll")
     assert "holds Torch_jll, not" in torchart("bindings", "--out", "Torch_jll", expect=2).err
 

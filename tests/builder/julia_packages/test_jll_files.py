@@ -11,7 +11,7 @@ from support.cli import torchart
 from support.tools import REPOSITORY
 from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.core.files import files_below
-from torchart.julia_packages.jll import jll_uuid
+from torchart.julia_packages.jll_project import jll_uuid
 
 JLL = Path("Torch_jll")
 RELEASED = REPOSITORY / "tests/released/0.1.0"

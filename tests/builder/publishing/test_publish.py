@@ -8,21 +8,17 @@ import pytest
 
 from support.artifacts import bind_artifact, bind_pair
 from support.cli import torchart
-from support.github import REPOSITORY, TOKEN, GitHub, GitHubHandler, Release
+from support.github import REPOSITORY, TOKEN, GitHubHandler, Release
 from support.julia import git
 
 TOML, TAG = Path("Artifacts.toml"), "Torch-v2.13.0+0"
 
 
 @pytest.fixture
-def github(context, monkeypatch):
+def github(github, context):
     bind_artifact(context)
     bind_artifact(context, "cu130")
-    with GitHub() as server:
-        monkeypatch.setenv("GITHUB_API_URL", server.url)
-        monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
-        monkeypatch.delenv("GH_TOKEN", raising=False)
-        yield server
+    return github
 
 
 def publish(*arguments, **options):
@@ -113,6 +109,12 @@ def test_a_tarball_with_only_a_notice_is_refused(github, context):
     bind_artifact(context, license_name="NOTICE")
     assert "holds no licence" in publish(expect=2).err
     assert github.requests == []
+
+
+def test_a_private_repository_is_refused_before_any_upload(github):
+    github.is_private = True
+    assert "is not public" in publish(expect=2).err
+    assert github.writes == []
 
 
 def test_nvidias_libraries_need_the_flag(github, context):

@@ -11,6 +11,9 @@ from torchart.wrapper.julia.overloads import with_families
 from torchart.wrapper.julia.runtime_functions import runtime_signature
 from torchart.wrapper.symbols import SymbolTable
 
+# The submodule that the standalone package has in place of a JLL.
+LOADER = "Loader"
+
 _DTYPE_HEADERS = ("include/c10/core/ScalarType.h", "include/torch/headeronly/core/ScalarType.h")
 _DTYPE = re.compile(r"_\(.*, (\w+)\) +/\* (\d+) \*/")
 
@@ -19,10 +22,17 @@ def julia_module(interface: Interface) -> str:
     return "Lib" + interface.name.title().replace("_", "")
 
 
-def module_file(interface: Interface, release: object, jll: str | None = None) -> bytes:
-    """Return the module, which takes its library from `jll` or else from its own artifact."""
+def module_file(interface: Interface, release: object, provider: str | None = None) -> bytes:
+    """Return the module. Its library comes from the module `provider`, or from its own artifact."""
     names = {"library": interface.name, "julia_module": julia_module(interface)}
-    return render("julia/bindings/module.jl.j2", **names, version=release, jll=jll)
+    importing = provider and library_import(provider, interface.name)
+    return render("julia/bindings/module.jl.j2", **names, version=release, importing=importing)
+
+
+def library_import(provider: str, api: str) -> str:
+    if provider == LOADER:
+        return f'include("{LOADER}.jl")\nusing .{LOADER}: lib{api} as _library'
+    return f"using {provider}: lib{api} as _library"
 
 
 def bindings_files(table: SymbolTable, libtorch: Libtorch) -> dict[str, bytes]:

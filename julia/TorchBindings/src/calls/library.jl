@@ -2,14 +2,14 @@
 
 const _ADDRESSES = fill(C_NULL, length(_ROWS))
 
-# The JLL sets it when it is loaded.
+# The JLL, or the package's own loader, sets it when it is loaded.
 _library() = _Package._library::String
 
 _library_handle() = isempty(_library()) ? nothing : Libdl.dlopen(_library(); throw_error = false)
 
 function _no_library()
     cause = isempty(_library()) ?
-        "its JLL has no build for this machine" :
+        "there is no build for this machine" :
         "$(_library()) does not open"
     return "$_Package has no libtorch to call, as $cause. `torchart install` makes a build " *
         "for this machine, and `torchart doctor` says what is wrong with one."
