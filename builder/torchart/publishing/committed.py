@@ -24,7 +24,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 class CommittedPackage:
     """What a registry records of a package.
 
-    `line` is the version less its +N. `compat` has a registry's ranges.
+    `line` is the version less its +N. `compat` has a registry's ranges, for both kinds of `deps`.
     """
 
     name: str
@@ -35,6 +35,7 @@ class CommittedPackage:
     repo: str
     subdir: str
     deps: Mapping[str, str]
+    weak_deps: Mapping[str, str]
     compat: Mapping[str, list[str]]
 
 
@@ -46,9 +47,9 @@ def read_package(folder: Path, repo: str | None, context: Context) -> CommittedP
     if project is None:
         raise InputError(f"{folder} has no committed Project.toml.", "Commit the package first.")
     name, uuid, version = (str(project.get(key, "")) for key in ("name", "uuid", "version"))
-    deps, compat = project.get("deps", {}), project.get("compat", {})
+    deps, weak_deps, compat = (project.get(key, {}) for key in ("deps", "weakdeps", "compat"))
     parsed = JllVersion.read(version)
-    has_tables = isinstance(deps, dict) and isinstance(compat, dict)
+    has_tables = all(isinstance(table, dict) for table in (deps, weak_deps, compat))
     if not (name.isidentifier() and _UUID.fullmatch(uuid) and parsed and has_tables):
         raise InputError(
             f"The committed Project.toml of {folder} is not that of a package.",
@@ -74,10 +75,11 @@ def read_package(folder: Path, repo: str | None, context: Context) -> CommittedP
         repo=address,
         subdir=git.do("rev-parse", "--show-prefix").rstrip("/"),
         deps=deps,
+        weak_deps=weak_deps,
         compat={
             package: registry_ranges(str(bound))
             for package, bound in compat.items()
-            if package in deps or package == "julia"
+            if package in (*deps, *weak_deps, "julia")
         },
     )
 

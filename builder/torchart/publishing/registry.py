@@ -3,8 +3,8 @@
 import operator
 import re
 import uuid
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,15 @@ from torchart.core.files import require_writable
 from torchart.host.context import Context
 from torchart.host.git import Git, is_path
 from torchart.julia_packages.compat import are_same_ranges, covers
+from torchart.julia_packages.jll import JLL_UUIDS
+from torchart.julia_packages.jll_version import JllVersion
 from torchart.publishing.committed import CommittedPackage, read_package
 from torchart.publishing.registry_clone import INDEX, RegistryClone
+from torchart.wrapper.interface import artifact_names, load_interface
 
 _MEND = "Mend it. torchart has not changed the registry."
+# Yggdrasil counts its builds of a version from 0, and General takes no +N from anyone else.
+_OWN_BUILDS = 1000
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,21 @@ def register(
     return results
 
 
+def _apart_from_general(package: CommittedPackage) -> CommittedPackage:
+    """Give one of our packages a +N that General never will, as Pkg refuses a clash."""
+    bindings = (load_interface(api).bindings_uuid for api in artifact_names())
+    version = JllVersion.read(package.version)
+    if package.uuid not in (*JLL_UUIDS, *bindings) or not version:
+        return package
+    build = version.build or 0
+    build += _OWN_BUILDS * (build < _OWN_BUILDS)
+    return replace(package, version=str(JllVersion(version.line, build)))
+
+
+def _among(table: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in table.items() if name in names}
+
+
 def _line_of(version: str) -> str:
     """Return the X.Y.Z of a version, which another tool may have given any suffix."""
     return re.split(r"[+-]", version)[0]
@@ -99,6 +119,8 @@ class _Draft:
         """Add a package's version. Its address changes only if it `may_move`."""
         path = self._path_of(package)
         versions, described = (self._document(f"{path}/{n}.toml") for n in ("Versions", "Package"))
+        if package.version not in versions:
+            package = _apart_from_general(package)
         known = versions.get(package.version)
         if known and known.get("git-tree-sha1") != package.tree_hash:
             raise InputError(
@@ -118,13 +140,16 @@ class _Draft:
         self._keep(f"{path}/Package.toml", described)
         lines = [*map(_line_of, versions)]
         bounds = {name: r[0] if len(r) == 1 else r for name, r in package.compat.items()}
-        for name, facts, is_same in (
-            (f"{path}/Deps.toml", package.deps, operator.eq),
-            (f"{path}/Compat.toml", bounds, are_same_ranges),
-        ):
-            self._document(name)
-            if not known:
-                self._add_facts(name, lines, package, facts, is_same)
+        # One that is in both is weak, except for a Julia that is too old to read the second pair.
+        for kind, deps in (("", package.deps), ("Weak", package.weak_deps)):
+            bounded = (*deps, "julia") if kind == "" else deps
+            for name, facts, is_same in (
+                (f"{path}/{kind}Deps.toml", deps, operator.eq),
+                (f"{path}/{kind}Compat.toml", _among(bounds, bounded), are_same_ranges),
+            ):
+                self._document(name)
+                if not known:
+                    self._add_facts(name, lines, package, facts, is_same)
         repo = str(described["repo"])
         return Registered(
             package.name, package.version, package.tree_hash, repo, not known, is_moved

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.artifacts import bind_pair
+from support.artifacts import TINY_BINDINGS, bind_pair
 from support.cli import torchart
 from support.github import TOKEN, GitHub
 from support.julia import commit_all, git
@@ -61,7 +61,7 @@ def test_the_release_jobs_commands_merge_publish_and_register(context, whole_way
     steps = {step.get("name"): step for step in workflow["jobs"]["release"]["steps"]}
     Path("checkout").mkdir()
     for index, variant in enumerate(("cpu", "cu130")):
-        bind_pair(context, variant, toml="artifacts/Artifacts.toml")
+        bind_pair(context, variant, toml="artifacts/Artifacts.toml", bindings=TINY_BINDINGS)
         shutil.move("artifacts", f"torchart-results/target-{index}")
     Path("Team").mkdir()
     with GitHub() as github:
@@ -80,7 +80,7 @@ def test_the_release_jobs_commands_merge_publish_and_register(context, whole_way
                 "UPDATE_PACKAGES": "yes" if whole_way else "",
             }
         )
-        for name in ("Merge", "Publish", "Register")[: 2 + whole_way]:
+        for name in ("Merge", "Publish", "Write the bindings", "Register")[: 2 + 2 * whole_way]:
             run("bash", "-ec", steps[name]["run"], env=environment, cwd="checkout")
     number = 0 if whole_way else 1
     assert {tag: len(assets) for tag, assets in github.published.items()} == {
@@ -90,3 +90,5 @@ def test_the_release_jobs_commands_merge_publish_and_register(context, whole_way
     if whole_way:
         tree = git(github.remote, "rev-parse", f"{github.releases[1].commit}:TorchCAPI_jll")
         assert tree in git("Team.git", "show", "HEAD:T/TorchCAPI_jll/Versions.toml")
+        tree = git(github.remote, "rev-parse", "HEAD:LibTorchCApi")
+        assert tree in git("Team.git", "show", "HEAD:L/LibTorchCApi/Versions.toml")

@@ -33,11 +33,21 @@ def test_it_makes_the_registry_and_commits_the_version_once(release):
     remote = release()
     assert register().json["packages"][0]["is_new"]
     tree = git("Torch_jll", "rev-parse", "HEAD^{tree}")
-    assert read("T/Torch_jll/Versions.toml") == {"2.13.0+0": {"git-tree-sha1": tree}}
+    assert read("T/Torch_jll/Versions.toml") == {"2.13.0+1000": {"git-tree-sha1": tree}}
     assert read("T/Torch_jll/Package.toml")["repo"] == str(remote)
     assert not register().json["packages"][0]["is_new"]
-    assert git("Team", "log", "--format=%s") == "Register Torch_jll 2.13.0+0"
+    assert git("Team", "log", "--format=%s") == "Register Torch_jll 2.13.0+1000"
     assert git("Team", "status", "--porcelain") == ""
+
+
+def test_a_version_that_an_earlier_release_registered_keeps_its_number(release):
+    release()
+    register()
+    versions = Path("Team/T/Torch_jll/Versions.toml")
+    versions.write_text(versions.read_text().replace("+1000", "+0"))
+    git("Team", "commit", "-qam", "As it was")
+    assert not register().json["packages"][0]["is_new"]
+    assert list(read("T/Torch_jll/Versions.toml")) == ["2.13.0+0"]
 
 
 def test_a_registered_version_is_never_replaced(release):
@@ -51,7 +61,7 @@ def test_a_registered_version_is_never_replaced(release):
     assert read("T/Torch_jll/Versions.toml") == before
     release("--jll-version", "2.13.0+1")
     register()
-    assert list(read("T/Torch_jll/Versions.toml")) == ["2.13.0+0", "2.13.0+1"]
+    assert list(read("T/Torch_jll/Versions.toml")) == ["2.13.0+1000", "2.13.0+1001"]
 
 
 def test_one_version_cannot_have_two_bounds(release):

@@ -4,44 +4,19 @@ import json
 from pathlib import Path
 
 import pytest
-import tomlkit
 
-from support.artifacts import bind_artifact, loadable_pair
+from support.artifacts import TINY_BINDINGS, bind_artifact, loadable_pair
 from support.cli import torchart
-from support.julia import Julia, commit_all, on_each_julia
+from support.general import write_general
+from support.julia import SERIES, Julia, commit_all
 from torchart.julia_packages.compat import registry_ranges
-from torchart.julia_packages.jll import jll_uuid
-
-BINDINGS = "which() = unsafe_string(ccall((:which, _library), Cstring, ()))"
 
 
-def write_general(depot):
-    """As General has the two packages: old versions, and ranges that are open to ours too."""
-    folder = depot / "registries/General"
-    Path("registered").mkdir()
-    rows, elsewhere = {}, commit_all("registered")
-    for name, version in (("Torch_jll", "1.10.2+1"), ("TorchCAPI_jll", "0.2.0+0")):
-        rows[jll_uuid(name)] = {"name": name, "path": name}
-        is_wrapper = name == "TorchCAPI_jll"
-        files = {
-            "Package": {"name": name, "uuid": jll_uuid(name), "repo": str(elsewhere)},
-            "Versions": {version: {"git-tree-sha1": "1" * 40}},
-            "Deps": {"0": {"Torch_jll": jll_uuid("Torch_jll")}} if is_wrapper else {},
-            "Compat": {"0": {"Torch_jll": "1.10.2-1"}} if is_wrapper else {},
-        }
-        (folder / name).mkdir(parents=True)
-        for stem, table in files.items():
-            (folder / name / f"{stem}.toml").write_text(tomlkit.dumps(table))
-    index = {"name": "General", "uuid": "23338594-aafe-5451-b93e-139f81909106", "repo": ""}
-    (folder / "Registry.toml").write_text(tomlkit.dumps(index | {"packages": rows}))
-
-
-@on_each_julia("1.10")
-@pytest.mark.sweep
+@pytest.mark.parametrize("series", SERIES)
 def test_a_colleague_adds_the_registry_and_then_the_package(context, server, series):
     for release in ("2.7.1", "2.13.0"):
         for half in loadable_pair(version=release):
-            bind_artifact(context, url_base=server.url, bindings=BINDINGS, **half)
+            bind_artifact(context, url_base=server.url, bindings=TINY_BINDINGS, **half)
         server.add_folder("artifacts")
         # One package is a repository, and the other a folder of one.
         torchart("jll", "--out", "Torch_jll")
@@ -52,6 +27,7 @@ def test_a_colleague_adds_the_registry_and_then_the_package(context, server, ser
         packages = ("Torch_jll", "team/TorchCAPI_jll", "team/LibTorchCApi")
         done = torchart("register", *packages, "--registry", "Team")
         assert "warning" not in done.err
+    assert 'Functors = ["0.4' in Path("Team/L/LibTorchCApi/WeakCompat.toml").read_text()
 
     julia = Julia(series)
     write_general(julia.depot)
@@ -65,7 +41,7 @@ def test_a_colleague_adds_the_registry_and_then_the_package(context, server, ser
     assert server.requests == []
     # Each release of the bindings brings exactly its own wrapper, and that its own libtorch.
     julia.pkg('Pkg.add(name="LibTorchCApi", version="0.1")', project="older")
-    assert 'version = "2.7.1+0"' in Path("older/Manifest.toml").read_text()
+    assert 'version = "2.7.1+1000"' in Path("older/Manifest.toml").read_text()
 
 
 def test_bounds_are_translated_as_pkg_reads_them():
