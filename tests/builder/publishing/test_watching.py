@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -41,21 +42,40 @@ def test_update_changes_only_the_release(index):
     assert "names an archive" in torchart("update", expect=2).err
 
 
-def test_the_watching_job_goes_on_once_for_each_release(index, tmp_path):
+GH = """#!/bin/sh
+[ "$2" = list ] && exec wc -l < "$RUNNER_TEMP/pull requests"
+[ -z "$GH_FAILS" ] && echo "$4" >> "$RUNNER_TEMP/pull requests"
+"""
+
+
+def test_the_watching_job_opens_one_pull_request_even_after_a_failure(index, tmp_path):
     Path("ours").mkdir()
     torchart("init", cwd="ours")
     torchart("workflow", "--install", ".", "--watch", cwd="ours")
-    commit_all("ours")
+    Path("ours/torchart.lock").touch()
+    remote = commit_all("ours")
     workflow = yaml.safe_load(Path("ours/.github/workflows/torchart-watch.yml").read_text())
-    (step,) = (each for each in workflow["jobs"]["watch"]["steps"] if each.get("id") == "look")
-    output = tmp_path / "output"
+    steps = {each.get("name"): each.get("run") for each in workflow["jobs"]["watch"]["steps"]}
+    opening = steps["Open the pull request"].replace("torchart api diff", "echo")
+    output, opened = tmp_path / "output", tmp_path / "pull requests"
+    opened.touch()
+    Path("gh").write_text(GH)
+    Path("gh").chmod(0o755)
     variables = os.environ | workflow["env"] | {"RUNNER_TEMP": tmp_path, "GITHUB_OUTPUT": output}
-    variables["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for _ in range(2):
-        run("bash", "-ec", step["run"], env=variables, cwd="ours")
-        assert output.read_text() == "before=2.13.0\nafter=2.14.1\n"
-        git("ours", "push", "origin", "HEAD:libtorch-2.14.1")
-        git("ours", "checkout", ".")
+    variables |= {"BEFORE": "2.13.0", "AFTER": "2.14.1"}
+    folders = (tmp_path, Path(sys.executable).parent, os.environ["PATH"])
+    variables["PATH"] = os.pathsep.join(map(str, folders))
+    for day, is_due in enumerate((True, True, False)):
+        git(".", "clone", remote, str(day))
+        output.write_text("")
+        run("bash", "-ec", steps["Look for a new release"], env=variables, cwd=str(day))
+        assert output.read_text() == "before=2.13.0\nafter=2.14.1\n" * is_due
+        if is_due:
+            failing = variables | {"GH_FAILS": "yes" * (day == 0)}
+            done = subprocess.run(["bash", "-ec", opening], env=failing, cwd=str(day), check=False)
+            assert done.returncode == (day == 0)
+    assert opened.read_text() == "libtorch-2.14.1\n"
+    assert "2.14.1" in git(remote, "show", "libtorch-2.14.1:torchart.yaml")
 
 
 @pytest.mark.sweep
