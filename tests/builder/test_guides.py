@@ -8,29 +8,38 @@ from pathlib import Path
 
 import pytest
 
-from support.github import TOKEN, GitHub
-from support.julia import Julia, commit_all, git
+from support.cli import torchart
+from support.general import write_general
+from support.github import HOME
+from support.julia import SERIES, Julia, commit_all, git
 from support.libtorch import SHARED_CACHE, run_pytorch, wheel
 from support.pretrained import transformers_site
 from support.tools import REPOSITORY, run
+
+SUM = "using LibTorchCApi; print(sum(Tensor([1, 2]))[])"
+
+
+def guide(name):
+    return (REPOSITORY / f"docs/guides/{name}.md").read_text()
 
 
 @pytest.fixture
 def follow(mirror):
     """Run a guide's shell commands, then its Julia code. Transcripts need a GPU or the internet."""
 
-    def follow(name, replacing=(), **variables):
-        text = (REPOSITORY / f"docs/guides/{name}.md").read_text()
+    def follow(name, replacing=(), part=slice(None), compiles=True, **variables):
+        text = "\n## ".join(guide(name).split("\n## ")[part])
         for old, new in [("OWNER/NAME", "me/Torch_jll.jl"), *replacing]:
             text = text.replace(old, new)
         code = {
             kind: "".join(re.findall(rf"(?s)```{kind}\n(.*?)```", text))
             for kind in ("python", "sh", "julia")
         }
-        julia = Julia("1.12", compiles=True)
+        julia = Julia("1.12", compiles=compiles)
+        folders = (Path(sys.executable).parent, Path(julia.program).parent, os.environ["PATH"])
         environment = os.environ | julia.variables | variables
         environment |= {
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "PATH": os.pathsep.join(map(str, folders)),
             "TORCHART_MIRROR": mirror.url,
             "TORCHART_CACHE_DIR": str(SHARED_CACHE),
             **{f"GIT_{role}_NAME": "test" for role in ("AUTHOR", "COMMITTER")},
@@ -46,12 +55,6 @@ def follow(mirror):
         )
 
     return follow
-
-
-@pytest.fixture
-def github():
-    with GitHub() as running:
-        yield running, {"GITHUB_API_URL": running.url, "GITHUB_TOKEN": TOKEN}
 
 
 def clone_of_new_repository(name):
@@ -77,29 +80,61 @@ def test_run_a_model(follow):
 
 
 @pytest.mark.sweep
-def test_share_with_a_team(follow, github, monkeypatch):
-    server, variables = github
-    server.remote, registry = (
-        clone_of_new_repository("ours"),
-        clone_of_new_repository("TeamRegistry"),
-    )
+def test_share_one_package(follow, github, build, monkeypatch):
+    github.remote = clone_of_new_repository("ours")
     monkeypatch.chdir("ours")
-    follow("share-with-a-team", **variables)
+    output = follow("share-with-a-team", part=slice(2))
+    assert f"pkg> add {github.url}{HOME}\n" in output
+    assert git(".", "status", "--porcelain").split() == [
+        "??",
+        "torchart.lock",
+        "??",
+        "torchart.yaml",
+    ]
 
     monkeypatch.chdir("..")
-    # From 1.11 on, Pkg wants Statistics from General.
-    colleague = Julia("1.10", compiles=True)
+    torchart("jll", "--out", "Torch_jll", "--artifacts-toml", build.folder / "Artifacts.toml")
+    for series in SERIES:
+        colleague, own = Julia(series, f"depot-{series}", compiles=True), {"project": series}
+        colleague.add_as_a_newcomer(github.url + HOME, **own)
+        assert colleague.run(SUM, PATH="", **own).stdout == "3"
+        colleague.pkg('Pkg.develop(path="Torch_jll")', **own)
+        for script in (f"using Torch_jll; {SUM}", f"{SUM}; using Torch_jll"):
+            assert colleague.run(script, **own).stdout == "3"
+
+
+@pytest.mark.sweep
+def test_share_through_a_registry(follow, github, monkeypatch):
+    github.remote = clone_of_new_repository("ours")
+    registry = clone_of_new_repository("TeamRegistry")
+    monkeypatch.chdir("ours")
+    follow("share-with-a-team", part=slice(2, None))
+    assert "artifacts" not in git(github.remote, "ls-tree", "--name-only", "HEAD").split()
+
+    monkeypatch.chdir("..")
+    colleague = Julia("1.12", compiles=True)
+    write_general(colleague.depot)
     adding = "Pkg.Registry.add(RegistrySpec(url=ARGS[1]))"
-    adding += '; Pkg.add(["TorchCAPI_jll", "LibTorchCApi"])'
-    colleague.pkg(adding, registry)
-    assert colleague.run("using LibTorchCApi; print(sum(Tensor([1, 2]))[])").stdout == "3"
+    colleague.pkg(f'{adding}; Pkg.add(["TorchCAPI_jll", "LibTorchCApi"])', registry)
+    assert colleague.run(SUM).stdout == "3"
+
+
+@pytest.mark.debian
+def test_build_on_libtorch(follow, pair):
+    Path("mine").mkdir()
+    for name, kind in (("CMakeLists.txt", "cmake"), ("mine.cpp", "cpp")):
+        (source,) = re.findall(rf"(?s)```{kind}\n(.*?)```", guide("build-on-libtorch"))
+        Path("mine", name).write_text(source)
+    # The bindings play no part, and take longest.
+    brief = [("--with-headers\n", "--with-headers --api doeye_caml\n")]
+    assert follow("build-on-libtorch", brief, compiles=False).endswith("\n10.0\n")
 
 
 @pytest.mark.sweep
 def test_update_torch_jll(follow, github):
-    server, variables = github
+    server = github
     server.remote = clone_of_new_repository("Torch_jll.jl")
-    output = follow("update-torch-jll", **variables)
+    output = follow("update-torch-jll")
     assert "From 2.9.1 to 2.13.0" in output
     assert "multiplied two matrices" in output
     assert list(server.published) == ["Torch-v2.13.0+0"]

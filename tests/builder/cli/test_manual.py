@@ -65,7 +65,7 @@ def test_every_command_in_the_manual_is_one_that_parses():
 
 def test_a_guide_fits_on_two_screens():
     lengths = [len(page.read_text().splitlines()) for page in PAGES if page.parent.name == "guides"]
-    assert (len(lengths), max(lengths) <= 60) == (9, True)
+    assert (len(lengths), max(lengths) <= 60) == (10, True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
