@@ -1,7 +1,7 @@
 """The catalogue, a first torchart.yaml, and the cache."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from torchart.config.file import Config, default_config
@@ -19,6 +19,8 @@ from torchart.host.ignoring import LEFT_BY_BUILDS, gitignore_with
 from torchart.host.pip import newest_version
 from torchart.libtorch.catalogue import Catalogue, load_catalogue
 from torchart.libtorch.request import Request, parse_version
+from torchart.libtorch.succession import is_still_built, successors
+from torchart.yggdrasil.predecessor import Predecessor
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,16 @@ class CacheReport:
     size: int
     freed: int
     parts: list[Part]
+
+
+@dataclass(frozen=True)
+class WrittenConfig:
+    """`gone` are the earlier package's platforms for which PyTorch does not build this release."""
+
+    path: Path
+    torch_version: str
+    targets: list[str]
+    gone: list[str]
 
 
 @dataclass(frozen=True)
@@ -44,34 +56,55 @@ def known_releases() -> Catalogue:
 
 
 def write_config(
-    variants: Sequence[str], config: Path | None, force: bool, **options: str | bool | None
-) -> Path:
-    """Write a torchart.yaml with one target per variant, and return its path."""
+    variants: Sequence[str],
+    config: Path | None,
+    force: bool,
+    earlier: Path | None = None,
+    **options: str | bool | None,
+) -> WrittenConfig:
+    """Write a torchart.yaml for each variant, or for the platforms of an `earlier` package."""
     # Left empty, as by a script whose variable is not set, they say nothing.
     options |= {key: options.get(key) or None for key in ("cuda_arch", "url_base")}
-    each = [Settings.parse({**options, "variant": variant}) for variant in variants]
+    each = [Settings.parse({**options, "variant": variant}) for variant in variants or ["cpu"]]
     requests = [Request.of(own.triple, own.torch_version, own.variant) for own in each]
     given, releases = each[0], [request.release() for request in requests]
-    job = Job(requests[0], given.api_or_default, split=bool(given.split))
-    could_add_cuda = releases[0].platform.has_cuda and not any(r.variant.cuda for r in releases)
-    series = load_catalogue().series_of(releases[0].version)
+    version, before = releases[0].version, Predecessor.read(earlier) if earlier else Predecessor([])
+    targets = [(requests[0].triple, release.variant) for release in releases]
+    if earlier:
+        targets = [
+            (machine, variant)
+            for machine, variant in successors(before.platforms, version)
+            if machine.matches(given.triple or machine)
+            and (not variants or variant in (release.variant for release in releases))
+        ]
+        if not targets:
+            raise InputError(
+                f"libtorch {version} leaves no target of {earlier}.", "Leave out --from."
+            )
+    split = bool(given.split or (earlier and not given.api))
+    job = Job(requests[0], replace(given, split=split).api_or_default, split=split)
+    has_cuda = any(variant.cuda for _, variant in targets)
+    could_add_cuda = releases[0].platform.has_cuda and not (has_cuda or earlier)
     text = render(
         "yaml/torchart.yaml.j2",
-        version=str(releases[0].version),
+        version=str(version),
         api=job.api,
         split=job.split,
-        triple=str(job.request.triple),
-        variants=dict.fromkeys(release.variant for release in releases),
-        suggestion=series.pypi_variant if could_add_cuda else None,
+        targets=dict.fromkeys((str(machine), variant) for machine, variant in targets),
+        suggestion=load_catalogue().series_of(version).pypi_variant if could_add_cuda else None,
         url_base=given.url_base,
         compression=given.compression,
         cuda_arch=given.cuda_arch and given.cuda_arch.torch_list(),
+        has_headers=before.has_headers,
+        uses_cuda_jlls=before.uses_cuda_jlls and has_cuda,
     )
     path = config or default_config()
     require_new(path, text, force)
     ignoring = gitignore_with(LEFT_BY_BUILDS, Path())
     change({path: text} | ({Path(".gitignore"): ignoring} if ignoring else {}))
-    return path
+    gone = [str(triple) for triple in before.platforms if not is_still_built(triple, version)]
+    listed = [*dict.fromkeys(f"{machine} {variant}" for machine, variant in targets)]
+    return WrittenConfig(path, str(version), listed, gone)
 
 
 def update_config(config: Path | None, to: str | None, context: Context) -> Update:

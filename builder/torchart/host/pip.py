@@ -18,6 +18,9 @@ from torchart.host.process import run
 
 # Under any constraint on the package, pip calls a version that it cannot find a conflict.
 _NOT_ON_INDEX = re.compile(r"No matching distribution found|Requires-Python|\(constraint\)")
+_ANY_LINUX = ("manylinux_2_99_x86_64", "manylinux2014_x86_64", "linux_x86_64")
+# The minor versions of Python 3 to ask for. Older ones have no release that these lack.
+_PYTHONS = range(min(sys.version_info.minor, 12), 30)
 
 
 @dataclass(frozen=True)
@@ -57,16 +60,25 @@ def fetch_wheel(query: WheelQuery, context: Context, sha256: str | None = None) 
 
 
 def newest_version(package: str, context: Context) -> Version:
-    """Return the newest release on pip's indexes, leaving out any variant."""
-    command = [sys.executable, "-m", "pip", "index", "versions", "--ignore-requires-python"]
-    outcome = run([*command, "--disable-pip-version-check", package], context)
-    listed = re.search(r"(?m)^Available versions: (.*)", outcome.output)
-    if listed is None:
+    """Return the newest release on pip's indexes, leaving out any variant.
+
+    pip lists only what has a wheel for one Python and platform, so it is asked for each Python.
+    """
+    command = [sys.executable, "-m", "pip", "index", "versions", "--disable-pip-version-check"]
+    command += [f"--platform={tag}" for tag in _with_older_glibcs(_ANY_LINUX)]
+    versions: list[Version] = []
+    for minor in _PYTHONS:
+        outcome = run([*command, f"--python-version=3.{minor}", package], context)
+        listed = re.search(r"(?m)^Available versions: (.*)", outcome.output)
+        versions += [Version(each) for each in listed[1].split(",")] if listed else []
+        if not listed and (versions or minor >= sys.version_info.minor):
+            break
+    if not versions:
         raise DownloadError(
             f"pip could not list the releases of {package}:\n{redact(outcome.tail())}",
             "`pip config list` shows the indexes that pip follows.",
         )
-    return max(Version(Version(each).base_version) for each in listed[1].split(","))
+    return Version(max(versions).base_version)
 
 
 def _download_any(query: WheelQuery, options: Sequence[str], context: Context) -> None:
