@@ -76,9 +76,9 @@ def test_the_choice_follows_the_machine_and_the_preference(bind, server):
     assert julia.run(choices).stdout == "cu126 cu126 cu130 cpu cpu cpu "
 
     cases = ", ".join(f'(v"{cuda[0]}.{cuda[1]}", {gpu})' for cuda, gpu, _ in JETSON_CASES)
-    jetsons = f"""using Torch_jll: BUILDS, Build, Driver, can_run
-        with(cuda, n) = Build((f == :cuda ? cuda : f == :gpu_architectures ? ["sm_$n"] :
-                               getfield(BUILDS[1], f) for f in fieldnames(Build))...)
+    jetsons = f"""using Torch_jll: Torch_jll, BUILDS, Build, Driver, can_run
+        more(cuda, n) = Torch_jll.MoreOfBuild(cuda, ["sm_$n"], v"0")
+        with(cuda, n) = Build(ntuple(i -> getfield(BUILDS[1], i), 8)..., more(cuda, n))
         for (cuda, gpu) in [{cases}]
             runs(n) = can_run(Driver(cuda, [gpu]), with(cuda, n), gpu)
             println(join(filter(runs, {JETSON_CODE}), " "))

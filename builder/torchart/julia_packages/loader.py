@@ -21,6 +21,7 @@ from torchart.host.context import Context
 from torchart.host.download import is_dead
 from torchart.host.ignoring import LEFT_BY_BUILDS, gitignore_with
 from torchart.julia_packages.builds import Builds
+from torchart.julia_packages.history import Released
 from torchart.julia_packages.jll_project import OLDEST_JULIA
 from torchart.julia_packages.loader_record import (
     RECORD,
@@ -32,18 +33,17 @@ from torchart.julia_packages.loader_record import (
 from torchart.julia_packages.takeover import is_binarybuilders_readme
 from torchart.libraries.nvidia.jlls import common_bounds
 from torchart.libraries.nvidia.rules import julia_of_jlls
+from torchart.libtorch.succession import lacking
 from torchart.verifying.entries import CheckedEntry
 
-_SHARED_SOURCES = (
-    "builds.jl",
-    "driver.jl",
-    "selection.jl",
-    "cuda_report.jl",
-    "cuda_jlls.jl",
-    "artifacts.jl",
-    "products.jl",
+_CHOOSING_FOR_CPU = ("cpu_only.jl", "builds.jl", "selection.jl")
+_CHOOSING_FOR_CUDA = (
+    *("cuda_builds.jl", "builds.jl", "selection.jl", "driver.jl"),
+    *("cuda_selection.jl", "cuda_report.jl", "cuda_jlls.jl"),
 )
-_WHOLE_SOURCES, _SPLIT_SOURCES = ("other_libtorch.jl", "loading.jl"), ("loading_split.jl",)
+_OPENING_WHOLE = ("artifacts.jl", "products.jl", "other_libtorch.jl", "loading.jl")
+_OPENING_SPLIT = ("artifacts.jl", "products.jl", "loading_split.jl")
+_ALL_SOURCES = {*_CHOOSING_FOR_CPU, *_CHOOSING_FOR_CUDA, *_OPENING_WHOLE, *_OPENING_SPLIT}
 # The two READMEs that torchart 0.1.0 wrote with no record in builds.toml.
 _UNRECORDED_READMES = (
     "91f2a38d1ec5075083f859e510804a6a3f37d9b3545e65acdd553164ab12f6b6",
@@ -93,24 +93,36 @@ class Loader:
         return all(build.manifest.provenance.options.get("with_headers") for build in self.builds)
 
     @property
+    def has_cuda(self) -> bool:
+        return any(build.manifest.variant.cuda for build in self.builds)
+
+    @property
+    def choosing(self) -> Sequence[str]:
+        return _CHOOSING_FOR_CUDA if self.has_cuda else _CHOOSING_FOR_CPU
+
+    @property
     def sources(self) -> list[str]:
-        return [*_SHARED_SOURCES, *(_SPLIT_SOURCES if self.main.is_split else _WHOLE_SOURCES)]
+        return [*self.choosing, *(_OPENING_SPLIT if self.main.is_split else _OPENING_WHOLE)]
 
     @property
     def stale(self) -> list[str]:
-        unused = (f"src/{n}" for n in (*_WHOLE_SOURCES, *_SPLIT_SOURCES) if n not in self.sources)
+        unused = (f"src/{name}" for name in sorted(_ALL_SOURCES - {*self.sources}))
         return [file for file in unused if self.earlier and (self.folder / file).exists()]
 
-    @property
+    @cached_property
     def lost(self) -> list[Triple]:
-        """The platforms that the package has, and these builds lack."""
-        had = ArtifactsToml.read(self.folder / "Artifacts.toml").entries(self.main.name)
-        triples = {build.parts[0].entry.triple for build in self.builds}
-        return [entry.triple for entry in had if entry.triple not in triples]
+        """The platforms that the package was last released with, and that these builds lack."""
+        if self.is_local:
+            return []
+        toml = ArtifactsToml.read(self.folder / "Artifacts.toml")
+        released = replace(toml, data=Released(self.folder).toml("Artifacts.toml"))
+        had = [entry.triple for entry in released.entries(self.main.name)]
+        return lacking(had, [build.parts[0].entry.triple for build in self.builds])
 
     @property
     def warnings(self) -> list[str]:
-        warnings = [f"{self.name} no longer has a build for {each}." for each in self.lost]
+        lost = ", ".join(map(str, self.lost))
+        warnings = [f"{self.name} no longer has a build for {lost}."] if lost else []
         had = operators_in(self.earlier.get("builds", []))
         if dropped := sorted(had - operators_in(self.described)):
             warnings.append(
@@ -120,14 +132,17 @@ class Loader:
         return warnings
 
     def render(self, template: str, **more: object) -> bytes:
+        sources = (build.manifest.provenance.source for build in self.builds)
         own = ("name", "uuid", "module", "choosers", "julia", "cuda_jlls", "is_local")
         return render(
             template,
-            **{key: getattr(self, key) for key in own},
+            **{key: getattr(self, key) for key in (*own, "has_cuda", "choosing")},
+            sources=[each for each in sources if each.get("sha256")],
             artifact=self.main.name,
             library=f"lib{self.main.api}",
             release=self.main.torch_version,
             is_split=self.main.is_split,
+            has_own_sources=self.main.has_own_sources,
             builds=self.described,
             parts=["names.jl", *self.sources],
             **more,

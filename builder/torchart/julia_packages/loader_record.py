@@ -56,7 +56,7 @@ def describe(build: PlatformBuild) -> dict[str, Any]:
         **({"base_tree_hash": bases[0]} if bases else {}),
         "glibc": floors["glibc"] or "0",
         "glibcxx": floors["glibcxx"] or "0",
-        "gpu_architectures": list(whole.gpu_architectures),
+        **({"gpu_architectures": list(whole.gpu_architectures)} if manifest.variant.cuda else {}),
         **({"cudnn": cudnn} if (cudnn := whole.cudnn or whole.jlls.get(CUDNN_JLL)) else {}),
         "libraries": [*from_host, *_libraries(manifest)],
         **({"operators": [each.name for each in manifest.operators]} if manifest.operators else {}),

@@ -7,21 +7,19 @@ push!(LOAD_PATH, "@stdlib")
 using Artifacts, Libdl, TOML
 using Base.BinaryPlatforms: HostPlatform, Platform, platforms_match, tags
 
-for part in ("names.jl", "builds.jl", "driver.jl", "selection.jl", "cuda_report.jl", "cuda_jlls.jl")
+include(joinpath("..", "src", "names.jl"))
+for part in CHOOSING_PARTS
     include(joinpath("..", "src", part))
 end
 
 "The artifacts that loading the package would use or, for another machine, those of the build that needs least."
 function chosen_artifacts(platform)
-    if haskey(tags(platform), "cuda") || !platforms_match(Platform(platform["arch"], platform["os"]), HostPlatform())
+    if is_chosen_by_tag(platform) || !platforms_match(Platform(platform["arch"], platform["os"]), HostPlatform())
         builds = builds_for(platform)
         return isempty(builds) ? ArtifactList() : last(builds).artifacts
     end
-    if awaits_artifacts()
-        # What those JLLs will choose is not known yet. If the package then needs more, it downloads that as it loads.
-        ranked, _ = ranked_builds(HOST_BUILDS, preference("variant"), host_glibc, find_driver)
-        return isempty(ranked) ? ArtifactList() : ranked[1].artifacts[1:1]
-    end
+    early = first_artifacts()
+    early === nothing || return early
     builds = first(candidates())
     # With no network, a build that is installed is better than one that is not.
     if lowercase(get(ENV, "JULIA_PKG_OFFLINE", "")) in ("true", "1", "yes")
@@ -37,7 +35,7 @@ selected = Dict{String,Any}(select_downloadable_artifacts(ARTIFACTS_TOML; platfo
 for build in BUILDS, artifact in build.artifacts
     delete!(selected, artifact.name)
 end
-# What CUDA.jl's JLLs print as they load must not get into the table.
+# What other JLLs print as they load must not get into the table.
 for artifact in redirect_stdout(() -> chosen_artifacts(platform), stderr)
     if haskey(artifact.entry, "download") || artifact_exists(artifact.hash)
         selected[artifact.name] = artifact.entry

@@ -10,11 +10,7 @@ using Base.BinaryPlatforms: HostPlatform, Platform, platforms_match, tags
 import CompilerSupportLibraries_jll
 
 include("names.jl")
-include("builds.jl")
-include("driver.jl")
-include("selection.jl")
-include("cuda_report.jl")
-include("cuda_jlls.jl")
+foreach(include, CHOOSING_PARTS)
 include("artifacts.jl")
 include("products.jl")
 include("other_libtorch.jl")

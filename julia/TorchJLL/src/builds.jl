@@ -12,12 +12,11 @@ struct Library
     stem::String
     artifact::String  # Empty if `jll`, or else the machine, has to supply it.
     open::Bool
-    is_nvidias::Bool
     jll::String
-    part_of::String   # The library of NVIDIA's that opens it as a piece of itself, if one does.
+    more::MoreOfLibrary
 end
 Library(row::AbstractDict) = Library(row["name"], stem_of(row["name"]), row["artifact"], row["open"],
-                                     get(row, "nvidia", false), get(row, "jll", ""), get(row, "part_of", ""))
+                                     get(row, "jll", ""), MoreOfLibrary(row))
 const LibraryList = list_of(Library)
 
 struct Artifact
@@ -31,19 +30,18 @@ struct Build
     triple::String
     platform::Platform
     variant::String
-    cuda::Union{VersionNumber,Nothing}
     glibc::VersionNumber
     glibcxx::VersionNumber
-    gpu_architectures::Vector{String}
     libraries::LibraryList  # In load order.
     artifacts::ArtifactList
     operators::LibraryList     # The libraries to open after the wrapper.
-    cudnn::VersionNumber       # The one that libtorch was built with, or 0.
+    more::MoreOfBuild
 end
 const BuildList = list_of(Build)
 
 # Likewise: as this module's own, it is interpreted.
-Base.getproperty(value::Union{Library,Artifact,Build}, name::Symbol) = getfield(value, name)
+Base.getproperty(value::Union{Library,Artifact,Build}, name::Symbol) =
+    hasfield(typeof(value), name) ? getfield(value, name) : getfield(getfield(value, :more), name)
 
 "A library's name with no folder or suffix. libtorch's own DLLs get the lib that they lack."
 function stem_of(path::String)
@@ -66,16 +64,13 @@ end
 
 function Build(table::AbstractDict)
     platform = parse(Platform, table["triple"])
-    tag = get(tags(platform), "cuda", "none")
     libraries = map(Library, table["libraries"])
     names = unique([ARTIFACT; [library.artifact for library in libraries if !isempty(library.artifact)]])
     home = haskey(table, "base_tree_hash") ? "Torch" : ARTIFACT
-    operators = [Library(name, stem_of(name), home, true, false, "", "") for name in get(table, "operators", [])]
+    operators = [Library(Dict("name" => name, "artifact" => home, "open" => true)) for name in get(table, "operators", [])]
     isempty(operators) || union!(names, [home])
-    return Build(table["triple"], platform, table["variant"], tag == "none" ? nothing : VersionNumber(tag),
-                 VersionNumber(table["glibc"]), VersionNumber(table["glibcxx"]),
-                 table["gpu_architectures"], libraries, [Artifact(name, platform) for name in names],
-                 operators, VersionNumber(get(table, "cudnn", "0")))
+    return Build(table["triple"], platform, table["variant"], VersionNumber(table["glibc"]), VersionNumber(table["glibcxx"]),
+                 libraries, [Artifact(name, platform) for name in names], operators, MoreOfBuild(table, platform))
 end
 
 # Through Base, as loading the TOML package would slow down every `using`.
@@ -83,8 +78,7 @@ const BUILDS = BuildList(map(Build, Base.parsed_toml(joinpath(@__DIR__, "builds.
 
 function describe(build::Build)
     needs = build.glibc > v"0" ? ", glibc $(build.glibc.major).$(build.glibc.minor) or later" : ""
-    gpus = isempty(build.gpu_architectures) ? "" : ", for " * join(build.gpu_architectures, " ")
-    return "  $(build.variant): $(build.triple)$needs$gpus"
+    return "  $(build.variant): $(build.triple)$needs$(describe(build.more))"
 end
 
 all_builds() = "There are:\n" * join(describe.(BUILDS), "\n")

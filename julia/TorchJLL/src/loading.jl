@@ -21,7 +21,7 @@ function load(build::Build, resident::Vector{String})
     preferred = preferred_libtorch(build)
     isempty(preferred) || rarely(require_same_release, preferred, true)
     others, folders = append!(copy(resident), preferred), String[]
-    borrowed = build.cuda === nothing || !isempty(resident) ? nothing : rarely(borrowed_libraries, build)::Dict{String,String}
+    borrowed = isempty(resident) ? libraries_of_others(build) : nothing
     # A symbol that someone else's library lacks is an error now, where later it would end the process.
     flags = borrowed === nothing || isempty(borrowed) ? FLAGS : RTLD_NOW | RTLD_DEEPBIND
     for library in build.libraries
@@ -53,12 +53,6 @@ function load(build::Build, resident::Vector{String})
     return nothing
 end
 
-"Those of the builds whose wrapper an open libtorch can serve: a CUDA one needs its CUDA part."
-function served_by(resident::Vector{String}, builds::BuildList)
-    has_cuda = any(path -> startswith(stem_of(path), "libtorch_cuda"), resident)
-    return has_cuda || isempty(resident) ? builds : filter(build -> build.cuda === nothing, builds)
-end
-
 "Go through the builds in turn, downloading if need be, and say why if none can be loaded."
 function load_first_possible(builds::BuildList, reason::String, resident::Vector{String})
     if !isempty(resident)
@@ -75,22 +69,17 @@ function load_first_possible(builds::BuildList, reason::String, resident::Vector
             others() = served_by(resident, substitutes())
             return load(download_or_substitute(build, needed_artifacts(build, resident), others, is_ready), resident)
         end
-        reason = "the $(build.variant) build needs $(join(absent, ", ")), which this machine lacks. " *
-                 "Set CUDA_HOME, or the preference `cuda_path`, to where they are"
+        reason = "the $(build.variant) build needs $(join(absent, ", ")), which this machine lacks. $WHERE_THEY_ARE"
         build === last(builds) || @warn "$NAME passes over a build: $reason."
     end
     return report_no_build(reason)
 end
 
-warn_of_unused_gpu(reason::String) = @warn "$NAME takes its cpu build, as $reason."
-
 function __init__()
     # A system image keeps the values of the machine that made it.
     global variant = nothing
-    CUDA_STATE[] = nothing
     resident = resident_libraries()
-    builds, reason, why_no_gpu = candidates()
-    isempty(why_no_gpu) || isempty(builds) || rarely(warn_of_unused_gpu, why_no_gpu)
+    builds, reason = builds_to_load()
     if isempty(resident) && !isempty(builds) && is_installed(builds[1].artifacts) && isempty(open_host_libraries(builds[1]))
         return load(builds[1], resident)
     end

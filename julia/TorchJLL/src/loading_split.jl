@@ -1,9 +1,9 @@
 # Loading the wrapper alone, for the libtorch that Torch_jll has loaded.
 
-"The wrapper for the CPU works on a CUDA libtorch too, but cannot wait for a GPU or empty its cache."
+"The wrapper for the CPU works on any libtorch, but cannot wait for another device or empty its cache."
 function for_the_cpu()
     abi = get(tags(Torch_jll.host_platform), "cxxstring_abi", "")
-    return filter(build -> build.cuda === nothing && occursin(abi, build.triple), HOST_BUILDS)
+    return filter(build -> build.variant == "cpu" && occursin(abi, build.triple), HOST_BUILDS)
 end
 
 "Download the wrapper, or find one that will do. `builds` has the one of Torch_jll's variant, if any."

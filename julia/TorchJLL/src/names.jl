@@ -7,3 +7,12 @@ const PRODUCTS = (:libdoeye_caml, :libtorch, :libtorch_cpu)
 const RELEASE = v"2.13.0"
 const CHOOSERS = [UUID]
 const IS_LOCAL = false
+const CHOOSING_PARTS = [
+    "cuda_builds.jl",
+    "builds.jl",
+    "selection.jl",
+    "driver.jl",
+    "cuda_selection.jl",
+    "cuda_report.jl",
+    "cuda_jlls.jl",
+]

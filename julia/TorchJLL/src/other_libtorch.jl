@@ -2,7 +2,6 @@
 # the only one: it is used if it is of the same release, and otherwise refused.
 
 is_core(stem::String) = stem == "libc10" || stem == "libtorch_cpu" || stem == "libtorch"
-is_torchs(stem::String) = is_core(stem) || startswith(stem, "libtorch_cuda") || stem == "libc10_cuda"
 
 "The paths of libtorch's libraries that are open already."
 function resident_libraries()

@@ -5,7 +5,7 @@ artifact_dir = ""
 best_wrapper = nothing
 host_platform = nothing
 
-"The variant in use, such as \"cpu\" or \"cu130\"; `nothing` if there is none."
+"The variant in use, such as \"cpu\"; `nothing` if there is none."
 variant = nothing
 
 is_available() = variant !== nothing
@@ -58,16 +58,11 @@ function open_library(path::String, build::Build, flags::UInt32=FLAGS)
     end
 end
 
-borrows(build::Build) = CUDA_STATE[] !== nothing && !isempty(borrowed_libraries(build))
-
 function explain_failure(failure, build::Build)
     message = sprint(showerror, failure)
     advice = occursin("GLIBCXX", message) ?
              "It needs a libstdc++ with GLIBCXX_$(build.glibcxx), which a newer Julia brings." :
-             build.cuda !== nothing && occursin(r"undefined symbol|version .* not found", message) && borrows(build) ?
-             "The NVIDIA libraries that CUDA.jl's JLLs or another package have opened do not fit it. " *
-             "Update those packages, or load $NAME in an environment without them." :
-             "To use another build, set the preference `variant`. " * all_builds()
+             something(advice_on(message, build), "To use another build, set the preference `variant`. " * all_builds())
     error("$NAME cannot load its $(build.variant) build: $message\n$advice")
 end
 

@@ -5,7 +5,8 @@ using TorchJLL: cudnn_misfit, toolkit_fits
 
 function build(variant, cuda, architectures...; glibc = v"2.28")
     codes = String[architectures...]
-    return Build("triple", HostPlatform(), variant, cuda, glibc, v"0", codes, [], [], [], v"0")
+    more = TorchJLL.MoreOfBuild(cuda, codes, v"0")
+    return Build("triple", HostPlatform(), variant, glibc, v"0", [], [], [], more)
 end
 
 const CPU = build("cpu", nothing; glibc = v"2.17")
