@@ -37,8 +37,8 @@ class System(ABC):
     run_path_token: ClassVar[str | None] = "$ORIGIN"
     # GitHub's runner for each processor.
     runners: ClassVar[Mapping[str, str]]
-    # Why a Yggdrasil recipe cannot be for this system, if it cannot.
-    recipe_obstacle: ClassVar[str | None] = None
+    # BinaryBuilder's compiler for it can link to libtorch's C++ code.
+    is_compiled_by_recipes: ClassVar[bool] = True
     # PyTorch has every CUDA variant for it, and torchart builds them.
     builds_cuda: ClassVar[bool] = False
     # Its C++ library has two string ABIs, which the triple tells apart.

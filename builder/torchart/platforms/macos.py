@@ -68,7 +68,7 @@ class MacOS(System):
             return (zig, "c++", f"--target={triple.arch}-macos")
         raise ToolchainError(
             f"Building for {triple} on {host.os} needs zig, and there is none.",
-            "Give --toolchain pinned, which fetches it. Or build on a Mac.",
+            "Run the command once without --offline, which fetches it. Or build on a Mac.",
         )
 
     def cmake_settings(self, compiler: Compiler, libraries: Sequence[Path]) -> CMakeSettings:

@@ -59,10 +59,9 @@ class Toolchain:
 
 
 def pinned_by_default(triple: Triple, toolchain: str | None) -> PinnedCompiler | None:
-    """Return the compiler that a build for this machine takes if the machine's will not do."""
+    """Return the compiler that a build takes if the machine's will not do."""
     is_chosen = toolchain not in (None, PINNED) or (toolchain is None and choosing_variable())
-    is_own_system = triple.os == Triple.host().os
-    return system_of(triple).pinned_compiler(triple) if is_own_system and not is_chosen else None
+    return None if is_chosen else system_of(triple).pinned_compiler(triple)
 
 
 def _fallback(triple: Triple, toolchain: str | None, context: Context) -> PinnedCompiler | None:

@@ -24,9 +24,7 @@ class Windows(System):
     suffix = ".dll"
     library_folder = "bin"
     runners = MappingProxyType({"x86_64": "windows-2022"})
-    recipe_obstacle = (
-        "libtorch is built with MSVC, whose C++ code BinaryBuilder's MinGW cannot link to"
-    )
+    is_compiled_by_recipes = False
     ignores_case = True
     run_path_token = None
     # MSVC's names for the members of libtorch's classes, some of which its headers always export.
