@@ -60,7 +60,8 @@ def compile_dylib(path, source, *flags, target="aarch64-macos.12.0"):
     path.parent.mkdir(parents=True, exist_ok=True)
     Path("zig.c").write_text(source)
     command = [*ZIG, "cc", f"--target={target}", "-O2", "-s", "-shared", "zig.c", "-o", path]
-    run(*command, "-install_name", f"@rpath/{path.name}", *flags)
+    named = () if "-install_name" in flags else ("-install_name", f"@rpath/{path.name}")
+    run(*command, *named, *flags)
     return path
 
 

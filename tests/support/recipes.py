@@ -7,7 +7,14 @@ from pathlib import Path
 import tomlkit
 
 from support.cli import torchart
-from support.miniature import compile_dylib, compile_library, miniature_libtorch, zip_of
+from support.julia import git
+from support.miniature import (
+    compile_dll,
+    compile_dylib,
+    compile_library,
+    miniature_libtorch,
+    zip_of,
+)
 from support.tools import julia, require, run
 from torchart.core.triple import Triple
 from torchart.platforms.cmake import cmake_program
@@ -18,6 +25,12 @@ PUBLIC = ("--source-url", "https://example.invalid/", "--license", "LICENSE")
 
 def recipe(*arguments, **options):
     return torchart("recipe", "--out", "Yggdrasil", "--json", *arguments, **options)
+
+
+def wrapper_repo(remote="git@example.org:me/TorchWrapper.git"):
+    git(".", "init", "-q", "-b", "main", "TorchWrapper")
+    git("TorchWrapper", "remote", "add", "origin", remote)
+    return "--wrapper-repo", "TorchWrapper"
 
 
 def evaluate(*arguments, name="Torch"):
@@ -36,14 +49,22 @@ def evaluate(*arguments, name="Torch"):
 
 
 def small_zip(variant, version="2.13.0", schemas=("abs(Tensor self) -> Tensor",), arch="x86_64"):
-    """It holds some of what it links, as PyTorch's zips do. An `arch` of macos is for that."""
+    """It holds some of what it links, as PyTorch's zips do. `arch` may be macos or windows."""
     root = Path(arch, f"{version}+{variant}").absolute()
     miniature_libtorch(root, root.name, extra_libraries=["libc10_cuda.so"] * (variant != "cpu"))
     (root / SCHEMA_HEADER).write_text("".join(f'// {{"schema": "aten::{s}"}}\n' for s in schemas))
     lib, compiler = root / "lib", "aarch64-linux-gnu-g++" if arch == "aarch64" else "c++"
     if arch == "macos":
         shutil.rmtree(lib)
-        compile_dylib(lib / "libtorch.dylib", "", compile_dylib(lib / "libc10.dylib", "int one;"))
+        openmp = compile_dylib(
+            lib / "libomp.dylib", "int two;", "-install_name", "/opt/libomp.dylib"
+        )
+        core = compile_dylib(lib / "libc10.dylib", "int one;")
+        compile_dylib(lib / "libtorch.dylib", "", core, openmp)
+    elif arch == "windows":
+        shutil.rmtree(lib)
+        for name in ("c10", "torch_cpu", "torch"):
+            compile_dll(lib / f"{name}.dll", "__declspec(dllexport) int one;")
     else:
         source = "#include <string>\nnamespace c10 { void use(std::string) {} }"
         needs = [compile_library(lib / "libc10.so", source, compiler=compiler)]
@@ -56,17 +77,22 @@ def small_zip(variant, version="2.13.0", schemas=("abs(Tensor self) -> Tensor",)
     return zip_of(root, Path(f"libtorch-{arch}-{root.name}.zip"))
 
 
-def run_script(call, workspace, compiler, archive=None, operators=None):
+def run_script(call, workspace, compiler, archive=None, operators=None, published=None):
     """Run a call's script in a workspace like BinaryBuilder's, and return its prefix."""
-    prefix, (*remote, bundled) = workspace / "destdir", call["sources"]
-    shutil.copytree(bundled["path"], workspace / "srcdir" / bundled["target"])
-    for source in remote:
-        if source["kind"] == "archive":
-            shutil.unpack_archive(archive, workspace / "srcdir" / source["target"])
+    prefix, sources = workspace / "destdir", workspace / "srcdir"
+    sources.mkdir(parents=True)
+    for source in call["sources"]:
+        target = source.get("target", "")
+        if source["kind"] == "folder":
+            shutil.copytree(source["path"], sources / target)
+        elif source["kind"] == "git":
+            git(sources, "clone", Path("TorchWrapper").absolute())
+            git(sources / "TorchWrapper", "checkout", source["commit"])
+        elif source["kind"] == "archive":
+            shutil.unpack_archive(published if target else archive, sources / target)
         else:
             require("unzip")
-            is_wheel = source["target"].startswith("operators")
-            shutil.copy(operators if is_wheel else archive, workspace / "srcdir" / source["target"])
+            shutil.copy(operators if target.startswith("operators") else archive, sources / target)
     (workspace / "target.cmake").write_text(f"""
         set(CMAKE_SYSTEM_NAME Linux)
         set(CMAKE_SYSTEM_PROCESSOR x86_64)
@@ -74,7 +100,9 @@ def run_script(call, workspace, compiler, archive=None, operators=None):
         set(CMAKE_FIND_ROOT_PATH {prefix})
         set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
         set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)""")
-    tools = [str(Path(tool).parent) for tool in (cmake_program(), require("make"))]
+    tools = [
+        str(Path(tool).parent) for tool in (cmake_program(), require("make" if compiler else "git"))
+    ]
     variables = {
         **{"PATH": os.pathsep.join([*tools, os.defpath]), "nproc": "2"},
         **{"prefix": prefix, "libdir": prefix / "lib", "includedir": prefix / "include"},

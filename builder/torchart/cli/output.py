@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import typer
 
@@ -13,6 +13,7 @@ from torchart.core.errors import TorchartError, only_torchart_errors, writing_to
 
 if TYPE_CHECKING:
     from torchart import Context
+    from torchart.cli.terminal import TerminalProgress
 
 JSON_FORMAT = 1
 _INTERRUPTED = 130
@@ -21,6 +22,9 @@ _INTERRUPTED = 130
 class Invocation(NamedTuple):
     context: "Context"
     as_json: bool
+
+    def warnings_last(self) -> AbstractContextManager[None]:
+        return cast("TerminalProgress", self.context.progress).holding_warnings()
 
     def result(self, document: Mapping[str, object], lines: Sequence[str]) -> None:
         if self.as_json:

@@ -28,6 +28,7 @@ class TerminalProgress(Progress):
     def __init__(self, verbose: bool) -> None:
         self._verbose = verbose
         self._console = _live_console()
+        self._held: list[str] | None = None
 
     def say(self, label: str, style: str, text: str) -> None:
         if self._console is None:
@@ -74,7 +75,21 @@ class TerminalProgress(Progress):
         self.say("note: ", "cyan", text)
 
     def warn(self, text: str) -> None:
-        self.say("warning: ", "yellow", text)
+        if self._held is None:
+            self.say("warning: ", "yellow", text)
+        else:
+            self._held.append(text)
+
+    @contextmanager
+    def holding_warnings(self) -> Iterator[None]:
+        """Show the block's warnings at its end, where they are still on the screen."""
+        held = self._held = []
+        try:
+            yield
+        finally:
+            self._held = None
+            for text in dict.fromkeys(held):
+                self.warn(text)
 
     def tool_output(self, line: str) -> None:
         if self._verbose:

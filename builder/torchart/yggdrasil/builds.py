@@ -7,20 +7,21 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from torchart.artifact.entry import Download
 from torchart.binary.library import read_linkage
 from torchart.binary.min_versions import version_floors
-from torchart.binary.system import is_system_library
+from torchart.binary.system import is_left_to_host, is_system_library
 from torchart.core.errors import Faults, InputError
 from torchart.core.triple import Triple
+from torchart.host.context import Context
 from torchart.libraries.nvidia import rules as nvidia
 from torchart.libraries.nvidia.jlls import bounds_for, require_jlls_for
 from torchart.libtorch.components import Component, components_of
-from torchart.libtorch.fetch import Source
 from torchart.libtorch.probe import Libtorch
 from torchart.yggdrasil.facts import Checkout, facts
 from torchart.yggdrasil.operators import OperatorWheel, operator_wheels
 from torchart.yggdrasil.targets import PlannedTarget
-from torchart.yggdrasil.urls import public_url
+from torchart.yggdrasil.urls import url_of
 
 _HASH_IN_NAME = re.compile(r"-[0-9a-f]{8}(?=\.)")
 # Every CUDA build needs these, whether it links them or opens them at run time.
@@ -56,6 +57,10 @@ class RecipeBuild:
     components: list[Component]
     # Those that its libraries link, and that the auditor does not know.
     frameworks: list[str]
+    # What Windows has to supply.
+    from_host: list[str]
+    # The wrapper, where the recipe cannot compile it.
+    published: Download | None = None
 
     @property
     def is_archive(self) -> bool:
@@ -67,7 +72,7 @@ class RecipeBuild:
         return [name for path in self.libraries if nvidia.is_nvidias(name := Path(path).name)]
 
 
-def recipe_build(target: PlannedTarget, checkout: Checkout) -> RecipeBuild:
+def recipe_build(target: PlannedTarget, checkout: Checkout, context: Context) -> RecipeBuild:
     libtorch, omission = target.plan.libtorch, target.plan.finder.omission
     source, in_archive = libtorch.source, target.plan.finder.in_archive()
     if source.sha256 is None:
@@ -78,6 +83,8 @@ def recipe_build(target: PlannedTarget, checkout: Checkout) -> RecipeBuild:
     needed = {name for path in shipped.values() for name in read_linkage(path).needed}
     wanted = needed - shipped.keys() - omission.libraries.keys()
     wanted = {name for name in wanted if not (is_system_library(name) or nvidia.is_driver(name))}
+    from_host = sorted(n for n in wanted if is_left_to_host(n) and not _jll_of(n, libtorch))
+    wanted -= set(from_host)
     floors = version_floors(shipped.values())
     with Faults() as faults:
         with faults.noted():
@@ -85,7 +92,7 @@ def recipe_build(target: PlannedTarget, checkout: Checkout) -> RecipeBuild:
         with faults.noted():
             _require_resolved(libtorch, [n for n in sorted(wanted) if not _jll_of(n, libtorch)])
         with faults.noted():
-            url = _public_url(source, target.source_url)
+            url = url_of(libtorch, target.source_url, context)
         with faults.noted():
             wheels = operator_wheels(target)
         sdk = _sdk_for(target.triple, floors["macos"], checkout)
@@ -94,6 +101,15 @@ def recipe_build(target: PlannedTarget, checkout: Checkout) -> RecipeBuild:
     if target.cuda:
         jlls |= bounds_for(libtorch, [*sorted(wanted), *_ALWAYS_NEEDED])
     renamed = {name: _name_in_jll(name, libtorch) for name in sorted(wanted)}
+    # A dylib that is named with its folder would not be taken from a JLL.
+    folders = (
+        each for path in shipped.values() for each in read_linkage(path).fixed_folders.items()
+    )
+    renamed |= {
+        f"{folder.replace('$ORIGIN', '@loader_path')}/{name}": f"@rpath/{name}"
+        for name, folder in folders
+        if name in wanted and target.triple.os == "macos"
+    }
     return RecipeBuild(
         triple=target.triple,
         url=url,
@@ -106,6 +122,7 @@ def recipe_build(target: PlannedTarget, checkout: Checkout) -> RecipeBuild:
         source_size=source.path.stat().st_size,
         libraries_size=sum(path.stat().st_size for path in shipped.values()),
         wheels=wheels,
+        from_host=from_host,
         sdk=sdk,
         components=list(components_of(libtorch, shipped)),
         frameworks=[
@@ -161,16 +178,3 @@ def _jll_of(name: str, libtorch: Libtorch) -> str | None:
 def _name_in_jll(name: str, libtorch: Libtorch) -> str:
     row = facts()["jlls"].get(_jll_of(name, libtorch), {})
     return str(row.get("soname") or _HASH_IN_NAME.sub("", name))
-
-
-def _public_url(source: Source, given: str | None) -> str:
-    if given is None:
-        if source.official_url:
-            return source.official_url
-        origin = source.url or ("pip" if source.kind == "wheel" else source.path)
-        raise InputError(
-            f"{source.path.name} came from {origin}, not from PyTorch's site, "
-            "so there is no URL known to have this checksum.",
-            "Give --source-url: one that serves this very file, or a folder that ends in /.",
-        )
-    return public_url(given, source.path.name)

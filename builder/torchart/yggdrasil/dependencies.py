@@ -41,9 +41,9 @@ def _dependencies(needs: Sequence[Mapping[str, str]], checkout: Checkout) -> lis
     for jll in sorted({jll for each in needs for jll in each}):
         users = tuple(number for number, each in enumerate(needs, 1) if jll in each)
         version = _version_to_build_with(jll, bounds[jll], checkout) if jll in bounds else ""
-        found.append(
-            Dependency(jll, bounds.get(jll, ""), version, () if len(users) == len(needs) else users)
-        )
+        # As in other recipes, the cuda tag alone keeps this one fitting, so CUDA.jl can move on.
+        stated = ("", "") if jll == RUNTIME_JLL else (bounds.get(jll, ""), version)
+        found.append(Dependency(jll, *stated, () if len(users) == len(needs) else users))
     return found
 
 

@@ -10,6 +10,7 @@ from packaging.version import Version
 
 from torchart.core.files import read_text
 from torchart.core.resources import load_yaml
+from torchart.libraries.nvidia.jlls import admits
 from torchart.libraries.nvidia.rules import julia_of_jlls
 
 RECIPE = "build_tarballs.jl"
@@ -23,6 +24,11 @@ def facts() -> Any:
 def assigned_version(name: str, recipe: str) -> str | None:
     """Return the version that a recipe's text gives a variable."""
     found = re.search(rf'(?m)^(?:const )?{name} = v"(\d+\.\d+(?:\.\d+)?)"', recipe)
+    return found[1] if found else None
+
+
+def stated_julia(recipe: str) -> str | None:
+    found = re.search(r'(?m)^[^#\n]*julia_compat *= *"(\d+\.\d+)', recipe)
     return found[1] if found else None
 
 
@@ -52,12 +58,20 @@ class Checkout:
         versions = (assigned_version("version", text) for text in self._recipes_of(jll))
         return sorted(filter(None, versions), key=Version, reverse=True)
 
-    def oldest_julia(self, jll: str) -> str | None:
+    def oldest_julia(self, jll: str, bound: str) -> str | None:
         """Return the oldest Julia on which a JLL installs, with those that it depends on."""
-        is_of_cuda = jll.startswith(("CUD", "NCCL"))
-        recipes = [*self._recipes_of(jll), *(self._recipes_of("CUDA_Driver_jll") * is_of_cuda)]
-        stated = re.findall(r'julia_compat *= *"(\d+\.\d+)', "".join(recipes))
-        return max([*stated, *[julia_of_jlls()] * is_of_cuda], key=Version, default=None)
+        if facts()["jlls"].get(jll, {}).get("comes_with_julia"):
+            return None
+        needs = [self._julia_of(jll, bound)]
+        if jll.startswith(("CUD", "NCCL")):
+            needs += [self._julia_of("CUDA_Driver_jll", ""), julia_of_jlls()]
+        return max(filter(None, needs), key=Version, default=None)
+
+    def _julia_of(self, jll: str, bound: str) -> str | None:
+        """Of several recipes, any whose version meets the bound will do."""
+        versions = {text: assigned_version("version", text) for text in self._recipes_of(jll)}
+        fitting = (text for text, v in versions.items() if not (bound and v) or admits(bound, v))
+        return min(filter(None, map(stated_julia, fitting)), key=Version, default=None)
 
     def _own_toolkits(self) -> list[str]:
         pattern = r"(?s)const cuda_(?:full|prerelease)_versions = \[(.*?)\]"

@@ -1,12 +1,10 @@
 # What Yggdrasil offers a recipe. A checkout knows its toolkits, SDKs and versions better.
 format: 1
 
-# By C++ standard: the GCC to ask for, and a Julia whose libstdc++ suits it. Julia 1.6 allows GCC 10 at most.
-compilers:
-  11: {gcc: 7, julia: "1.6"}
-  14: {gcc: 8, julia: "1.6"}
-  17: {gcc: 9, julia: "1.6"}
-  20: {gcc: 11, julia: "1.10"}
+# The oldest GCC for each C++ standard.
+compilers: {11: 7, 14: 8, 17: 9, 20: 11}
+# The first Julia that brings the libstdc++ of a GCC, where that is later than 1.6.
+julia_of_gcc: {11: "1.7"}
 
 toolkits: ["10.2", "11.4", "11.5", "11.6", "11.7", "11.8", "12.0", "12.1", "12.2", "12.3", "12.4", "12.5", "12.6",
   "12.8", "12.9", "13.0", "13.1", "13.2", "13.3"]
@@ -21,8 +19,9 @@ unknown_frameworks: [MetalPerformanceShaders, MetalPerformanceShadersGraph]
 
 # Other JLLs that hold a library of libtorch's. `soname` is theirs, where libtorch's may differ.
 jlls:
-  CompilerSupportLibraries_jll: {libraries: 'libgomp[-.].*', soname: libgomp.so.1}
-  Zlib_jll: {libraries: 'libz\.so\.1'}
+  CompilerSupportLibraries_jll: {libraries: 'libgomp[-.].*', soname: libgomp.so.1, comes_with_julia: true}
+  Zlib_jll: {libraries: 'libz\.so\.1', comes_with_julia: true}
+  LLVMOpenMP_jll: {libraries: 'libomp\.dylib'}
   NCCL_jll: {libraries: 'libnccl[-.].*', bound: "2.30.7", oldest_cuda: 12}
   NVTX_jll: {libraries: 'libnvToolsExt[-.].*', bound: "3"}
 

@@ -14,24 +14,9 @@ from torchart.yggdrasil.facts import RECIPE
 # The size of the largest recipe that Yggdrasil has.
 MOST_BYTES = 3_600_000
 
-_THIRD_PARTIES = "licenses/third_party/"
 # BinaryBuilder and torchart write these when someone tries the recipe, or makes it again.
 _OUTPUTS = ("build/", "products/", "torchart.lock", ".torchart.lock")
 _DRAFT = re.compile(r"\..+\.(new|old)")
-
-
-def bundled(project: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Return the files of bundled/.
-
-    The Julia bindings are a package of their own. Many of the licences of PyTorch's dependencies
-    are the same, so they go into one file that has each text once.
-    """
-    owners: dict[bytes, list[str]] = {}
-    for name in sorted(name for name in project if name.startswith(_THIRD_PARTIES)):
-        owners.setdefault(project[name], []).append(f"==> {name.removeprefix('licenses/')}\n")
-    joined = b"\n".join("".join(names).encode() + text for text, names in owners.items())
-    files = {n: text for n, text in project.items() if not n.startswith(("julia/", _THIRD_PARTIES))}
-    return files | ({"licenses/third_party.txt": joined} if joined else {})
 
 
 def require_small(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -39,7 +24,7 @@ def require_small(folder: Path, files: Mapping[str, bytes]) -> None:
         raise InputError(
             f"{folder} would have {megabytes(size)}, "
             f"and a recipe has to stay under {megabytes(MOST_BYTES)}.",
-            "Keep only the wrapper's own sources in the folder that --wrapper names.",
+            "Give --wrapper-repo, or keep only the wrapper's sources in the folder of --wrapper.",
         )
 
 

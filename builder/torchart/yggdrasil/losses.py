@@ -9,17 +9,14 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
-from torchart.core.errors import InputError
 from torchart.core.files import read_text
 from torchart.core.triple import Triple
-from torchart.core.variant import Variant
 from torchart.host.git import Git
-from torchart.libtorch.catalogue import load_catalogue
-from torchart.yggdrasil.facts import RECIPE, assigned_version, facts
-from torchart.yggdrasil.targets import machine_of
+from torchart.libtorch.succession import essence, lacking, variants_for
+from torchart.yggdrasil.facts import RECIPE, assigned_version, facts, stated_julia
 
 # How torchart's own recipes write a platform.
-_PLATFORM = re.compile(r'(?m)^ +platform = Platform\("(\w+)", "(\w+)"(.*)')
+_PLATFORM = re.compile(r'(?m)^[ (;]+platform = Platform\("(\w+)", "(\w+)"([^)]*)')
 
 
 class Gap(NamedTuple):
@@ -37,6 +34,8 @@ class EarlierRecipe:
     release: str | None
     platforms: list[Triple]
     products: list[str]
+    julia: str | None = None
+    is_torcharts: bool = False
 
     @classmethod
     def read(cls, folder: Path) -> "EarlierRecipe | None":
@@ -55,16 +54,14 @@ class EarlierRecipe:
         ]
         registered = facts()["registered"].get(f"{folder.name} {version}", "").split()
         products = re.findall(r"(?m)^[^#\n]*Product\(.*?, *:(\w+)", text)
-        return cls(version, release, own or [*map(Triple.parse, registered)], products)
+        platforms = own or [*map(Triple.parse, registered)]
+        return cls(version, release, platforms, products, stated_julia(text), bool(own))
 
     def losses(
-        self, platforms: Collection[Triple], products: Collection[str], release: Version
+        self, platforms: Sequence[Triple], products: Collection[str], release: Version
     ) -> dict[str, Gap]:
         """Return each platform and product that goes, and why."""
-        kept = set(map(_essence, platforms))
-        lost = {
-            str(old): _why_not(old, release) for old in self.platforms if _essence(old) not in kept
-        }
+        lost = {str(old): _why_not(old, release) for old in lacking(self.platforms, platforms)}
         for product in self.products:
             if product not in products:
                 usual = "Torch_jll has it" if product.startswith("libtorch") else "it is not built"
@@ -84,40 +81,26 @@ def _text_before(folder: Path) -> str | None:
     return read_text(folder / RECIPE) if (folder / RECIPE).is_file() else None
 
 
-def _essence(triple: Triple) -> tuple[Triple, Variant]:
-    return machine_of(triple), Variant.parse(triple.tags.get("cuda", "none"))
-
-
 def _why_not(triple: Triple, release: Version) -> Gap:
-    machine, variant = _essence(triple)
-    offered = _variants(machine, release)
+    machine, variant = essence(triple)
+    offered = variants_for(machine, release)
     if not offered:
-        return Gap(f"PyTorch has no build of {release} for it")
+        return Gap(f"PyTorch builds {release} for no such platform")
     if variant not in offered:
-        return Gap(f"PyTorch has no build of {release} for CUDA {variant.tag}")
+        return Gap(f"PyTorch builds {release} for no such CUDA")
     advice = f"To keep it, add the target `{{triple: {machine}, variant: {variant}}}`."
     return Gap("this recipe does not build it", advice)
-
-
-def _variants(machine: Triple, release: Version) -> list[Variant]:
-    """Return the variants that PyTorch has built of a release for a machine."""
-    catalogue = load_catalogue()
-    try:
-        platform = catalogue.release(release, Variant(), machine).platform
-    except InputError:
-        return []
-    return platform.variants(catalogue.series_of(release))
 
 
 def uncovered_hosts(
     platforms: Sequence[Triple], release: Version, toolkits: Collection[str]
 ) -> Iterator[Gap]:
     """Say which hosts get no artifact. CUDA.augment gives one with a toolkit no CPU build."""
-    builds = [(machine, v.cuda) for machine, v in map(_essence, platforms) if v.cuda]
+    builds = [(machine, v.cuda) for machine, v in map(essence, platforms) if v.cuda]
     majors = sorted({Version(toolkit).major for toolkit in toolkits})
     for machine in dict.fromkeys(machine for machine, _ in builds):
         covered = {cuda[0] for each, cuda in builds if each == machine}
-        buildable = [v for v in _variants(machine, release) if v.tag in toolkits]
+        buildable = [v for v in variants_for(machine, release) if v.tag in toolkits]
         hopeless = []
         for major in (major for major in majors if major not in covered):
             # The lowest minor version serves the most hosts.

@@ -1,250 +1,229 @@
 """A Yggdrasil recipe, or a pair of them, and the text of each pull request."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
-from operator import or_
 from pathlib import Path
-
-from packaging.version import Version
+from typing import Any
 
 from torchart import __version__
 from torchart.artifact.manifest import BASE_ARTIFACT
-from torchart.binary.min_versions import highest_floors
 from torchart.config.targets import Target
 from torchart.core.changes import change
-from torchart.core.errors import Faults, InputError
+from torchart.core.errors import InputError
 from torchart.core.resources import render
 from torchart.host.context import Context
 from torchart.julia_packages.jll_version import JllVersion, usual_line
-from torchart.libraries.nvidia.jlls import admits
-from torchart.libtorch.catalogue import untested_notice
-from torchart.pipeline.compile import require_compiles
-from torchart.pipeline.plan import BuildPlan
-from torchart.platforms import system_of
+from torchart.libraries.nvidia.omission import PLACEHOLDER
 from torchart.yggdrasil import dependencies
-from torchart.yggdrasil.builds import RecipeBuild, recipe_build
-from torchart.yggdrasil.facts import RECIPE, Checkout, facts
-from torchart.yggdrasil.folder import bundled, changes_for, compare_folder, require_small
+from torchart.yggdrasil.facts import RECIPE
+from torchart.yggdrasil.folder import changes_for, compare_folder, require_small
+from torchart.yggdrasil.julia_bound import gcc_for, julia_bound
 from torchart.yggdrasil.losses import EarlierRecipe, Gap, uncovered_hosts
 from torchart.yggdrasil.operators import operator_products
-from torchart.yggdrasil.pull_request import operator_changes
+from torchart.yggdrasil.plan import RecipePlan, plan_recipes
+from torchart.yggdrasil.pull_request import pull_request
 from torchart.yggdrasil.remaking import SETTINGS_FILE, remaking_command, settings_file
-from torchart.yggdrasil.targets import PlannedTarget, plan_targets
+from torchart.yggdrasil.sources import omission_of, sources_of
+from torchart.yggdrasil.wrapper_repo import GIT_FILES, PENDING, CommittedSources, address_of
 
-# The starts of the licences that a recipe with only a wrapper has no use for.
-_OF_LIBTORCH = ("licenses/third_party", "licenses/components/", "licenses/operators/")
+# With libtorch alone, it compiles at most the placeholder.
+_PLAIN_STANDARD = 14
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What --since, --jll-version and --wrapper-repo give."""
+
+    since: str | None = None
+    version: str | None = None
+    clone: Path | None = None
+
+    @property
+    def line(self) -> str | None:
+        if self.version is None or self.version.strip().lower() == "auto":
+            return None
+        asked = JllVersion.parse(self.version)
+        if asked.build is not None:
+            raise InputError(
+                f"A recipe's version is X.Y.Z, so it cannot be {asked}.",
+                "Leave the +N out. Yggdrasil counts that itself.",
+            )
+        return asked.line
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """A recipe and its pull request. `files` are those of `folder`.
-
-    `base` is the Torch recipe of a split one, and has to be merged first.
-    """
+    """A recipe and its pull request. `files` are those of `folder`."""
 
     folder: Path
-    files: dict[str, bytes]
+    files: Mapping[str, bytes]
     title: str
     body: bytes
     notes: list[str]
-    base: "Recipe | None" = None
+    losses: Mapping[str, Gap]
+    # Its sources, unless they are among its files.
+    committed: CommittedSources | None
+
+    @property
+    def body_path(self) -> Path:
+        return self.folder.parents[1] / f"{self.folder.name}-pull-request.md"
+
+    @property
+    def differences(self) -> list[str]:
+        return compare_folder(self.folder, self.files)
+
+    def with_commit(self) -> "Recipe":
+        if not self.committed:
+            return self
+        commit = self.committed.write(self.title).encode()
+        return replace(self, files={RECIPE: self.files[RECIPE].replace(PENDING.encode(), commit)})
 
 
-@dataclass(frozen=True)
-class _Shared:
-    """What the two recipes of a pair have in common."""
-
-    checkout: Checkout
-    targets: Sequence[PlannedTarget]
-    builds: Sequence[RecipeBuild]
-    since: str | None
-    notes: Sequence[str]
-    gaps: Sequence[Gap]
-    # What --jll-version gives.
-    line: str | None
-
-
-def make_recipe(
-    targets: Sequence[Target],
-    root: Path,
-    since: str | None,
-    context: Context,
-    version: str | None = None,
-) -> Recipe:
-    """Work out the recipe for some targets, to go below `root`. `version` is --jll-version's."""
-    line = _line(version)
-    obstacles = [(t, system_of(t.job.request.triple).recipe_obstacle) for t in targets]
-    notes = sorted({f"{t.job.request.triple} is left out: {why}." for t, why in obstacles if why})
-    if all(why for _, why in obstacles):
-        raise InputError(" ".join(notes), "Add a Linux or a macOS target.")
-    planned = plan_targets([target for target, why in obstacles if not why], context)
-    checkout, builds = Checkout(root), []
-    with Faults() as faults:
-        for target in planned:
-            with faults.noted():
-                builds.append(recipe_build(target, checkout))
-        with faults.noted():
-            dependencies.of_libtorch(builds, checkout)
-        if not all("LICENSE" in target.plan.licenses.files for target in planned):
-            raise InputError(
-                "A recipe needs the text of PyTorch's licence.", "Give it with --license FILE|URL."
-            )
-    if len({build.url for build in builds}) < len(builds):
-        raise InputError(
-            "Two targets have the same source URL.",
-            "End --source-url with / to add each file's name, or give each target a source_url.",
-        )
-    plan = planned[0].plan
-    for parts in ([e.plan for e in planned], [e.base for e in planned if e.job.split]):
-        require_compiles([part for part in parts if part.inputs.own_sources], context)
-    if notice := untested_notice(plan.libtorch.version):
-        context.progress.notice(notice)
-    gaps = uncovered_hosts([b.triple for b in builds], plan.libtorch.version, checkout.toolkits)
-    shared = _Shared(checkout, planned, builds, since, notes, list(gaps), line)
-    base = _recipe(planned[0].base, None, shared, context) if plan.inputs.job.split else None
-    return replace(_recipe(plan, line, shared, context), base=base)
+def make_recipes(
+    targets: Sequence[Target], root: Path, choices: Choices, context: Context
+) -> list[Recipe]:
+    """Work out the recipes to go below `root`, in the order in which they have to be merged."""
+    line = choices.line
+    if choices.clone:
+        # Refused before a download of gigabytes.
+        address_of(choices.clone)
+    plan = plan_recipes(targets, root, context)
+    if not plan.targets[0].is_split:
+        return [_recipe(plan.with_wrapper, True, True, line, choices, context)]
+    return [
+        _recipe(plan, True, False, None, choices, context),
+        _recipe(plan.with_wrapper, False, True, line, choices, context),
+    ]
 
 
-def differences(recipe: Recipe) -> list[str]:
-    return compare_folder(recipe.folder, recipe.files)
-
-
-def write_recipe(recipe: Recipe, body_path: Path) -> None:
-    """Write a recipe and its base, whose pull request goes beside `body_path`."""
+def write_recipes(recipes: Sequence[Recipe]) -> None:
     changes: dict[Path, bytes | None] = {}
-    for each in filter(None, (recipe.base, recipe)):
-        body = body_path if each is recipe else body_path.with_name(body_name(each))
-        changes |= {**changes_for(each.folder, each.files), body: each.body}
+    for each in [recipe.with_commit() for recipe in recipes]:
+        changes |= {**changes_for(each.folder, each.files), each.body_path: each.body}
     change(changes)
 
 
-def body_name(recipe: Recipe) -> str:
-    return f"{recipe.folder.name}-pull-request.md"
-
-
-def _line(version: str | None) -> str | None:
-    if version is None or version.strip().lower() == "auto":
-        return None
-    asked = JllVersion.parse(version)
-    if asked.build is not None:
-        raise InputError(
-            f"A recipe's version is X.Y.Z, so it cannot be {asked}.",
-            "Leave the +N out. Yggdrasil counts that itself.",
-        )
-    return asked.line
-
-
-def _recipe(plan: BuildPlan, line: str | None, shared: _Shared, context: Context) -> Recipe:
-    name, release, builds = plan.artifact, plan.libtorch.version, shared.builds
-    is_wrapper_only, checkout = plan.inputs.job.split, shared.checkout
-    folder = checkout.root / name[0] / name
-    earlier, version = EarlierRecipe.read(folder), line or usual_line(name, str(release))
-    products = [f"lib{plan.inputs.job.api}"]
-    if is_wrapper_only:
-        needs = dependencies.of_wrapper(builds, str(release), checkout)
-    else:
-        needs = dependencies.of_libtorch(builds, checkout)
-        products += ["libtorch", "libtorch_cpu"] if release.release >= (1, 5) else ["libtorch"]
-        products += operator_products(shared.targets)
-    compilers = facts()["compilers"]
-    compiler = compilers.get(plan.libtorch.cxx_standard, compilers[max(compilers)])
-    julias = [checkout.oldest_julia(jll) for build in builds for jll in build.jlls]
-    files = {f"bundled/{n}": text for n, text in bundled(_project(plan, shared.targets)).items()}
-    with_libtorch = BASE_ARTIFACT if is_wrapper_only else name
-    values = {
-        "artifact": name,
-        "library": plan.inputs.job.api,
-        "version": version,
-        "release": release,
-        "builds": builds,
-        "is_wrapper_only": is_wrapper_only,
-        "is_base": name == BASE_ARTIFACT,
-        "is_pair": shared.targets[0].job.split,
-        "gcc": compiler["gcc"],
-        "julia_compat": max(filter(None, (compiler["julia"], *julias)), key=Version),
-        "has_cuda": any(target.cuda for target in shared.targets),
-        "products": products,
-        "dependencies": needs,
-        "torchart": __version__,
-        "command": remaking_command(f"{with_libtorch[0]}/{with_libtorch}", shared.line),
-    }
-    if not is_wrapper_only:
-        files[SETTINGS_FILE] = settings_file(shared.targets, builds)
+def _recipe(
+    plan: RecipePlan,
+    has_libtorch: bool,
+    has_wrapper: bool,
+    line: str | None,
+    choices: Choices,
+    context: Context,
+) -> Recipe:
+    values = _values(plan, has_libtorch, has_wrapper, line)
+    name, release, triples = values["artifact"], values["release"], [b.triple for b in plan.builds]
+    folder = plan.checkout.root / name[0] / name
+    files, committed = _placed_sources(plan, name, has_libtorch, has_wrapper, choices.clone)
+    with_libtorch = name if has_libtorch else BASE_ARTIFACT
+    clone = committed.checked_out_as if committed else None
+    values |= {"command": remaking_command(with_libtorch, choices.line, clone), "git": committed}
     files[RECIPE] = render("julia/build_tarballs.jl.j2", **values)
     require_small(folder, files)
 
-    title = f"[{name}] {'Update to' if earlier else 'Add'} v{version}"
-    losses = (
-        earlier.losses([build.triple for build in builds], products, release) if earlier else {}
-    )
-    components = {each.key: each for build in builds for each in build.components}.values()
-    licenses = {n.removeprefix("bundled/licenses/"): text for n, text in files.items()}
-    body = render(
-        "markdown/pull_request.md.j2",
-        title=title,
-        gaps=shared.gaps,
-        losses=losses,
-        compatible=earlier
-        and earlier.version
-        and admits(earlier.version, version)
-        and earlier.version,
-        components=[(each, each.has_text_in(licenses)) for each in components],
-        frameworks=sorted({name for build in builds for name in build.frameworks}),
-        floors=highest_floors(build.floors for build in builds),
-        omitted=reduce(or_, (t.plan.finder.omission for t in shared.targets)).by_package,
-        **values,
-        **operator_changes(plan, shared.since, earlier, context),
-    )
-    notes = [*shared.notes, *(" ".join(gap).strip() for gap in shared.gaps)]
-    notes += _notes(plan, shared, earlier)
-    notes += [
-        f"{name}_jll loses {n}: {gap.fact}. {gap.advice}".strip() for n, gap in losses.items()
-    ]
-    return Recipe(folder, files, title, body, notes)
-
-
-def _project(plan: BuildPlan, targets: Sequence[PlannedTarget]) -> Mapping[str, bytes]:
-    """Return one CMake project for all platforms, with all their licences and one placeholder."""
-    plans = [target.plan for target in targets]
-    own = {n: text for n, text in plan.wrapper.files.items() if not n.startswith("licenses/")}
-    licenses = {
-        f"licenses/{name}": text
-        for target in reversed(targets)
-        for name, text in (
-            target.plan if plan.inputs.job.split else target.base
-        ).licenses.files.items()
+    earlier = EarlierRecipe.read(folder)
+    values |= {
+        "title": f"[{name}] {'Update to' if earlier else 'Add'} v{values['version']}",
+        "losses": earlier.losses(triples, values["products"], release) if earlier else {},
+        "gaps": list(uncovered_hosts(triples, release, plan.checkout.toolkits)),
+        "rise": values["julia"].rise_from(earlier.julia if earlier else None),
     }
-    if plan.inputs.job.split:
-        licenses = {n: text for n, text in licenses.items() if not n.startswith(_OF_LIBTORCH)}
-    elif not plan.inputs.custom:
-        licenses = {
-            n: text for n, text in licenses.items() if not n.startswith("licenses/wrapper/")
-        }
-    # It speaks of one platform, and the pull request of all.
-    licenses.pop("licenses/CONTENTS", None)
-    omission = reduce(or_, (each.finder.omission for each in plans))
-    return {**licenses, **own, **omission.sources}
+    body = pull_request(plan, values, earlier, choices.since, context)
+    notes = [*plan.notes, *_notes(plan, values, earlier)]
+    return Recipe(folder, files, values["title"], body, notes, values["losses"], committed)
 
 
-def _notes(plan: BuildPlan, shared: _Shared, earlier: EarlierRecipe | None) -> list[str]:
-    notes, job, custom = [], plan.inputs.job, plan.inputs.custom
-    has_base = (shared.checkout.root / BASE_ARTIFACT[0] / BASE_ARTIFACT / RECIPE).is_file()
-    if plan.artifact != BASE_ARTIFACT and not job.split and has_base:
-        notes.append(
+def _values(
+    plan: RecipePlan, has_libtorch: bool, has_wrapper: bool, line: str | None
+) -> dict[str, Any]:
+    """Return what the recipe and its pull request both tell."""
+    first, builds = plan.targets[0], plan.builds
+    name, release = (
+        first.plan.artifact if has_wrapper else BASE_ARTIFACT,
+        first.plan.libtorch.version,
+    )
+    products = [f"lib{first.job.api}"] if has_wrapper else []
+    if has_libtorch:
+        needs = dependencies.of_libtorch(builds, plan.checkout)
+        products += ["libtorch", "libtorch_cpu"] if release.release >= (1, 5) else ["libtorch"]
+    else:
+        needs = dependencies.of_wrapper(builds, str(release), plan.checkout)
+    gcc = gcc_for(first.plan.libtorch.cxx_standard if has_wrapper else _PLAIN_STANDARD)
+    return {
+        "artifact": name,
+        "library": first.job.api,
+        "version": line or usual_line(name, str(release)),
+        "release": release,
+        "builds": builds,
+        "has_libtorch": has_libtorch,
+        "has_wrapper": has_wrapper,
+        "is_base": name == BASE_ARTIFACT,
+        "has_cuda": any(target.cuda for target in plan.targets),
+        "has_windows": not all(target.is_compiled for target in plan.targets),
+        "has_own_sources": first.job.wrapper is not None,
+        "placeholder": PLACEHOLDER if omission_of(plan.targets).libraries else None,
+        "gcc": gcc,
+        "julia": julia_bound(builds, gcc, plan.checkout),
+        "products": products + (operator_products(plan.targets) if has_wrapper else []),
+        "dependencies": needs,
+        "torchart": __version__,
+    }
+
+
+def _placed_sources(
+    plan: RecipePlan, name: str, has_libtorch: bool, has_wrapper: bool, clone: Path | None
+) -> tuple[dict[str, bytes], CommittedSources | None]:
+    """Return the sources as files of the recipe's folder or, given a clone, as a commit there."""
+    sources, below = (
+        sources_of(plan.targets, has_libtorch, has_wrapper),
+        "" if clone else "bundled/",
+    )
+    files = {below + file: text for file, text in sources.items()}
+    if has_libtorch:
+        files[SETTINGS_FILE] = settings_file(plan.targets, plan.builds, below)
+    if clone is None:
+        return files, None
+    committed = CommittedSources(clone, name, files | GIT_FILES)
+    committed.require_unedited()
+    return {}, committed
+
+
+def _notes(
+    plan: RecipePlan, values: Mapping[str, Any], earlier: EarlierRecipe | None
+) -> Iterator[str]:
+    name, custom = values["artifact"], plan.targets[0].plan.inputs.custom
+    has_base = (plan.checkout.root / BASE_ARTIFACT[0] / BASE_ARTIFACT / RECIPE).is_file()
+    yield from (" ".join(gap).strip() for gap in values["gaps"])
+    if values["rise"]:
+        yield f"{name}_jll {values['rise']}."
+    if name != BASE_ARTIFACT and values["has_libtorch"] and has_base:
+        yield (
             f"This recipe would duplicate the libtorch of {BASE_ARTIFACT}_jll, and Yggdrasil "
             "wants one package per recipe. Give --split."
         )
+    if values["has_wrapper"] and not values["git"]:
+        yield "Reviewers want large sources in a repository of their own: give --wrapper-repo."
     if earlier and not earlier.platforms:
-        notes.append("The earlier recipe's platforms could not be read. Check which of them go.")
+        yield "The earlier recipe's platforms could not be read. Check which of them go."
     if custom and not custom.licenses:
-        notes.append("The wrapper's own sources have no licence, in their folder or repository.")
-    if any(target.job.cuda_arch for target in shared.targets):
-        notes.append("A recipe keeps the code for all GPUs, whatever cuda_arch says.")
-    for build in () if job.split else shared.builds:
+        yield "The wrapper's own sources have no licence, in their folder or repository."
+    if any(target.job.cuda_arch for target in plan.targets):
+        yield "A recipe keeps the code for all GPUs, whatever cuda_arch says."
+    for build in plan.builds if values["has_libtorch"] else ():
         if names := ", ".join(build.shipped_nvidias):
-            notes.append(
+            yield (
                 f"{build.triple} ships NVIDIA's {names} from its archive, as no JLL has that. "
                 "Check NVIDIA's licence, and add its text."
             )
-    return notes
+
+
+def notes_on(recipes: Sequence[Recipe]) -> list[str]:
+    """Return all that their author has to know. What they lose for one reason is said once."""
+    lost: dict[Gap, list[str]] = {}
+    for what, gap in {w: g for each in reversed(recipes) for w, g in each.losses.items()}.items():
+        lost.setdefault(gap, []).append(what)
+    losses = [
+        f"Lost: {', '.join(whats)}, as {gap.fact}. {gap.advice}" for gap, whats in lost.items()
+    ]
+    notes = (note for each in recipes for note in each.notes)
+    return [*dict.fromkeys([*map(str.strip, losses), *notes])]

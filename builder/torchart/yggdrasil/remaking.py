@@ -11,20 +11,23 @@ from torchart.yggdrasil.builds import RecipeBuild
 from torchart.yggdrasil.targets import PlannedTarget
 
 SETTINGS_FILE = "torchart.yaml"
-_HEADER = "# The settings that this recipe was made with. Its first lines have the command.\n"
+_HEADER = "# The settings that the recipe was made with. Its first lines have the command.\n"
 
 
-def settings_file(targets: Sequence[PlannedTarget], builds: Sequence[RecipeBuild]) -> bytes:
-    """Return the file, for the folder of the recipe that has libtorch."""
-    job, inputs = targets[0].job, targets[0].plan.inputs
+def settings_file(
+    targets: Sequence[PlannedTarget], builds: Sequence[RecipeBuild], below: str
+) -> bytes:
+    """Return the file, for the folder of the recipe that has libtorch. Its sources are `below`."""
+    job, inputs, is_split = targets[0].job, targets[0].plan.inputs, targets[0].is_split
+    of_wrapper = "../TorchCAPI/" * is_split + below
     omitted = next((target.job.cuda_omit for target in targets if target.cuda), None)
-    sources = [f"bundled/{each.folder}" for each in inputs.operators.sources]
+    sources = [of_wrapper + each.folder for each in inputs.operators.sources]
     settings: dict[str, Any] = {
         "format": int(CONFIG_FORMAT),
         "api": job.api,
-        "split": job.split,
-        "license": "bundled/licenses",
-        "wrapper": job.wrapper and f"{'../TorchCAPI/' * job.split}bundled/wrapper",
+        "split": is_split,
+        "license": f"{below}licenses",
+        "wrapper": job.wrapper and f"{of_wrapper}wrapper",
         "cuda_omit": None if omitted is None else ",".join(omitted) or "none",
     }
     settings["targets"] = [
@@ -42,8 +45,11 @@ def settings_file(targets: Sequence[PlannedTarget], builds: Sequence[RecipeBuild
     return (_HEADER + yaml.safe_dump(_given(settings), sort_keys=False)).encode()
 
 
-def remaking_command(folder: str, jll_version: str | None) -> str:
+def remaking_command(name: str, jll_version: str | None, clone: str | None) -> str:
+    """`name` is that of the recipe with libtorch. A `clone` is taken to lie beside Yggdrasil."""
+    folder = f"../{clone}/{name}" if clone else f"{name[0]}/{name}"
     words = ["torchart", "recipe", "--config", f"{folder}/{SETTINGS_FILE}", "--out", ".", "--force"]
+    words += ["--wrapper-repo", f"../{clone}"] if clone else []
     return command_line([*words, *(["--jll-version", jll_version] if jll_version else [])])
 
 

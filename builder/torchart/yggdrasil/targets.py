@@ -10,7 +10,9 @@ from torchart.core.triple import Triple
 from torchart.core.variant import CPU
 from torchart.host.context import Context
 from torchart.libtorch.request import SourceKind
+from torchart.libtorch.succession import machine_of
 from torchart.pipeline.plan import BuildPlan, plan_only
+from torchart.platforms import system_of
 
 # Before it, Yggdrasil tells ARM servers from Jetsons. PyTorch's builds are for the servers.
 _UNIFIED_ARM = 13
@@ -20,13 +22,17 @@ _UNIFIED_ARM = 13
 class PlannedTarget:
     """A target with its libtorch probed, and its platform as Yggdrasil tags it.
 
-    `base` is the plan of the artifact that has libtorch, which is `plan` unless that is split.
+    `plan` has libtorch, the wrapper and the operators together, even where the recipes are a pair.
     """
 
     plan: BuildPlan
-    base: BuildPlan
     triple: Triple
     source_url: str | None
+    is_split: bool
+
+    @property
+    def is_compiled(self) -> bool:
+        return system_of(self.triple).is_compiled_by_recipes
 
     @property
     def job(self) -> Job:
@@ -39,11 +45,6 @@ class PlannedTarget:
     @property
     def cuda(self) -> tuple[int, int] | None:
         return self.plan.libtorch.variant.cuda
-
-
-def machine_of(triple: Triple) -> Triple:
-    """Return a platform with no word of CUDA."""
-    return triple.with_tags(cuda=None, cuda_platform=None)
 
 
 def plan_targets(targets: Sequence[Target], context: Context) -> list[PlannedTarget]:
@@ -72,12 +73,16 @@ def plan_targets(targets: Sequence[Target], context: Context) -> list[PlannedTar
 
 
 def _planned(job: Job, source_url: str | None, context: Context) -> PlannedTarget:
-    plan = plan_only(job, context)
-    base = plan_only(job.base, context) if job.base else plan
+    if job.wrapper and job.operators:
+        raise InputError(
+            "A recipe compiles --operators with the generated wrapper, which --wrapper replaces.",
+            "Put the operators' sources into the folder of --wrapper.",
+        )
+    plan = plan_only(replace(job, split=False), context)
     triple, cuda = plan.triple, plan.libtorch.variant.cuda
     has_kinds = triple.arch == "aarch64" and cuda is not None and cuda[0] < _UNIFIED_ARM
     kind = triple.tags.get("cuda_platform", "sbsa") if has_kinds else None
-    return PlannedTarget(plan, base, triple.with_tags(cuda_platform=kind), source_url)
+    return PlannedTarget(plan, triple.with_tags(cuda_platform=kind), source_url, job.split)
 
 
 def _cpu_twin(target: PlannedTarget, context: Context) -> PlannedTarget:
@@ -93,14 +98,15 @@ def _cpu_twin(target: PlannedTarget, context: Context) -> PlannedTarget:
         sha256=None,
     )
     folder_url = target.source_url if (target.source_url or "").endswith("/") else None
-    return _planned(replace(target.job, request=twin, cuda_arch=None), folder_url, context)
+    job = replace(target.job, request=twin, cuda_arch=None, split=target.is_split)
+    return _planned(job, folder_url, context)
 
 
 def _require_one_kind(planned: Sequence[PlannedTarget]) -> None:
     kinds: dict[str, set[object]] = {
         "interface": {each.job.api for each in planned},
         "release": {each.plan.libtorch.version for each in planned},
-        "value of split": {each.job.split for each in planned},
+        "value of split": {each.is_split for each in planned},
         "--wrapper": {each.job.wrapper and each.job.wrapper.resolve() for each in planned},
         "--cuda-omit": {",".join(each.job.cuda_omit) or "none" for each in planned if each.cuda},
     }

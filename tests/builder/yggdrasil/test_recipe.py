@@ -10,11 +10,12 @@ from urllib.parse import quote
 
 import pytest
 
-from support.cli import torchart
+from support.artifacts import SPLIT, bind_artifact
+from support.cli import COMMAND, torchart
 from support.julia import commit_all
 from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, official_zip, wheel
 from support.miniature import compile_library, tiny_project, zip_of
-from support.recipes import PUBLIC, evaluate, recipe, run_script, small_zip
+from support.recipes import PUBLIC, evaluate, recipe, run_script, small_zip, wrapper_repo
 from support.tools import REPOSITORY, conda_environment, require, run
 from torchart import __version__
 from torchart.auditing.load_test import LoadTest, load_test
@@ -23,16 +24,19 @@ from torchart.binary.min_versions import version_floors
 from torchart.config.file import Config
 from torchart.config.settings import Settings
 from torchart.config.targets import one_target
+from torchart.core.errors import InputError
 from torchart.core.files import files_below, size_below
 from torchart.core.triple import Triple
 from torchart.libtorch.catalogue import load_catalogue
 from torchart.platforms.cmake import cmake_program
 from torchart.platforms.toolchain import Toolchain
-from torchart.yggdrasil.recipe import make_recipe
+from torchart.yggdrasil.recipe import Choices, make_recipes
 
 RECIPE = Path("Yggdrasil/T/Torch")
 ODD_URL = 'https://example.invalid/"$(run)\\/'
 ARM, MAC = "aarch64-linux-gnu-cxx11", "aarch64-apple-darwin"
+PRIVATE = ("127.0.0.1:8000", "localhost", "[::1]", "10.1.2.3", "0x7f.1", "files", "nas.local.")
+WINDOWS = "x86_64-w64-mingw32"
 SUPPORT = "CompilerSupportLibraries_jll"
 
 
@@ -65,7 +69,7 @@ def test_a_pair_for_every_kind_of_platform_in_any_order():
     cuda = small_zip("cu130")
     targets = [(TRIPLE, cuda), (TRIPLE, small_zip("cpu")), (MAC, small_zip("cpu", arch="macos"))]
     targets += [(ARM, small_zip(variant, arch="aarch64")) for variant in ("cu126", "cu130", "cpu")]
-    write_targets([*targets, ("x86_64-w64-mingw32", "unread.zip")])
+    write_targets(targets)
     done = recipe("--split", "--source-url", ODD_URL)
     calls = evaluate("--verbose", "--register")
     assert list(calls) == [
@@ -75,22 +79,27 @@ def test_a_pair_for_every_kind_of_platform_in_any_order():
     ]
     assert ["--register" in call["flags"] for call in calls.values()] == [False] * 5 + [True]
     # Whichever call is last, it writes the Project.toml.
-    bounds = {"CUDA_Runtime_jll": ">= 0.15", "CUDNN_jll": "9", SUPPORT: ""}
+    bounds = {"CUDA_Runtime_jll": "", "CUDNN_jll": "9", SUPPORT: ""}
     for triple, call in calls.items():
         has_cuda = "cuda+1" in triple
-        assert call["project"] == bounds
-        assert set(call["loads"]) == (bounds.keys() if has_cuda else {SUPPORT})
-        assert list(call["others"].values()) == ["BuildDependency"] * has_cuda
+        assert call["project"] == bounds | {"LLVMOpenMP_jll": ""}
+        openmp = {"LLVMOpenMP_jll"} if triple == MAC else set()
+        assert set(call["loads"]) == (bounds.keys() if has_cuda else {SUPPORT} | openmp)
+        assert (call["others"], call["products"]) == ({}, ["libtorch", "libtorch_cpu"])
         assert call["julia"] == "1.10"
         # Of CUDNN_jll's two builds, and of all that CUDA_Runtime_jll has.
         tag = triple.partition("cuda+")[2][:4]
         assert call["sandbox"] == ([f"{tag[:2]}.0", tag] if has_cuda else [])
         assert call["augmented"] == call["lazy"] == call["dont_dlopen"] is True
-    assert calls[MAC]["script"].startswith("# SDK 12.3 for 12.0\n")
+    first_line = calls[MAC]["script"].partition("\n")[0].replace("'", "")
+    assert (
+        "libc10.dylib lib/libtorch.dylib) redirects=(/opt/libomp.dylib=@rpath/libomp" in first_line
+    )
+    assert len((RECIPE / "build_tarballs.jl").read_text().splitlines()) <= 110
     with_cuda = calls[f"{TRIPLE}-cuda+13.0"]
     assert with_cuda["sources"][0]["url"] == f"{ODD_URL}libtorch-x86_64-2.13.0%2Bcu130.zip"
     assert with_cuda["sources"][0]["sha256"] == hashlib.sha256(cuda.read_bytes()).hexdigest()
-    assert "TORCH_LIBRARIES=lib/libc10.so:lib/libtorch.so\n" in with_cuda["script"].replace("'", "")
+    assert "libraries=(lib/libc10.so lib/libtorch.so)" in with_cuda["script"].replace("'", "")
     assert "libnvshmem_host.so.3=libtaomit.so" in with_cuda["script"]
     assert list(evaluate(with_cuda["triple"])) == [with_cuda["triple"]]
 
@@ -98,7 +107,9 @@ def test_a_pair_for_every_kind_of_platform_in_any_order():
     assert list(wrappers) == list(calls)
     last = wrappers[MAC]
     assert (last["version"], last["products"]) == ("0.2.21300", ["libtorch_c_api"])
-    assert last["project"] == {"Torch_jll": "=2.13.0", SUPPORT: "", "CUDA_Runtime_jll": ">= 0.15"}
+    assert last["project"] == {"Torch_jll": "=2.13.0", SUPPORT: "", "CUDA_Runtime_jll": ""}
+    assert last["script"].startswith("# SDK 12.3 for 12.0\n")
+    assert list(wrappers[f"{TRIPLE}-cuda+13.0"]["others"].values()) == ["BuildDependency"]
     assert [source["kind"] for source in last["sources"]] == ["folder"]
 
     base = done.json["base"]
@@ -109,7 +120,8 @@ def test_a_pair_for_every_kind_of_platform_in_any_order():
     assert "Merge the pull request for Torch 2.13.0 first" in Path(done.json["body"]).read_text()
     assert "Merge this pull request first" in Path(base["body"]).read_text()
     body = Path(base["body"]).read_text()
-    assert "x86_64-w64-mingw32 is left out" in done.err
+    rise = "Torch_jll needs Julia 1.10 or later, as today's CUD"
+    assert (rise in done.err, rise in body) == (True, True)
     assert f"add the target `{{triple: {TRIPLE}, variant: cu126}}`" in done.err
     assert f"On {TRIPLE}, a host with CUDA 12 gets no artifact" in body
     assert f"On {ARM}, a host with CUDA 12" not in body
@@ -117,7 +129,7 @@ def test_a_pair_for_every_kind_of_platform_in_any_order():
 
     before = {path: path.read_bytes() for path in files_below(Path("Yggdrasil"))}
     shutil.rmtree("Yggdrasil/T")
-    write_targets([("x86_64-w64-mingw32", "unread.zip"), *reversed(targets)])
+    write_targets(reversed(targets))
     recipe("--split", "--source-url", ODD_URL)
     assert {path: path.read_bytes() for path in files_below(Path("Yggdrasil"))} == before
 
@@ -130,7 +142,8 @@ def test_over_the_registered_recipes_all_that_goes_is_named():
     whole = recipe(*arguments, "--api", "torch_c_api", expect=2).err
     assert "would duplicate the libtorch of Torch_jll" in whole
     assert "operator changes since 1.10.2" in whole
-    assert "removed: deps.md" in recipe(*arguments, "--split", expect=2).err
+    assert "deps.md" not in recipe(*arguments, "--split", expect=2).err
+    assert "removed: deps.md" in recipe(*arguments, "--split", "--diff", expect=2).err
 
     done = recipe(*arguments, "--split", "--force", "--jll-version", "0.2.7")
     assert done.json["title"] == "[TorchCAPI] Update to v0.2.7"
@@ -142,13 +155,13 @@ def test_over_the_registered_recipes_all_that_goes_is_named():
     )
     assert len(lost) == 12
     assert f"{TRIPLE}-cuda+none" not in lost
-    assert lost["i686-linux-gnu-cxx11"] == "PyTorch has no build of 2.13.0 for it"
-    assert lost[f"{TRIPLE}-cuda+11.3"] == "PyTorch has no build of 2.13.0 for CUDA 11.3"
+    assert lost["i686-linux-gnu-cxx11"] == "PyTorch builds 2.13.0 for no such platform"
+    assert lost[f"{TRIPLE}-cuda+11.3"] == "PyTorch builds 2.13.0 for no such CUDA"
     assert lost[MAC] == "this recipe does not build it"
     assert f"add the target `{{triple: {MAC}, variant: cpu}}`" in done.err
     first = Path(done.json["body"]).read_text().splitlines()[2]
     assert first.startswith("**Pkg takes v0.2.7 as compatible with v0.2.0, but it drops")
-    assert "Torch_jll loses declarations_yaml" in done.err
+    assert "Lost: declarations_yaml" in done.err
     assert sorted(path.name for path in RECIPE.iterdir()) == [
         "build_tarballs.jl",
         "bundled",
@@ -160,10 +173,10 @@ def test_over_the_registered_recipes_all_that_goes_is_named():
 
     arm = ("--libtorch", small_zip("cpu", arch="aarch64"), "--triple", ARM, *PUBLIC)
     # What counts is the committed recipe or, with no repository, the one in the folder.
-    assert "loses i686" in recipe(*arm, expect=2).err
+    assert "i686" in recipe(*arm, expect=2).err
     shutil.rmtree("Yggdrasil/.git")
     said = recipe(*arm, "--force").err
-    assert f"Torch_jll loses {TRIPLE}: this recipe does not" in said
+    assert f"Lost: {TRIPLE}, as this recipe does not" in said
     assert "i686" not in said
 
 
@@ -182,6 +195,7 @@ def test_the_cpu_twin_is_of_the_same_release_and_a_mirror_needs_a_public_url(ser
         (["--cuda-omit", "nccl"], "would not load: it needs libnvshmem_host.so.3"),
         (["--jll-version", "2.13.0+1"], "Leave the +N out"),
         (["--source-url", "https://github.com/a/b/archive/"], "which Yggdrasil refuses"),
+        *((["--source-url", f"http://{host}/"], "is not a public URL") for host in PRIVATE),
     ],
 )
 def test_what_cannot_work_is_not_written(arguments, message):
@@ -204,7 +218,11 @@ def test_cudnn_has_to_be_as_new_as_libtorchs_in_the_checkout():
     write_jll_recipe("CUDA_Driver", "14.0.0", 'build_tarballs(; julia_compat="1.12")')
     recipe(*PUBLIC, "--force")
     text = (RECIPE / "build_tarballs.jl").read_text()
-    for part in ('v"9.99.1"; compat="9.99"', 'v"0.31.2"; compat=">= 0.19"', 'julia_compat="1.12"'):
+    for part in (
+        'v"9.99.1"; compat="9.99"',
+        '("CUDA_Runtime_jll"; platforms',
+        'julia_compat="1.12"',
+    ):
         assert part in text
 
 
@@ -230,18 +248,20 @@ def test_all_that_is_missing_is_said_at_once_and_toolkits_come_from_the_checkout
     assert f"{TRIPLE}-cuda+14.1" in evaluate()
 
 
-def test_the_command_in_a_recipe_makes_it_again(server):
-    archives = [small_zip(variant) for variant in ("cpu", "cu130")]
+@pytest.mark.parametrize("is_bundled", [True, False])
+def test_the_command_in_a_recipe_makes_it_again(server, is_bundled):
+    archives, site = [small_zip(variant) for variant in ("cpu", "cu130")], "http://example.invalid"
     for archive in archives:
-        server.add(f"/{quote(archive.name)}", archive)
+        server.add(f"{site}/{quote(archive.name)}", archive)
     write_targets([(TRIPLE, archive) for archive in archives])
-    recipe("--split", "--source-url", f"{server.url}/", "--jll-version", "0.2.9")
+    place = () if is_bundled else wrapper_repo()
+    recipe("--split", "--source-url", f"{site}/", "--jll-version", "0.2.9", *place)
     before = {path: path.read_bytes() for path in files_below(Path("Yggdrasil/T"))}
     assert not [path for path, content in before.items() if b"\0" in content]
     first, command = Path("Yggdrasil/T/TorchCAPI/build_tarballs.jl").read_text().splitlines()[:2]
     assert f"torchart {__version__}" in first
     shutil.rmtree("Yggdrasil/T/TorchCAPI")
-    torchart(*shlex.split(command)[2:], cwd="Yggdrasil")
+    torchart(*shlex.split(command)[2:], cwd="Yggdrasil", http_proxy=server.url)
     assert {path: path.read_bytes() for path in before} == before
 
 
@@ -276,7 +296,8 @@ def test_own_sources_have_to_compile_and_get_their_repositorys_licence(tmp_path)
 
 
 @pytest.mark.debian
-def test_the_cuda_script_builds_the_placeholder_and_points_libtorch_at_it(tmp_path):
+@pytest.mark.parametrize("shape", ["--split", "--no-split"])
+def test_the_cuda_script_builds_the_placeholder_and_points_libtorch_at_it(tmp_path, shape):
     require("patchelf")
     root, toolkit = Path("x86_64/2.13.0+cu130"), tmp_path / "workspace/destdir/cuda"
     archive = small_zip("cu130")
@@ -285,7 +306,7 @@ def test_the_cuda_script_builds_the_placeholder_and_points_libtorch_at_it(tmp_pa
     (root / "share/cmake").mkdir(parents=True)
     (root / "share/cmake/TorchConfig.cmake").touch()
     write_targets([(TRIPLE, small_zip("cpu")), (TRIPLE, zip_of(root, archive))])
-    recipe(*PUBLIC)
+    recipe(*PUBLIC, shape)
     call = evaluate()[f"{TRIPLE}-cuda+13.0"]
     # A toolkit and a wrapper that take no time to compile.
     compile_library(toolkit / "lib/libcudart.so")
@@ -293,7 +314,7 @@ def test_the_cuda_script_builds_the_placeholder_and_points_libtorch_at_it(tmp_pa
     (toolkit / "include/crt/host_config.h").touch()
     (toolkit / "include/cuda_runtime_api.h").write_text("#define CUDART_VERSION 13000\n")
     emptying = 'for f in $(find wrapper/runtime wrapper/generated -name "*.cpp"); do :>$f; done\n'
-    call["script"] = call["script"].replace("export TMPDIR", f"{emptying}export TMPDIR")
+    call["script"] = call["script"].replace("export TORCH_ROOT", f"{emptying}export TORCH_ROOT")
     prefix = run_script(call, tmp_path / "workspace", require("c++"), archive)
     needed = read_linkage(prefix / "lib/libtorch.so").needed
     assert {"libtaomit.so", "libgomp.so.1", "libcublas.so.13"} < set(needed)
@@ -309,7 +330,7 @@ def test_replacing_a_recipe_shows_the_diff_first_and_lists_the_operator_changes(
     before = (RECIPE / "build_tarballs.jl").read_text()
     assert (
         '-version = v"2.13.0"\n+version = v"2.14.0"'
-        in recipe("--libtorch", new, "--since", old, *common, expect=2).err
+        in recipe("--libtorch", new, "--since", old, "--diff", *common, expect=2).err
     )
     assert (RECIPE / "build_tarballs.jl").read_text() == before
 
@@ -329,8 +350,84 @@ def test_an_official_zip_goes_in_under_its_own_url(server, context, monkeypatch)
     target = one_target(
         Config(), Settings.parse({"triple": TRIPLE, "source": "zip", "license": "LICENSE"})
     )
-    text = make_recipe([target], Path(), None, context).files["build_tarballs.jl"].decode()
+    text = make_recipes([target], Path(), Choices(), context)[0].files["build_tarballs.jl"].decode()
     assert f'ArchiveSource("{url}",' in text
+
+
+def test_a_wheel_goes_in_under_a_url_that_has_been_seen_to_serve_it(server, context, monkeypatch):
+    official = replace(load_catalogue(), wheel_index=server.url + "/whl/{variant}")
+    monkeypatch.setattr("torchart.yggdrasil.urls.load_catalogue", lambda: official)
+    monkeypatch.delenv("TORCHART_MIRROR")
+    archive = small_zip("cpu").rename("torch-2.13.0+cpu-cp311-cp311-linux_x86_64.whl")
+    target = one_target(Config(), Settings.parse({"libtorch": archive, "license": "LICENSE"}))
+    with pytest.raises(InputError, match="no URL known"):
+        make_recipes([target], Path(), Choices(), context)
+    url = server.add(f"/whl/cpu/{quote(archive.name)}", archive)
+    (made,) = make_recipes([target], Path(), Choices(), context)
+    assert f'FileSource("{url}",' in made.files["build_tarballs.jl"].decode()
+
+
+def test_the_julia_bound_is_the_lowest_that_works():
+    write_registered_recipes()
+    (RECIPE / "build_tarballs.jl").write_text('version = v"1.10.2"\n  julia_compat = "1.6",')
+    for version, julia in (("1.0", "1.9"), ("1.5", "1.12")):
+        folder = Path(f"Yggdrasil/C/CompilerSupportLibraries/CompilerSupportLibraries@v{version}")
+        folder.mkdir(parents=True)
+        (folder / "build_tarballs.jl").write_text(f'build_csl(ARGS; julia_compat="{julia}")')
+    arguments = ("--libtorch", small_zip("cpu"), *PUBLIC, "--force", "--offline")
+    done = recipe(*arguments, "--split")
+    assert [evaluate(name=name)[TRIPLE]["julia"] for name in ("Torch", "TorchCAPI")] == [
+        "1.6",
+        "1.7",
+    ]
+    assert done.err.count("needs Julia") == 1
+    done = recipe(*arguments)
+    rise = (
+        "Torch_jll needs Julia 1.7 or later, where it needed 1.6, as libtorch's headers need GCC 11"
+    )
+    assert (rise in done.err, rise in Path(done.json["body"]).read_text()) == (True, True)
+
+
+def test_what_to_do_next_is_on_the_last_screen():
+    write_registered_recipes()
+    words = ("recipe", "--out", "Yggdrasil", "--split", "--force", "--offline", *PUBLIC)
+    words += ("--libtorch", small_zip("cpu"), *wrapper_repo())
+    lines = run("sh", "-c", '"$@" 2>&1', "sh", *COMMAND, *words).splitlines()
+    end = lines[next(at for at, line in enumerate(lines) if line.startswith("Wrote")) :]
+    assert sum(-(-len(line) // 100) for line in end) <= 24
+    assert "git -C TorchWrapper push" in "".join(end)
+    warnings = [line for line in lines if line.startswith("warning:")]
+    assert end[-len(warnings) :] == warnings
+
+
+@pytest.mark.debian
+def test_windows_gets_libtorch_from_its_zip_and_a_published_wrapper(context, server, tmp_path):
+    archive, site = small_zip("cpu", arch="windows"), "http://example.invalid"
+    write_targets([(TRIPLE, small_zip("cpu")), (WINDOWS, archive)])
+    assert f"The wrapper for {WINDOWS} is left out" in recipe("--split", *PUBLIC).err
+    assert (list(evaluate()), list(evaluate(name="TorchCAPI"))) == ([TRIPLE, WINDOWS], [TRIPLE])
+
+    def bind(**described):
+        files = {"bin/libtorch_c_api.dll": b"the wrapper", "include/torch_c_api.h": b""}
+        own = {"artifact": "TorchCAPI", "triple": WINDOWS, "base": SPLIT, "more_files": files}
+        bind_artifact(context, url_base=site, **own, **described)
+        (tarball,) = Path("artifacts").iterdir()
+        server.add(f"{site}/{quote(tarball.name, safe='+')}", tarball)
+        return tarball
+
+    bind(torchart="0.3.0")
+    arguments, proxy = ("--split", "--force", *PUBLIC), {"http_proxy": server.url}
+    assert "from other sources" in recipe(*arguments, expect=2, **proxy).err
+    tarball = bind(torchart=__version__)
+    done = recipe(*arguments, **proxy)
+    assert "a published build" in Path(done.json["body"]).read_text()
+    installed = []
+    for name in ("Torch", "TorchCAPI"):
+        call = evaluate(name=name)[WINDOWS]
+        prefix = run_script(call, tmp_path / name, None, archive, published=tarball)
+        installed += sorted(path.name for path in prefix.glob("*/*.dll"))
+    assert installed == ["torch.dll", "torch_cpu.dll", "libtorch_c_api.dll"]
+    assert call["sources"][0]["sha256"] == hashlib.sha256(tarball.read_bytes()).hexdigest()
 
 
 @pytest.mark.quick
@@ -344,27 +441,28 @@ def test_a_recipe_needs_a_licence():
 @pytest.mark.parametrize(
     ("archive", "names"),
     [
-        (official_zip, ["Torch"]),
-        pytest.param(wheel, ["Torch", "TorchCAPI"], marks=pytest.mark.sweep),
+        (official_zip, ["Torch", "TorchCAPI"]),
+        pytest.param(wheel, ["Torch"], marks=pytest.mark.sweep),
     ],
 )
 def test_the_scripts_build_with_the_gcc_they_ask_for_and_glibc_2_17(
     tmp_path, context, archive, names
 ):
-    recipe("--split", "--libtorch", archive(), *PUBLIC, TORCHART_CACHE_DIR=SHARED_CACHE)
-    assert max(map(size_below, Path("Yggdrasil/T").iterdir())) < 3.6e6
+    shape = ("--split", *wrapper_repo()) if len(names) == 2 else ()
+    recipe(*shape, "--libtorch", archive(), *PUBLIC, TORCHART_CACHE_DIR=SHARED_CACHE)
+    assert max(map(size_below, Path("Yggdrasil/T").iterdir())) < (5000 if shape else 3.6e6)
     body = Path("Yggdrasil/Torch-pull-request.md").read_text()
     assert "Intel Simplified Software License. **It is not open source.**\n" in body
-    prefix = None
+    assert "MKL is linked statically" in body
+    prefix, gcc_asked = None, evaluate(name=names[-1])[TRIPLE]["gcc"]
+    packages = (f"gxx_linux-64={gcc_asked}", "sysroot_linux-64=2.17")
+    gcc = conda_environment(f"gcc-{gcc_asked}", *packages) / "bin/x86_64-conda-linux-gnu-g++"
     for name in names:
         call = evaluate(name=name)[TRIPLE]
-        packages = (f"gxx_linux-64={call['gcc']}", "sysroot_linux-64=2.17")
-        gcc = conda_environment(f"gcc-{call['gcc']}", *packages) / "bin/x86_64-conda-linux-gnu-g++"
         if prefix:
             shutil.copytree(prefix, tmp_path / name / "destdir", copy_function=os.link)
         prefix = run_script(call, tmp_path / name, gcc, archive())
 
-        assert "GPU:BOOL=OFF" in (tmp_path / name / "build/CMakeCache.txt").read_text()
         assert (prefix / "share/licenses" / name / "LICENSE").exists()
         assert (prefix / "share/licenses/Torch/components/mkl/LICENSE.txt").exists()
         assert not list(prefix.glob("lib/libgomp*"))
@@ -372,9 +470,14 @@ def test_the_scripts_build_with_the_gcc_they_ask_for_and_glibc_2_17(
         assert headers == {"ATen", "c10", "caffe2", "torch"}
         products = [prefix / "lib" / f"{product}.so" for product in call["products"]]
         assert all(path.exists() for path in products)
-        assert [*map(int, version_floors(products[:1])["glibc"].split("."))] <= [2, 17]
-        tools = Toolchain.find(Triple.host(), None, context)
-        assert load_test(products[:1], True, (), tools, tmp_path, context) == LoadTest("run", [])
+
+    assert not [
+        name for name in read_linkage(prefix / "lib/libtorch_cpu.so").needed if "mkl" in name
+    ]
+    assert "GPU:BOOL=OFF" in (tmp_path / name / "build/CMakeCache.txt").read_text()
+    assert [*map(int, version_floors(products[:1])["glibc"].split("."))] <= [2, 17]
+    tools = Toolchain.find(Triple.host(), None, context)
+    assert load_test(products[:1], True, (), tools, tmp_path, context) == LoadTest("run", [])
 
     # As another recipe would build against it.
     Path("other").mkdir()

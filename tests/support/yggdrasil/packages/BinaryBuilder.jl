@@ -5,13 +5,20 @@ module BinaryBuilder
 using Base.BinaryPlatforms: Platform, arch, platforms_match, select_platform, tags, triplet
 using Pkg, TOML
 
-export Platform, triplet, ArchiveSource, FileSource, DirectorySource, LibraryProduct, Dependency,
+export Platform, triplet, ArchiveSource, FileSource, DirectorySource, GitSource, LibraryProduct, Dependency,
        RuntimeDependency, BuildDependency, build_tarballs
 
 demand(holds, rule) = holds || error("BinaryBuilder would refuse this: $rule")
 
 struct Source
     fields::Dict{String,Any}
+end
+
+const AbstractSource = Source
+
+function GitSource(url::String, commit::String)
+    demand(occursin(r"^[0-9a-f]{40}$", commit), "a commit is 40 hex digits")
+    return Source(Dict("kind" => "git", "url" => url, "commit" => commit))
 end
 
 function remote(kind, url, sha256, fields...)
@@ -43,6 +50,8 @@ struct LibraryProduct
     end
 end
 
+LibraryProduct(names::Vector{String}, variable::Symbol) = LibraryProduct(first(names), variable)
+
 abstract type AbstractDependency end
 
 struct Dependency <: AbstractDependency
@@ -54,6 +63,7 @@ struct Dependency <: AbstractDependency
         demand(endswith(name, "_jll"), "$name is a JLL")
         fits = build_version === nothing || build_version in Pkg.Types.semver_spec(compat)
         Pkg.Types.semver_spec(isempty(compat) ? "1" : compat)
+        demand(!occursin('>', compat), "no recipe has an open bound")
         demand(fits, "the version of $name to build against meets its bound")
         return new(name, compat, platforms)
     end
