@@ -15,7 +15,7 @@ on:
         type: boolean
         default: false
       allow_partial:
-        description: If some targets fail, go on with the others
+        description: If some targets fail, go on with the others, even if the package loses a platform
         type: boolean
         default: false
 
@@ -121,12 +121,13 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
           DRY_RUN: ${{ !inputs.publish && '--dry-run' || '' }}
+          DROP: ${{ inputs.allow_partial && '--drop-platforms' || '' }}
           ALLOW_NVIDIA: ${{ (inputs.allow_nvidia || !inputs.publish) && '--allow-nvidia' || '' }}
         run: |
           which=(--standalone torchart-package)
           torchart publish --repo "$GITHUB_REPOSITORY" "${which[@]}" \
             --out torchart-release --artifacts-toml torchart-release/Artifacts.toml \
-            ${DRY_RUN:+"$DRY_RUN"} ${ALLOW_NVIDIA:+"$ALLOW_NVIDIA"}
+            ${DRY_RUN:+"$DRY_RUN"} ${ALLOW_NVIDIA:+"$ALLOW_NVIDIA"} ${DROP:+"$DROP"}
       - uses: actions/upload-artifact@v6
         with:
           name: Artifacts.toml

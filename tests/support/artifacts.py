@@ -32,6 +32,7 @@ def tiny_result(
     libraries=None,
     license_name="LICENSE",
     bindings=None,
+    more_files=(),
     **described,
 ):
     """`libraries` maps each file, in load order, to its artifact; None leaves it to the host.
@@ -47,6 +48,7 @@ def tiny_result(
         files = {f"lib/{p.name}": p.read_bytes() for p, home in libraries.items() if home == name}
         files[f"share/licenses/{name}/{license_name}"] = b"terms"
         if name == artifact:
+            files.update(more_files)
             manifest = {
                 **{"format": 1, "name": name, "api": _APIS[name], "torch_version": version},
                 **{"variant": variant, "triple": str(platform), "gpu_architectures": []},

@@ -18,7 +18,7 @@ def write_general(depot):
     packages = {
         "Torch_jll": (jll_uuid("Torch_jll"), "1.10.2+1", "2.13.0+0", "2.13.0+1"),
         "TorchCAPI_jll": (jll_uuid("TorchCAPI_jll"), "0.2.0+0", "0.2.21300+0"),
-        "LibTorchCApi": (load_interface("torch_c_api").bindings_uuid, "0.1.0", "0.2.0"),
+        "LibTorchCApi": (load_interface("torch_c_api").bindings_uuid, "0.1.0"),
     }
     weak = tomlkit.parse(TINY_BINDINGS["Project.toml"])["weakdeps"]
     packages |= {name: (uuid, "1.11.1") for name, uuid in weak.items()}

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import subprocess
 from dataclasses import dataclass, field
 from urllib.parse import parse_qs, quote, unquote, urlsplit
@@ -62,7 +63,7 @@ class GitHubHandler(Handler):
         if (content := github.download(url.path)) is not None:
             return self.answer(200, content)
         visible = [release for release in github.releases if may_write or not release.draft]
-        match [self.command, *unquote(url.path.removeprefix(REPOSITORY)).split("/")[1:]]:
+        match [self.command, *unquote(re.sub(r"^/repos/me/[^/]+", "", url.path)).split("/")[1:]]:
             case ["GET"]:
                 facts = {"private": github.is_private, "default_branch": "main"}
                 return self.reply(200, {"html_url": github.url + HOME, **facts})
@@ -131,7 +132,7 @@ class GitHub(Server):
 
     def head(self, name="HEAD"):
         if self.remote is None:
-            return "first"
+            return "first" if name == "HEAD" else name
         is_empty = not run("git", "-C", self.remote, "for-each-ref")
         return None if is_empty else run("git", "-C", self.remote, "rev-parse", f"{name}^0").strip()
 

@@ -54,7 +54,7 @@ class Julia:
 
     def pkg(self, script, *arguments, **options):
         """With an empty registry, if there is no other, so that Pkg does not look for General."""
-        if not (self.depot / "registries").exists():
+        if not any(self.depot.glob("registries/[!.]*")):
             (self.depot / "registries/Empty").mkdir(parents=True)
             index = {"name": "Empty", "uuid": str(UUID(int=9)), "repo": "", "packages": {}}
             (self.depot / "registries/Empty/Registry.toml").write_text(tomlkit.dumps(index))

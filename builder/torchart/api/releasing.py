@@ -47,6 +47,8 @@ class WrittenRecipe:
     title: str
     body: Path
     notes: list[str]
+    # The clone that has the commit of its sources, if that is not pushed yet.
+    to_push: Path | None
     # How it differs from the recipe that it has replaced.
     diff: list[str]
     # The Torch recipe of a split pair, which has to be merged first.
@@ -123,6 +125,8 @@ def write_recipe(
     *,
     since: str | None = None,
     jll_version: str | None = None,
+    wrapper_repo: Location | None = None,
+    diff: bool = False,
     force: bool = False,
     config: Location | None = None,
     update_lock: bool = False,
@@ -139,23 +143,30 @@ def write_recipe(
         if is_matrix
         else [one_target(settings, flags, defaults)]
     )
-    made = recipe.make_recipe(targets, Path(out), since, context, jll_version)
-    diffs = [(each, recipe.differences(each)) for each in (made.base, made) if each]
+    clone = None if wrapper_repo is None else Path(wrapper_repo)
+    made = recipe.make_recipes(
+        targets, Path(out), recipe.Choices(since, jll_version, clone), context
+    )
+    diffs = [(each, each.differences) for each in made]
+    for note in recipe.notes_on(made):
+        context.progress.warn(note)
     refusal = [
         line
-        for each, diff in diffs
-        if diff
-        for line in (f"{each.folder} holds another recipe:", *diff)
+        for each, lines in diffs
+        if lines
+        for line in (f"{each.folder} holds another recipe.", *lines * diff)
     ]
-    for note in dict.fromkeys(note for each, _ in diffs for note in each.notes):
-        context.progress.warn(note)
     if refusal and not force:
-        raise InputError("\n".join(refusal), "Replace it with --force.")
-    recipe.write_recipe(made, Path(out, recipe.body_name(made)))
+        remedy = "Replace it with --force." + " --diff shows what would change." * (not diff)
+        raise InputError("\n".join(refusal), remedy)
+    recipe.write_recipes(made)
     written = None
-    for each, diff in diffs:
-        body = Path(out, recipe.body_name(each))
-        written = WrittenRecipe(each.folder, each.title, body, each.notes, diff, written)
+    for each, lines in diffs:
+        to_push = clone if each.committed and not each.committed.is_pushed else None
+        notes = recipe.notes_on([each])
+        written = WrittenRecipe(
+            each.folder, each.title, each.body_path, notes, to_push, lines, written
+        )
     assert written
     return written
 
@@ -169,6 +180,7 @@ def publish(
     build_number: int | None = None,
     draft: bool = False,
     allow_nvidia: bool = False,
+    drop_platforms: bool = False,
     dry_run: bool = False,
     config: Location | None = None,
     context: Context | None = None,
@@ -180,7 +192,7 @@ def publish(
         if pushed:
             raise InputError("The standalone package needs no JLL.", "Leave out --jll.")
         pushed = [PushedPackage(Path(standalone), is_standalone=True)]
-    repository = publishing.repository_of(repo, pushed)
+    repositories = {each: publishing.repository_of(repo, each) for each in [*pushed] or (None,)}
     if pushed and build_number is not None:
         raise InputError("With a package, the tag has its version.", "Leave out --build-number.")
     bound, chosen = _bound_builds("publish", config, options, context)
@@ -189,11 +201,13 @@ def publish(
     ]
     work = work or [(builds, None) for builds in bound.of_each(chosen)]
     work.sort(key=lambda each: each[0][0].manifest.is_split)
-    for builds, _ in work:
+    for builds, package in work:
         publishing.require_publishable(builds, allow_nvidia)
-    toml = None if dry_run else bound.path
+        if package and not drop_platforms:
+            publishing.require_nothing_dropped(builds, package)
+    toml, number = None if dry_run else bound.path, build_number or 0
     return [
-        publishing.publish(builds, repository, build_number or 0, toml, context, package, draft)
+        publishing.publish(builds, repositories[package], number, toml, context, package, draft)
         for builds, package in work
     ]
 

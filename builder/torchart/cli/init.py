@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -14,6 +15,10 @@ def command(
     split: Annotated[
         bool, Option("--split", help="Make Torch, and a TorchCAPI with only its wrapper.")
     ] = False,
+    earlier: Annotated[
+        Path | None,
+        Option("--from", metavar="DIR", help="Take the targets from this JLL or recipe."),
+    ] = None,
     **options: Any,
 ) -> None:
     """Write a torchart.yaml to start from.
@@ -22,7 +27,12 @@ def command(
     """
     from torchart.api.housekeeping import write_config
 
-    path = write_config(variant or ["cpu"], split=split, **options)
-    invocation.result(
-        {"config": str(path.absolute())}, [f"Wrote {path}. Next: torchart build --all"]
-    )
+    done = write_config(variant or [], split=split, earlier=earlier, **options)
+    lines = [f"Wrote {done.path}, with these targets:", *(f"  {each}" for each in done.targets)]
+    if done.gone:
+        lines.append(f"These are gone for good, as PyTorch has no {done.torch_version} for them:")
+        lines += [f"  {each}" for each in done.gone]
+    is_recipe = earlier and (earlier / "build_tarballs.jl").exists()
+    lines.append(f"Next: torchart {'recipe' if is_recipe else 'build --all'}")
+    document = {"config": str(done.path.absolute()), "targets": done.targets, "gone": done.gone}
+    invocation.result(document, lines)

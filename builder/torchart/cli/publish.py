@@ -35,6 +35,9 @@ def command(
     allow_nvidia: Annotated[
         bool, Option("--allow-nvidia", help="Publish NVIDIA's libraries too.")
     ] = False,
+    drop_platforms: Annotated[
+        bool, Option("--drop-platforms", help="Let the package lose a platform that libtorch has.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Check and show; change nothing.")] = False,
     **options: Any,
 ) -> None:
@@ -53,6 +56,7 @@ def command(
         build_number=build_number,
         draft=draft,
         allow_nvidia=allow_nvidia,
+        drop_platforms=drop_platforms,
         dry_run=dry_run,
         context=invocation.context,
         **options,

@@ -143,7 +143,7 @@ class Settings:
         default="artifacts", name_in={"jll bindings": "tarballs"},
     ).field()
     artifacts_toml: Path | None = Option(
-        "Julia's index.", f"build verify merge {_PACKAGING}", _PLACE, "FILE", "path",
+        "Julia's index.", f"build verify merge recipe {_PACKAGING}", _PLACE, "FILE", "path",
         shown="Artifacts.toml",
     ).field()
     url_base: str | None = Option(

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from packaging.version import Version
+
 from torchart.artifact.bind import rebind
 from torchart.artifact.entry import Download, Entry
 from torchart.core.errors import InputError
@@ -19,6 +21,7 @@ from torchart.julia_packages.builds import Builds
 from torchart.julia_packages.jll_version import usual_line
 from torchart.julia_packages.package import PackagePlan, apply_plan
 from torchart.libraries.nvidia.rules import is_nvidias
+from torchart.libtorch.succession import is_still_built
 from torchart.publishing.github import Asset, GitHub, is_draft, is_own_draft, require_on_github
 from torchart.publishing.pushed_package import PushedPackage
 from torchart.verifying.entries import CheckedEntry
@@ -84,7 +87,8 @@ def publish(
     github.require_public()
     if package is None:
         github.require_commit()
-    tag = _tag(builds, build_number, package.plan(builds, github) if package else None)
+    address = package.address(github) if package and package.is_standalone else None
+    tag = _tag(builds, build_number, package.plan(builds) if package else None)
     release = github.find_release(tag)
     existing = _assets_by_name(github, release) if release else {}
     present = [u.name for u in uploads if _is_there(github, release, existing, u)]
@@ -94,7 +98,6 @@ def publish(
             f"The release {tag} is published and immutable, so {new[0].name} cannot be added.",
             _HIGHER_NUMBER,
         )
-    address = package.address(github) if package and package.is_standalone else None
     publication = Publication(repository, tag, [u.name for u in new], present, address=address)
     if toml is None:
         return publication
@@ -105,7 +108,7 @@ def publish(
             _upload(github, release, upload)
     urls, commit = _urls(github, release, uploads), None
     if package:
-        plan = package.plan(_moved(builds, urls), github)
+        plan = package.plan(_moved(builds, urls), address)
         apply_plan(plan, context.progress)
         commit = None if keep_draft else package.commit_and_push(plan, context)
     if is_draft(release) and not keep_draft:
@@ -113,7 +116,7 @@ def publish(
         foreseen, urls = urls, _urls(github, release, uploads)
         if package and urls != foreseen:
             context.progress.warn(f"GitHub gave other URLs, so the tag {tag} is one commit behind.")
-            plan = package.plan(_moved(builds, urls), github)
+            plan = package.plan(_moved(builds, urls), address)
             apply_plan(plan, context.progress)
             commit = package.commit_and_push(plan, context)
     rebind(
@@ -125,9 +128,9 @@ def publish(
     return replace(publication, draft=is_draft(release), commit=commit)
 
 
-def repository_of(given: str | None, packages: Sequence[PushedPackage]) -> str:
-    """Return the repository that is given, or else the one that the packages are cloned from."""
-    if found := given if given is not None else next((p.repository for p in packages), None):
+def repository_of(given: str | None, package: PushedPackage | None) -> str:
+    """Return the repository that is given, or else the one that the package is cloned from."""
+    if (found := package.repository if given is None and package else given) is not None:
         return require_repository(found)
     raise InputError("Nothing says which repository to publish in.", "Give --repo OWNER/NAME.")
 
@@ -165,6 +168,18 @@ def require_publishable(builds: Builds, allow_nvidia: bool) -> None:
             raise InputError(
                 f"{name} is too large for GitHub.", "Build it with --max-asset-size 2GiB."
             )
+
+
+def require_nothing_dropped(builds: Builds, package: PushedPackage) -> None:
+    """Refuse to take a platform from a package's users, unless PyTorch has none for it any more."""
+    plan = package.plan(builds)
+    release = Version(builds[0].manifest.torch_version)
+    if dropped := [str(triple) for triple in plan.lost if is_still_built(triple, release)]:
+        raise InputError(
+            f"{plan.name} would lose {', '.join(dropped)}, which libtorch {release} has.",
+            f"Build for that too: `torchart init --from {package.folder}` lists it. "
+            "Or give --drop-platforms.",
+        )
 
 
 def _tag(builds: Builds, build_number: int, package: PackagePlan | None) -> str:

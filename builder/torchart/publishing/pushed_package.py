@@ -42,9 +42,9 @@ class PushedPackage:
             return bound.whole(api, interface_of_bindings(self.folder))
         return bound.of(api, interface_of_jll(self.folder))
 
-    def plan(self, builds: Builds, github: GitHub) -> PackagePlan:
+    def plan(self, builds: Builds, address: str | None = None) -> PackagePlan:
         if self.is_standalone:
-            return plan_standalone(builds, self.folder, address=self.address(github))
+            return plan_standalone(builds, self.folder, address=address)
         return plan_jll(builds, self.folder)
 
     def address(self, github: GitHub) -> str:

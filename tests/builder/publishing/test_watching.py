@@ -22,6 +22,10 @@ CONFIG = "\ufeff# Mine\r\ntorch_version: {}  # now\r\ntargets:\r\n- variant: cu1
 @pytest.fixture
 def index(monkeypatch):
     names = [f"torch-{each}-cp311-none-any.whl" for each in ("2.13.0", "2.14.1+cpu", "2.15.0rc1")]
+    # The newest has wheels only for later Pythons than this one, and only for Linux.
+    later = [f"cp3{minor}" for minor in range(12, sys.version_info.minor + 3)]
+    names += [f"torch-2.13.0-{python}-none-any.whl" for python in later]
+    names[1] = f"torch-2.14.1+cpu-{later[-1]}-{later[-1]}-manylinux_2_34_x86_64.whl"
     Path("index/torch").mkdir(parents=True)
     Path("index/torch/index.html").write_text("".join(f'<a href="{n}">{n}</a>' for n in names))
     for name in [name for name in os.environ if name.startswith("PIP_")]:
