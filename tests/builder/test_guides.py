@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.artifacts import bind_pair
 from support.cli import torchart
 from support.general import write_general
 from support.github import HOME
@@ -131,23 +132,42 @@ def test_build_on_libtorch(follow, pair):
 
 
 @pytest.mark.sweep
-def test_update_torch_jll(follow, github):
-    server = github
-    server.remote = clone_of_new_repository("Torch_jll.jl")
+def test_update_torch_jll(follow, github, context):
+    bind_pair(context, version="1.10.2")
+    for name in ("Torch_jll.jl", "TorchCAPI_jll.jl"):
+        torchart("jll", "--out", name)
+        on_github(name)
+    shutil.rmtree("artifacts")
+    Path("Artifacts.toml").unlink()
+    clone_of_new_repository("TeamRegistry")
     output = follow("update-torch-jll")
-    assert "From 2.9.1 to 2.13.0" in output
+    assert "From 1.10.2 to 2.13.0" in output
     assert "multiplied two matrices" in output
-    assert list(server.published) == ["Torch-v2.13.0+0"]
-    assert server.url in git(server.remote, "show", "HEAD:Artifacts.toml")
+    assert list(github.published) == ["Torch-v2.13.0+0", "TorchCAPI-v0.2.21300+0"]
+    assert github.url in git("TorchCAPI_jll.jl.git", "show", "HEAD:Artifacts.toml")
+    assert "0.2.21300" in git("TeamRegistry.git", "show", "HEAD:T/TorchCAPI_jll/Versions.toml")
+
+
+def on_github(name):
+    """Give a folder a remote that looks public, but leads to a repository beside it."""
+    address, bare = f"https://github.com/me/{name}.git", commit_all(name)
+    git(name, "config", f"url.{bare}.insteadOf", address)
+    git(name, "remote", "set-url", "origin", address)
 
 
 def test_yggdrasil_pull_request(follow):
     shutil.copytree(REPOSITORY / "tests/support/yggdrasil", "Yggdrasil")
+    Path("Yggdrasil/T/Torch").mkdir(parents=True)
+    earlier = '    platform = Platform("x86_64", "linux"; cxxstring_abi="cxx03"),'
+    Path("Yggdrasil/T/Torch/build_tarballs.jl").write_text(earlier)
     commit_all("Yggdrasil")
+    Path("TorchWrapper").mkdir()
+    on_github("TorchWrapper")
     public = "torchart recipe --source-url https://example.invalid/"
     output = follow("yggdrasil-pull-request", [("torchart recipe", public)])
     assert output.count("Commit that folder as") == 2
-    assert sorted(os.listdir("Yggdrasil/T")) == ["Torch", "TorchCAPI"]
+    written = Path("Yggdrasil/T/TorchCAPI/build_tarballs.jl").read_text()
+    assert git("TorchWrapper.git", "rev-parse", "HEAD") in written
 
 
 @pytest.mark.sweep
