@@ -1,4 +1,6 @@
 # Julia's factorizations of arrays judge the values, and finite differences the gradients.
+using Random: MersenneTwister
+
 isdefined(@__MODULE__, :judge_derivatives) || include("finite_differences.jl")
 
 # A vector's sign is free, so each of these is the same for either.

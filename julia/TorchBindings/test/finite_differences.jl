@@ -1,6 +1,5 @@
 # The judge of gradients, which computes on arrays alone.
 using LinearAlgebra, Statistics
-using Random: MersenneTwister
 
 "One number that each floating-point element of a result has a share in."
 function summed(result, weight = 1.0)

@@ -148,7 +148,7 @@ The matrix with a row for each element of `f(x)` and a column for each of `x`, i
 """
 function jacobian(f, x)
     value, back = pullback(f, x)
-    _is_real(value) && _is_real(_united(x)) && length(value) > 0 ||
+    _is_real(value) && _is_real(_united(x)) && !isempty(value) ||
         throw(ArgumentError(
             "jacobian needs real floating-point numbers, and one result that has some",
         ))
