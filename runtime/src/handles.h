@@ -10,10 +10,15 @@
 #include <memory>
 #include <vector>
 
+#include "devices_in_use.h"
 #include "errors.h"
 #include "interface.h"
 
 struct torchart_tensor {
+  explicit torchart_tensor(at::Tensor held = {}) : value(std::move(held)) {
+    torchart::note_device(value);
+  }
+
   at::Tensor value;
 };
 

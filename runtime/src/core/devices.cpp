@@ -2,7 +2,6 @@
 #include <ATen/Context.h>
 #include <torch/cuda.h>
 
-#include "gpu.h"
 #include "shared.h"
 
 using namespace torchart;
@@ -44,16 +43,12 @@ int atc_set_benchmark_cudnn(int enabled) {
 }
 
 int at_sync(void) {
-  return guarded(__func__, [] {
-    if (torch::cuda::is_available()) gpu::synchronize();
-    mps::synchronize();
-  });
+  return guarded(__func__, wait_for_devices);
 }
 
 int at_empty_cache(void) {
   return guarded(__func__, [] {
     release_kept_memory();
-    if (torch::cuda::is_available()) gpu::empty_cache();
-    mps::empty_cache();
+    empty_device_caches();
   });
 }

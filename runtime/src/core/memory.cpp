@@ -8,7 +8,6 @@
 #include <unordered_map>
 
 #include "fork_safety.h"
-#include "gpu.h"
 #include "shared.h"
 
 using namespace torchart;
@@ -136,6 +135,10 @@ int torchart_track_memory(void) {
 
 int torchart_memory_in_use(int64_t* result, int on_gpu) {
   return guarded(__func__, [&] {
-    output(result) = on_gpu != 0 ? gpu::bytes_in_use() + mps::bytes_in_use() : cpu_bytes_in_use();
+    output(result) = on_gpu != 0 ? device_bytes_in_use() : cpu_bytes_in_use();
   });
+}
+
+int torchart_device_room(int64_t* result) {
+  return guarded(__func__, [&] { output(result) = least_device_room(); });
 }

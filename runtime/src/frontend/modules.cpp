@@ -14,6 +14,11 @@ using c10::IValue;
 
 namespace {
 
+void note_devices(const torch::jit::Module& script) {
+  for (const at::Tensor& each : script.parameters()) note_device(each);
+  for (const at::Tensor& each : script.buffers()) note_device(each);
+}
+
 torchart_module read_module(const char* path, const char* device = nullptr) {
   require_kind(require(path, "path"), FileKind::kScript);
   // libtorch reads only the extra files that it is asked for.
@@ -29,6 +34,7 @@ torchart_module read_module(const char* path, const char* device = nullptr) {
   if (device != nullptr) place = device_named(device, "device");
   auto file = open_to_read(path);
   const auto script = torch::jit::load(file, place, extra_files);
+  note_devices(script);
   return {script, extra_files};
 }
 
@@ -162,7 +168,10 @@ int torchart_module_train(module self, int training) {
 }
 
 int torchart_module_to(module self, const char* device) {
-  return guarded(__func__, [&] { value_of(self, "self").to(device_named(device, "device")); });
+  return guarded(__func__, [&] {
+    value_of(self, "self").to(device_named(device, "device"));
+    note_devices(self->value);
+  });
 }
 
 int torchart_module_save(module self, const char* path) {

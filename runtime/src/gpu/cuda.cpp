@@ -1,30 +1,32 @@
-#include <ATen/detail/CUDAHooksInterface.h>
+#include <c10/core/DeviceGuard.h>
 #include <c10/cuda/CUDACachingAllocator.h>
-#include <c10/cuda/CUDAStream.h>
 #include <torch/version.h>
 
+#include <algorithm>
+
+#include "devices_in_use.h"
 #include "gpu.h"
 
-// Through c10::Stream, so that the wrapper itself calls nothing in the CUDA runtime.
-void torchart::gpu::synchronize() { c10::cuda::getCurrentCUDAStream().unwrap().synchronize(); }
+namespace caching = c10::cuda::CUDACachingAllocator;
 
-void torchart::gpu::empty_cache() { c10::cuda::CUDACachingAllocator::emptyCache(); }
+void torchart::gpu::empty_cache() { caching::emptyCache(); }
 
-int64_t torchart::gpu::bytes_in_use() {
-  namespace caching = c10::cuda::CUDACachingAllocator;
+int64_t torchart::gpu::bytes_in_use(c10::Device device) {
+  return caching::getDeviceStats(device.index()).allocated_bytes[0].current;
+}
+
+int64_t torchart::gpu::room(c10::Device device) {
 #if TORCH_VERSION_MAJOR >= 2
-  if (!caching::get()->initialized()) return 0;
+  // Through the allocator, so that the wrapper itself calls nothing in the CUDA runtime.
+  // It gives the card's free memory or the largest block that it keeps, whichever is more.
+  const c10::DeviceGuard current(device);
+  size_t largest = 0;
+  caching::cacheInfo(device.index(), &largest);
+  const auto counts = caching::getDeviceStats(device.index());
+  const int64_t kept = counts.reserved_bytes[0].current - counts.allocated_bytes[0].current;
+  return std::max(static_cast<int64_t>(largest), kept);
+#else
+  static_cast<void>(device);
+  return kUnknownRoom;
 #endif
-  int64_t bytes = 0;
-  for (c10::DeviceIndex device = 0; device < c10::cuda::device_count(); ++device) {
-#if TORCH_VERSION_MAJOR < 2
-    if (!at::detail::getCUDAHooks().hasPrimaryContext(device)) continue;
-#endif
-    try {
-      bytes += caching::getDeviceStats(device).allocated_bytes[0].current;
-    } catch (const c10::Error&) {
-      // Another library has started the GPU, and libtorch has not, or its allocator keeps no count.
-    }
-  }
-  return bytes;
 }

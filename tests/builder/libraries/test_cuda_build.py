@@ -1,6 +1,7 @@
 """One real CUDA build, on a machine that need have no GPU."""
 
 import json
+import os
 import shutil
 import sys
 import tarfile
@@ -10,9 +11,11 @@ from pathlib import Path
 import pytest
 import tomlkit
 
+from support import cuda_start
 from support.cli import COMMAND, torchart
 from support.gpu_libraries import cubin_hashes, listed_by_cuobjdump
 from support.libtorch import SHARED_CACHE, TRIPLE, wheel
+from support.miniature import compile_library
 from support.tools import julia, require, run
 from torchart.artifact.artifacts_toml import ArtifactsToml
 from torchart.artifact.manifest import Manifest
@@ -135,6 +138,21 @@ def test_the_device_check_computes_with_the_artifacts_on_the_cpu(cuda, folder):
     ]
     outcome = compute_on("cpu", parts, "doeye_caml", Context(Cache(folder / "cache")))
     assert outcome.output.startswith("On cpu, these agree with the CPU: a matrix product, a conv")
+
+
+@pytest.mark.skipif(HAS_GPU, reason="the stub stands for the driver too")
+def test_cuda_starts_while_another_thread_calls_and_each_card_is_waited_for(cuda, original):
+    run("tar", "-xzf", cuda.json["tarball"], "--occurrence", "lib/libdoeye_caml.so")
+    for part in cuda.json["companions"]:
+        if part["name"] in ("Torch_cudart", "Torch_cupti"):
+            run("tar", "-xzf", part["tarball"], "lib")
+    stub = compile_library(Path("libcuda.so.1").absolute(), cuda_start.STUB)
+    folders = ["lib", original.parent, *SHARED_CACHE.glob("v1/unpacked/*/nvidia/*/lib")]
+    variables = {"LD_PRELOAD": str(stub), "LD_LIBRARY_PATH": os.pathsep.join(map(str, folders))}
+    command = (sys.executable, "-I", cuda_start.__file__, "lib/libdoeye_caml.so")
+    for _ in range(3):
+        output = run(*command, env=os.environ | variables)
+        assert output == f"{2 * 4096} {1 << 31}\nwaits for 0\nwaits for 1\n"
 
 
 @pytest.mark.skipif(not HAS_GPU, reason="there is no GPU")

@@ -47,10 +47,11 @@ common:
   at_load_multi_(const tensor *tensors, const char *const *names, int count, const char *path): Loads into existing tensors of the same shapes, on any device.
   at_load_callback(const char *path, torchart_parameter_callback callback): Calls back with each parameter of a TorchScript module.
 
-  at_sync(): Waits for the current CUDA stream. Does nothing where there is no CUDA device.
-  at_empty_cache(): Releases the memory that is kept for reuse, by the CUDA allocator and after torchart_track_memory.
+  at_sync(): Waits for the current stream of each device on which the client has had a tensor or a model.
+  at_empty_cache(): Releases the memory that is kept for reuse, by the allocators of GPUs and after torchart_track_memory.
   torchart_track_memory(): From now on, counts the CPU memory that libtorch allocates in blocks of 256 bytes or more, and keeps up to 256 MiB of it for reuse.
   torchart_memory_in_use(int64_t *result, int on_gpu): The bytes that tensors hold on all GPUs, or of those counted on the CPU.
+  torchart_device_room(int64_t *result): The bytes that the fullest GPU in use can still give, or -1 if none says.
   atc_cuda_device_count(int *result): The number of CUDA devices.
   atc_cuda_is_available(int *result): Whether there is a CUDA device.
   atc_cudnn_is_available(int *result): Whether there is a CUDA device and cuDNN.
