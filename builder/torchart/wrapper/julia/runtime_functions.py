@@ -11,6 +11,8 @@ _KINDS = {name: name for name in (*HANDLES, "double", "char")}
 _KINDS |= {"int": "int32", "int64_t": "int", "char *": "string", "void *": "pointer"}
 # They only read or make something, so one that ran out of memory can be called again.
 _REPEATABLE = re.compile(r"\w+_(of_data|vec|copy_data|load|load_multi|copy|(un)?pickle)")
+# They may allocate much and cannot be called again, so the collector makes room before them.
+_GREEDY = re.compile(r"\w+_(backward|gradients|step|forward_?|module_call|run)")
 
 
 def runtime_signature(function: RuntimeFunction) -> JuliaSignature:
@@ -29,6 +31,7 @@ def runtime_signature(function: RuntimeFunction) -> JuliaSignature:
             # buffers.jl makes that flag itself.
             names += [parameter.name] * (parameter.name != "released")
     traits = ["repeatable"] if _REPEATABLE.fullmatch(function.symbol) else []
+    traits += ["greedy"] if _GREEDY.fullmatch(function.symbol) else []
     traits += view_traits(function.symbol)
     doc = f"{usage(function.symbol, names)}\n\n{function.summary}"
     return JuliaSignature(function.symbol, traits, slots, doc)

@@ -13,16 +13,19 @@ const _WARNED, _WARNED_LOCK = Set{String}(), ReentrantLock()
 # Warnings that quote their input would fill the set for ever.
 const _MOST_WARNINGS = 10_000
 
+function _warn_once(warning::AbstractString)
+    is_new = lock(_WARNED_LOCK) do
+        length(_WARNED) < _MOST_WARNINGS || empty!(_WARNED)
+        warning in _WARNED ? false : (push!(_WARNED, warning); true)
+    end
+    is_new && @warn warning
+    return nothing
+end
+
 function _log_warnings()
     text = Ref{_Pointer}()
     ccall(@_entry_point(torchart_host_warnings), Cint, (Ref{_Pointer},), text)
-    for warning in split(_take_string(text[]), '\f'; keepempty = false)
-        is_new = lock(_WARNED_LOCK) do
-            length(_WARNED) < _MOST_WARNINGS || empty!(_WARNED)
-            warning in _WARNED ? false : (push!(_WARNED, warning); true)
-        end
-        is_new && @warn warning
-    end
+    return foreach(_warn_once, split(_take_string(text[]), '\f'; keepempty = false))
 end
 
 "What torchart_host_leave writes."

@@ -136,6 +136,7 @@ function _call_code(signature::_Signature, matched::Dict{Symbol, _Given})
     return quote
         address = _entry_point($(_ROW_NUMBERS[signature.name]))
         _relieve_memory()
+        $("greedy" in signature.traits) && _make_room($(_ROW_NUMBERS[signature.name]))
         $(body.conversions...)
         $(body.places...)
         GC.@preserve $(body.kept...) _perform(address, $is_repeatable, ($(body.c_arguments...),))

@@ -39,7 +39,7 @@ end
     pressure.in_use = cpu + gpu ÷ _GPU_DISCOUNT
     pressure.uncounted += _BYTES_PER_CALL
     pressure.limit = min(pressure.limit, pressure.in_use + pressure.window)
-    return nothing
+    return _note_device_memory(gpu)
 end
 
 # It runs before a call and not after it, so that a loop's latest result meets only one collection.
@@ -47,6 +47,7 @@ end
 @inline function _relieve_memory()
     pressure = _PRESSURE
     pressure.in_use + pressure.uncounted > pressure.limit && _collect(pressure)
+    _FULLNESS.in_use > _FULLNESS.limit && _collect_for_device(_FULLNESS)
     return nothing
 end
 
@@ -67,6 +68,7 @@ end
         pressure.window = clamp(window, _LEAST_WINDOW, _MOST_WINDOW)
         _collect_old_handles(pressure)
         _drop_returned_loans()
+        _measure!(_FULLNESS)
         pressure.in_use, pressure.uncounted = _bytes_in_use(), 0
         pressure.limit, pressure.collected_at = pressure.in_use + pressure.window, time_ns()
     finally
@@ -94,6 +96,7 @@ function _free_all_garbage()
     _drop_returned_loans()
     GC.gc(true)
     ccall(@_entry_point(at_empty_cache), Cint, ())
+    _measure!(_FULLNESS)
     return nothing
 end
 
