@@ -58,6 +58,7 @@ _with_arrays(@nospecialize(node)) = node isa Broadcasted ?
 
 "Have Julia compute a tree, once for each element of the result, as it may draw random numbers."
 function _each_in_julia(@nospecialize(node::Broadcasted), sizes::Vector{Int}, like::Tensor)
+    _note_copy(node.f, _leaves!(Any[], node))
     everywhere = Array{Nothing}(undef, sizes...)
     values = broadcast((value, _) -> value, _with_arrays(node), everywhere)
     return _as_result(values, like, node.f)
@@ -70,7 +71,7 @@ function _evaluate(@nospecialize(node), sizes::Vector{Int}, like::Tensor)
     if !has_tensor && unknown == 0
         return _aligned(Broadcast.materialize(node), sizes, like)
     elseif (!_has_rules(node.f) || unknown > 1) && !any(_is_tracked, leaves)
-        is_here = device(like) == "cpu" && !_captures_tracked(node)
+        is_here = _is_on_host(like) && !_captures_tracked(node)
         (is_here || !has_tensor) && return _each_in_julia(node, sizes, like)
     end
     operands = Any[_evaluate(getfield(node.args, i), sizes, like) for i in 1:nfields(node.args)]
@@ -147,6 +148,7 @@ struct _Place
 end
 
 function Base.dotview(tensor::Tensor, @nospecialize(given...))
+    _is_whole_mask(tensor, given) && return _Masked(tensor, given[1])
     resolved, indexes = _resolve(tensor, given)
     all(index -> index isa Int, indexes) && return aten_detach(resolved)[indexes...]
     return _are_slices(resolved, indexes) ? _select(resolved, indexes) : _Place(resolved, indexes)

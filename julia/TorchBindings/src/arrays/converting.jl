@@ -1,8 +1,9 @@
 # Between element types, devices, numbers and arrays. As in Julia, an inexact integer is an error.
 
-_cast(tensor::Tensor, @nospecialize(type::Type)) = eltype(tensor) === type ?
-    tensor :
-    aten_to_dtype(_dequantized(tensor), type)
+function _cast(tensor::Tensor, @nospecialize(type::Type))
+    eltype(tensor) === type && return tensor
+    return aten_to_dtype(_dequantized(tensor), _available(type, tensor))
+end
 
 _dequantized(tensor::Tensor) = startswith(String(nameof(eltype(tensor))), 'Q') ?
     aten_dequantize_self(tensor) :
@@ -10,7 +11,8 @@ _dequantized(tensor::Tensor) = startswith(String(nameof(eltype(tensor))), 'Q') ?
 
 function _beside(tensor::Tensor, like::Tensor)
     _facts(like).is_readable != 0 && _facts(tensor).is_readable != 0 && return tensor
-    return aten_to_dtype_layout(tensor; device = device(like))
+    fitting = _cast(tensor, _available(eltype(tensor), like))
+    return aten_to_dtype_layout(fitting; device = device(like))
 end
 
 function _holds_all(@nospecialize(to::Type), @nospecialize(from::Type))
@@ -24,20 +26,23 @@ function _converted(tensor::Tensor, @nospecialize(type::Type))
     from = eltype(tensor)
     _holds_all(type, from) && return _cast(tensor, type)
     if from <: Complex
-        _any(_not_equal(aten_imag(tensor), 0)) && return _in_julia(x -> type.(x), tensor)
+        _any(_not_equal(aten_imag(tensor), 0)) &&
+            return _in_julia(x -> type.(x), tensor; name = type)
         return _converted(aten_real(tensor), type)
     end
-    wide = _cast(tensor, Float64)
-    # Beyond 2^53 a Float64 cannot tell, so Julia does.
-    low, high = max(Float64(typemin(type)), -2.0^53 + 1), min(Float64(typemax(type)), 2.0^53 - 1)
-    is_doubtful = _any(aten_ne_Tensor(aten_clamp(aten_trunc(wide), low, high), wide))
-    return is_doubtful ? _in_julia(x -> broadcast(type, x), tensor) : _cast(tensor, type)
+    x = aten_detach(from <: NarrowFloat ? _cast(tensor, Float32) : _dequantized(tensor))
+    is_doubtful = _has_values(x) &&
+        _any((x .< typemin(type)) .| (x .> typemax(type)) .| (x .!= trunc.(x)))
+    return is_doubtful ?
+        _in_julia(x -> broadcast(type, x), tensor; name = type) :
+        _cast(tensor, type)
 end
 
 _not_equal(tensor::Tensor, number::Int) = aten_ne_Scalar(tensor, number)
 
 "A number as a tensor with no dimensions, on the device of `like`."
 function _constant(@nospecialize(number::Number), @nospecialize(type::Type), like::Tensor)
+    type = _available(type, like)
     value = convert(type, number)
     type <: _Computable || return _beside(Tensor(fill(value)), like)
     return _constant(Scalar(value)::Scalar, _dtype(type), like)
@@ -129,7 +134,7 @@ memory with its views. A tensor that is being trained can still be trained.
 """
 function to!(tensor::Tensor, wanted::Union{AbstractString, Symbol, Type})
     moved = wanted isa Type ?
-        _converted(tensor, wanted) :
+        _converted(tensor, _required(wanted, tensor)) :
         aten_to_dtype_layout(tensor; device = wanted)
     eltype(moved) === eltype(tensor) && device(moved) == device(tensor) && return tensor
     _may_overlap(moved, tensor) && (moved = _fresh(moved))

@@ -1,7 +1,9 @@
 # Where libtorch has no kernel that gives Array's answer, Julia computes on a copy.
 
 "A tensor's values as an array or, if it has no dimensions, as a number."
-_plain(tensor::Tensor) = ndims(tensor) == 0 ? tensor[] : Array(tensor)
+_plain(tensor::Tensor) = ndims(tensor) == 0 ?
+    tensor[] :
+    _copy_for("a comparison of whole tensors", tensor)
 _plain(array::AbstractArray{<:Any, 0}) = array[]
 _plain(@nospecialize(other)) = other
 
@@ -21,6 +23,7 @@ function _in_julia(
     traceable = true,
 )
     like = _first_tensor(operands)
+    _note_copy(name, operands)
     result = _as_result(f(map(each -> _as_array(each, Array), operands)...), like, name)
     (eltype(result) <: Integer || isempty(result) || !any(_is_tracked, operands)) && return result
     traceable || _refuse_gradient(_title(name), operands)
@@ -75,10 +78,10 @@ The two also differ in the parts of a complex infinity.
 """
 function _checked(result::Tensor, @nospecialize(f), @nospecialize(operands...))
     type = eltype(result)
-    (type <: Integer || !_has_values(result)) && return result
+    (type <: Integer || !_is_checked(result)) && return result
     total = aten_sum(aten_detach(result))[]
     (type <: Complex ? isfinite(total) : !isnan(total)) && return result
-    julias = no_grad(() -> _in_julia(f, operands...))
+    julias = no_grad(() -> _in_julia(f, operands...; name = "what has given a NaN"))
     _is_tracked(result) || return _cast(julias, type)
     isequal(isfinite.(julias), isfinite.(result)) &&
         isequal(isnan.(julias), isnan.(result)) &&

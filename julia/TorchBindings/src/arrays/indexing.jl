@@ -54,7 +54,7 @@ end
 "Check the indexes. Return a tensor with a dimension for each, and them as numbers and arrays."
 function _resolve(tensor::Tensor, @nospecialize(given::Tuple))
     outline = _outline(tensor)
-    plain = map(index -> index isa Tensor ? Array(index) : index, given)
+    plain = map(index -> index isa Tensor ? _copy_for("these indexes", index) : index, given)
     checkbounds(Bool, outline, plain...) || throw(BoundsError(tensor, given))
     indexes = Any[]
     for index in to_indices(outline, plain)
@@ -98,6 +98,8 @@ end
 
 function _indexed(tensor::Tensor, @nospecialize(given::Tuple))
     given === (:,) && return _flattened(tensor)
+    result = any(_is_on_gpu, given) ? _indexed_on_device(tensor, given) : nothing
+    result === nothing || return result
     resolved, indexes = _resolve(tensor, given)
     all(index -> index isa Int, indexes) && return resolved[indexes..., 1]
     _are_slices(resolved, indexes) && return _fresh(_select(resolved, indexes))

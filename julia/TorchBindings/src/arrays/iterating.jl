@@ -1,6 +1,12 @@
 # Going through the elements, in Julia's order.
 
+function _iterated(tensor::Tensor)
+    _is_tracked(tensor) || _note_copy("iteration", (tensor,))
+    return _elements(tensor)
+end
+
 function Base.iterate(tensor::Tensor, index::Int = 1)
+    index == 1 && !_is_tracked(tensor) && _note_copy("iteration", (tensor,))
     return index > length(tensor) ? nothing : (tensor[index], index + 1)
 end
 
@@ -8,7 +14,7 @@ Base.keys(tensor::Tensor) = keys(_outline(tensor))
 Base.eachindex(tensor::Tensor) = Base.OneTo(length(tensor))
 Base.LinearIndices(tensor::Tensor) = LinearIndices(size(tensor))
 Base.CartesianIndices(tensor::Tensor) = CartesianIndices(size(tensor))
-Base.pairs(tensor::Tensor) = pairs(_elements(tensor))
+Base.pairs(tensor::Tensor) = pairs(_iterated(tensor))
 Base.checkbounds(::Type{Bool}, tensor::Tensor, indexes...) = checkbounds(
     Bool,
     _outline(tensor),
@@ -30,12 +36,15 @@ function Base.IteratorSize(::Type{Tensor})
 end
 
 # So the usual iterators go over a copy.
-Base.Generator(f, tensor::Tensor) = Base.Generator(f, _elements(tensor))
-Base.Generator(::Type{T}, tensor::Tensor) where {T} = Base.Generator(T, _elements(tensor))
-Base.enumerate(tensor::Tensor) = enumerate(_elements(tensor))
+Base.Generator(f, tensor::Tensor) = Base.Generator(f, _iterated(tensor))
+Base.Generator(::Type{T}, tensor::Tensor) where {T} = Base.Generator(T, _iterated(tensor))
+Base.enumerate(tensor::Tensor) = enumerate(_iterated(tensor))
 for f in (:take, :drop, :partition)
-    @eval Iterators.$f(tensor::Tensor, count::Integer) = Iterators.$f(_elements(tensor), count)
+    @eval Iterators.$f(tensor::Tensor, count::Integer) = Iterators.$f(_iterated(tensor), count)
 end
 for f in (:(Base.zip), :(Iterators.product)), (left, right) in _MIXED
-    @eval $f(a::$left, b::$right, others...) = $f(map(_as_array, (a, b, others...))...)
+    @eval $f(a::$left, b::$right, others...) = $f(map(
+        each -> _as_array(each, _iterated),
+        (a, b, others...),
+    )...)
 end

@@ -31,7 +31,8 @@ function _by_lapack(@nospecialize(f), @nospecialize(operator), @nospecialize(ope
     )
     tensors = Tensor[_as_tensor(operand, working, like) for operand in operands]
     # LAPACK's libraries differ in what they make of a NaN or an infinity.
-    if any(tensor -> _any(aten_logical_not(aten_isfinite(tensor))), tensors)
+    if all(_is_checked, tensors) &&
+            any(each -> _any(aten_logical_not(aten_isfinite(each))), tensors)
         return _in_julia(f, operands...; name = f)
     end
     result = operator(tensors...)::Tensor
@@ -134,19 +135,25 @@ function LinearAlgebra.svdvals(tensor::Tensor)
     return _by_lapack(LinearAlgebra.svdvals, aten_linalg_svdvals, tensor)
 end
 
+"In units of the element that counts most, so that no power leaves the range of its type."
+function _scaled_norm(tensor::Tensor, p::Float64)
+    x = _cast(tensor, promote_type(float(eltype(tensor)), Float32))
+    p in (0, 1, Inf, -Inf) && return aten_linalg_vector_norm(x, p)
+    unit = aten_linalg_vector_norm(aten_detach(x), p > 0 ? Inf : -Inf)
+    unit = ifelse.((unit .> 0) .& isfinite.(unit), max.(unit, floatmin(eltype(unit))), 1)
+    return unit * aten_linalg_vector_norm(aten_div_Tensor(x, _cast(unit, real(eltype(x)))), p)
+end
+
 function LinearAlgebra.norm(tensor::Tensor, p::Real = 2)
     type = real(float(eltype(tensor)))
     isempty(tensor) && return _constant(false, type, tensor)
+    _is_on_host(tensor) || return _cast(_scaled_norm(tensor, Float64(p)), type)
     # In double precision, so that no square of a Float32 overflows.
     wide = _cast(tensor, promote_type(eltype(tensor), Float64))
     result = aten_linalg_vector_norm(wide, Float64(p))
-    if _has_values(result) && !(1.0e-100 < result[] < 1.0e100)
+    if !(1.0e-100 < result[] < 1.0e100)
         _is_tracked(result) || return _in_julia(array -> LinearAlgebra.norm(array, p), tensor)
-        # Its powers may have left the range of a Float64.
-        scale = maximum(abs, aten_detach(wide))[]
-        p != 0 &&
-            0 < scale < Inf &&
-            (result = scale * aten_linalg_vector_norm(wide / scale, Float64(p)))
+        result = _scaled_norm(wide, Float64(p))
     end
     return _cast(result, type)
 end
@@ -204,7 +211,7 @@ for f in (:diag, :diagm, :triu, :tril)
 end
 
 for f in (:issymmetric, :ishermitian, :isposdef, :isdiag, :istriu, :istril, :rank)
-    @eval LinearAlgebra.$f(tensor::Tensor) = LinearAlgebra.$f(Array(tensor))
+    @eval LinearAlgebra.$f(tensor::Tensor) = LinearAlgebra.$f(_copy_for(LinearAlgebra.$f, tensor))
 end
 
 function _as_matrix(scaling::LinearAlgebra.UniformScaling, like::Tensor)

@@ -27,6 +27,7 @@ using ..Calls:
     _refuse_gradient,
     _sizes
 using ..Calls: _as_bits, _flattened, _fresh, _gathered, _is_scattered, _located, _put!, _reversed
+using ..Calls: _is_without_gradients, _warn_once
 using ..Calls: _maker_of, _patterned, _scattered, _source_of, _take, _unflattened
 
 export TensorView, asarray, to!
@@ -35,12 +36,17 @@ include("narrow_floats.jl")
 include("reversing.jl")
 include("arrays.jl")
 include("display.jl")
+include("devices.jl")
 include("in_julia.jl")
 include("tracked.jl")
 include("converting.jl")
 include("indexing.jl")
+include("steps.jl")
+include("comparison_rules.jl")
+include("power_rules.jl")
 include("elementwise.jl")
 include("broadcasting.jl")
+include("device_indexes.jl")
 include("tracing.jl")
 include("arithmetic.jl")
 include("shapes.jl")

@@ -40,7 +40,9 @@ end
 
 function _extreme(@nospecialize(f), @nospecialize(operator), tensor::Tensor, @nospecialize(dims))
     is_usual = eltype(tensor) <: _Computable && eltype(tensor) <: Real && !isempty(tensor)
-    return is_usual ? _reduced(operator, tensor, dims) : _in_julia(array -> f(array; dims), tensor)
+    return is_usual ?
+        _reduced(operator, tensor, dims) :
+        _in_julia(array -> f(array; dims), tensor; name = f)
 end
 
 _reduce(::typeof(sum), tensor, dims) = _total(aten_sum_dim_IntList, tensor, dims)
@@ -77,13 +79,13 @@ end
 
 function Base.mapreduce(f, operation, tensor::Tensor; keywords...)
     _is_tracked(tensor) && return reduce(operation, _each(f, tensor); keywords...)
-    return mapreduce(f, operation, Array(tensor); keywords...)
+    return mapreduce(f, operation, _copy_for(mapreduce, tensor); keywords...)
 end
 
 function Base.extrema(tensor::Tensor; dims = :)
     dims isa Colon && return minimum(tensor), maximum(tensor)
     _refuse_gradient("extrema with dims", (tensor,))
-    return extrema(Array(tensor); dims)
+    return extrema(_copy_for("extrema with dims", tensor); dims)
 end
 
 function _mask(@nospecialize(f), tensor::Tensor)
@@ -108,7 +110,7 @@ for (f, operator) in (:cumsum => :aten_cumsum, :cumprod => :aten_cumprod)
         dims isa Integer || throw(ArgumentError("$($f) needs one dimension, as in dims=1"))
         is_usual = eltype(tensor) <: _Computable &&
             eltype(tensor) !== $(f === :cumprod ? Bool : Nothing)
-        is_usual || return _in_julia(array -> $f(array; dims), tensor)
+        is_usual || return _in_julia(array -> $f(array; dims), tensor; name = $f)
         totals = _total((working, axes, _) -> $operator(working, axes[1]), tensor, dims)
         return eltype(totals) <: Real ? totals : _checked(totals, array -> $f(array; dims), tensor)
     end

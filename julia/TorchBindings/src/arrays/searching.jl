@@ -10,7 +10,7 @@ function Base.sort(tensor::Tensor; dims = nothing, rev::Bool = false, keywords..
     if isempty(keywords) && eltype(tensor) <: _Computable && eltype(tensor) <: Real
         return first(aten_sort_stable(tensor; stable = true, dim = axis - 1, descending = rev))
     end
-    values = Array(tensor)
+    values = _copy_for("sort with these keywords", tensor)
     order = numbers -> numbers[sortperm(values[numbers]; rev, keywords...)]
     return _gather(tensor, mapslices(order, collect(LinearIndices(values)); dims = axis))
 end
@@ -24,10 +24,10 @@ for (f, position) in (:findmax => :argmax, :findmin => :argmin)
     end
 end
 
-Base.filter(f, tensor::Tensor) = tensor[findall(f, vec(Array(tensor)))]
+Base.filter(f, tensor::Tensor) = tensor[findall(f, vec(_copy_for(filter, tensor)))]
 
 function Base.unique(tensor::Tensor)
-    values = Array(tensor)
+    values = _copy_for(unique, tensor)
     return tensor[unique(i -> values[i], 1:length(values))]
 end
 
@@ -42,13 +42,17 @@ for f in (
         :allunique,
         :isreal,
     )
-    @eval Base.$f(tensor::Tensor; keywords...) = $f(Array(tensor); keywords...)
+    @eval Base.$f(tensor::Tensor; keywords...) = $f(_copy_for($f, tensor); keywords...)
 end
 for f in (:findall, :findfirst, :findlast)
-    @eval Base.$f(test::Function, tensor::Tensor) = $f(test, Array(tensor))
+    @eval Base.$f(test::Function, tensor::Tensor) = $f(test, _copy_for($f, tensor))
 end
 for f in (:searchsorted, :searchsortedfirst, :searchsortedlast, :partialsortperm)
-    @eval Base.$f(tensor::Tensor, item; keywords...) = $f(Array(tensor), _plain(item); keywords...)
+    @eval Base.$f(tensor::Tensor, item; keywords...) = $f(
+        _copy_for($f, tensor),
+        _plain(item);
+        keywords...,
+    )
 end
 
 function Base.partialsort(tensor::Tensor, ranks; keywords...)

@@ -6,6 +6,10 @@ _sample_size(tensor::Tensor, dims) = prod(
 
 function Statistics.mean(tensor::Tensor; dims = :)
     isempty(tensor) && return _in_julia(array -> Statistics.mean(array; dims), tensor)
+    # Small integers add up exactly, with no copy in Float64.
+    eltype(tensor) <: Integer &&
+        sizeof(eltype(tensor)) < 8 &&
+        return sum(tensor; dims) / _sample_size(tensor, dims)
     values = float(tensor)
     # The sum of half-precision numbers may be too large where their mean is not.
     wide = _cast(values, promote_type(eltype(values), Float32))
@@ -73,7 +77,11 @@ function _covariance(@nospecialize(a), @nospecialize(b); dims::Int = 1, correcte
     return transpose(x) * conj(y) / (size(x, 1) - corrected)
 end
 
-Statistics.cov(a::Tensor; keywords...) = _covariance(a, a; keywords...)
+function Statistics.cov(a::Tensor; keywords...)
+    result = _covariance(a, a; keywords...)
+    return ndims(a) == 1 ? real(result) : result
+end
+
 for (left, right) in ((Tensor, Tensor), (Tensor, AbstractArray), (AbstractArray, Tensor))
     @eval Statistics.cov(a::$left, b::$right; keywords...) = _covariance(a, b; keywords...)
 end

@@ -73,6 +73,17 @@ function _confirmed(@nospecialize(f), operands::Vector{Any}, result::Tensor)
     return result
 end
 
+"The same with made-up elements, as reading a GPU's own would wait for it."
+function _confirmed_on_samples(@nospecialize(f), operands::Vector{Any}, result::Tensor)
+    any(_is_on_gpu, operands) || return nothing
+    sample(type) = Tensor(type[1, type <: Integer ? 1 : 0.375])
+    sampled = _all_at_once(
+        f,
+        Any[each isa Tensor ? sample(eltype(each)) : each for each in operands]
+    )
+    return sampled === nothing ? nothing : _cast(result, eltype(sampled))
+end
+
 "The result of one call for all elements, or nothing if that cannot stand for a call for each."
 function _all_at_once(@nospecialize(f), operands::Vector{Any})
     _is_stateless(f) && !any(operand -> operand isa AbstractArray, operands) || return nothing
@@ -81,7 +92,8 @@ function _all_at_once(@nospecialize(f), operands::Vector{Any})
     try
         traced = f((each isa Tensor ? _Traced(each) : each[] for each in operands)...)
         is_whole = traced isa _Traced && traced.value isa Tensor && generator == before
-        result = is_whole ? _confirmed(f, operands, traced.value) : nothing
+        result = is_whole ? _confirmed_on_samples(f, operands, traced.value) : nothing
+        is_whole && result === nothing && (result = _confirmed(f, operands, traced.value))
         result === nothing || return result
     catch failure
         failure isa InterruptException && rethrow()
