@@ -34,6 +34,7 @@ struct GraphNode {
   std::vector<std::shared_ptr<const Graph>> bodies;
   std::string device;  // Where it needs a kernel, if that is known.
   Step step;
+  bool is_view = false, writes_first = false;
   std::vector<int64_t> last_uses, unused_results;
 };
 

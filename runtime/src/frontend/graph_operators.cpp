@@ -192,7 +192,7 @@ Step torchart::operator_step(GraphNode& node, const IValue& common_dtype) {
     if (!has_value[position])
       fail(node.target + " needs its argument " + declared[position].name());
   }
-  call.writes_first = schema.is_mutable();
+  node.writes_first = call.writes_first = schema.is_mutable();
   call.fits_numbers = !common_dtype.isNone() && puts_number(node.target);
   node.arguments = std::move(varying);
   return call;

@@ -1,6 +1,7 @@
 // Reading a graph's description, and running it.
 #include "graphs.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "shared.h"
@@ -76,6 +77,45 @@ void store_all(const std::vector<GraphOperand>& places, Stack& results, Stack& v
   }
 }
 
+// Export drops a `contiguous()` that did nothing on its device, where another may lay a result out
+// otherwise. So a view is taken of a copy if it has to be, and this sees to it that nothing can
+// tell.
+class CopiedViews {
+ public:
+  void note(const IValue& source, const IValue& view) {
+    const at::Tensor &from = source.toTensor(), &to = view.toTensor();
+    if (from.has_storage() && !to.is_alias_of(from)) pairs_.emplace_back(weak(from), weak(to));
+  }
+
+  void before_writing(const IValue& written, const Stack& values) const {
+    for (const auto& pair : pairs_) {
+      const bool is_first = lies_in(written, pair.first);
+      if (!is_first && !lies_in(written, pair.second)) continue;
+      const Memory& other = is_first ? pair.second : pair.first;
+      const auto is_stale = [&](const IValue& value) { return lies_in(value, other); };
+      if (std::none_of(values.begin(), values.end(), is_stale)) continue;
+      fail(
+          "the model writes through a view that this device cannot take, as it lays a result out "
+          "otherwise. Call run_decompositions() on the program before saving it.");
+    }
+  }
+
+ private:
+  using Memory = c10::weak_intrusive_ptr<c10::StorageImpl>;
+
+  static Memory weak(const at::Tensor& held) {
+    auto* storage = held.storage().unsafeGetStorageImpl();
+    return Memory(c10::intrusive_ptr<c10::StorageImpl>::unsafe_reclaim_from_nonowning(storage));
+  }
+
+  static bool lies_in(const IValue& value, const Memory& memory) {
+    return value.isTensor() && value.toTensor().has_storage() &&
+           value.toTensor().storage().unsafeGetStorageImpl() == memory._unsafe_get_target();
+  }
+
+  std::vector<std::pair<Memory, Memory>> pairs_;
+};
+
 }  // namespace
 
 Stack torchart::items_in(const IValue& sequence) {
@@ -104,6 +144,11 @@ Graph::Graph(const IValue& description, int depth) {
       node.bodies.emplace_back(new Graph(body, depth + 1));
     }
     node.device = parts[5].toStringRef();
+    node.is_view = node.target == "aten::view" || node.target == "aten::_unsafe_view";
+    if (node.is_view) {
+      node.target = "aten::reshape";
+      std::replace(node.names.begin(), node.names.end(), std::string("size"), std::string("shape"));
+    }
     node.step = control_step(node);
     if (!node.step) node.step = arithmetic_step(node);
     if (!node.step) node.step = operator_step(node, fields[4]);
@@ -129,14 +174,18 @@ Stack Graph::run(Stack inputs) const {
                 "the number of inputs");
   Stack values = std::move(inputs), stack;
   values.resize(value_count_);
+  CopiedViews copied;
   for (const GraphNode& node : nodes_) {
     fetch_all(node.arguments, values, stack);
     for (const int64_t number : node.last_uses) values[number] = IValue();
+    if (node.writes_first && !stack.empty()) copied.before_writing(stack[0], values);
+    const IValue viewed = node.is_view && !stack.empty() ? stack[0] : IValue();
     try {
       node.step(stack);
     } catch (const c10::Error& error) {
       fail("in " + node.target + ": " + error.what_without_backtrace());
     }
+    if (viewed.isTensor()) copied.note(viewed, stack[0]);
     store_all(node.results, stack, values);
     stack.clear();
     for (const int64_t number : node.unused_results) values[number] = IValue();

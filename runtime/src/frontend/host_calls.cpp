@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "autocast.h"
-#include "gpu.h"
 #include "shared.h"
 
 using namespace torchart;
@@ -137,7 +136,7 @@ TORCHART_HOT int torchart_host_leave(int64_t* state) {
   return guarded(__func__, [&] {
     require(state, "state")[0] = static_cast<int64_t>(call.warnings != nullptr);
     state[1] = cpu_bytes_in_use();
-    state[2] = gpu::bytes_in_use() + mps::bytes_in_use();
+    state[2] = device_bytes_in_use();
   });
 }
 

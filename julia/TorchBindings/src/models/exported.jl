@@ -28,7 +28,9 @@ _full_device_name(name) = device(aten_empty_memory_format(Int[0]; device = Strin
 
 function _home_of(program::_Program)
     for each in vcat(Any[entry for entry in program.state], program.rules.inputs)
-        each isa Union{_StateEntry, _TensorInput} && each.device != "cpu" && return each.device
+        each isa Union{_StateEntry, _TensorInput} &&
+            !(each.device in ("cpu", _HOST)) &&
+            return each.device
     end
     return "cpu"
 end

@@ -35,7 +35,7 @@ function _parsed_program(bytes::Tensor)
     program = _json(_text_in(bytes))::_Object
     version = program["schema_version"]
     major = version isa _Object ? version["major"]::Int : version::Int
-    major in _SCHEMA_MAJORS && return program
+    major in _SCHEMA_MAJORS && return _mark_host_values!(program)
     remedy = major < first(_SCHEMA_MAJORS) ?
         "Export it with PyTorch 2.5 or later." :
         "Update torchart, or export it with an earlier PyTorch."

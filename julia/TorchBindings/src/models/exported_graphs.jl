@@ -11,6 +11,7 @@ _device_type(name::String) = String(first(split(name, ':')))
 
 # What a model on a GPU keeps on the CPU stays there.
 function _placed_device(name::String, placement::_Placement)
+    name == _HOST && return "cpu"
     return placement.home == "cpu" || name != "cpu" ? placement.device : name
 end
 
@@ -161,6 +162,12 @@ function _computed!(scope::_Scope, target::String, arguments::Vector{Any})
     return result
 end
 
+_on_host!(scope::_Scope, operand) = _computed!(
+    scope,
+    "aten::to.dtype_layout",
+    Any[operand, _fixed(nothing), _fixed(nothing), _fixed("cpu")],
+)
+
 "The dispatcher's name for a target such as torch.ops.aten.add.Tensor."
 function _dispatched(target::String)
     found = match(r"^torch\.ops\.(\w+)\.(\w+)\.(\w+)$", target)
@@ -194,10 +201,11 @@ function _add_operator!(scope::_Scope, target::String, inputs::Vector{Any}, outp
         throw(_BadFile("reads a tensor's bits as another type, and so cannot be converted."))
     names, arguments = Any[], Any[]
     for input in inputs
-        # Converting the model changes its types, and so does autocast.
-        name == "aten::_assert_tensor_metadata" && input["name"] == "dtype" && continue
+        # Converting or moving the model changes those, and so does autocast.
+        name == "aten::_assert_tensor_metadata" && input["name"] in ("dtype", "device") && continue
+        operand = _graph_operand(scope, input["arg"])
         push!(names, input["name"]::String)
-        push!(arguments, _graph_operand(scope, input["arg"]))
+        push!(arguments, _wants_host(target, input) ? _on_host!(scope, operand) : operand)
     end
     results = Any[_graph_operand(scope, output, true) for output in outputs]
     return push!(
@@ -352,6 +360,10 @@ function _program_description(program::_Object, placement::_Placement)
         takes_state && (targets[details[role * "_name"]] = scope.value_count - 1)
     end
     input_count, outputs = scope.value_count, Any[]
+    for name in _tensor_names(graph["inputs"])
+        is_host = _device_name(graph["tensor_values"][name]["device"]) == _HOST
+        is_host && (scope.operands[name] = _on_host!(scope, scope.operands[name]))
+    end
     _add_nodes!(scope)
     for (i, spec) in enumerate(signature["output_specs"]::Vector{Any})
         (role, details), argument = _case(spec), graph["outputs"][i]::_Object

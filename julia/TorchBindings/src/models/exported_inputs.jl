@@ -345,7 +345,7 @@ function _check_kind(title::String, rule, value, placement)
         is_mixed = _is_mixing_precision() &&
             type === Float32 &&
             eltype(value) <: Union{Float16, BFloat16}
-        (eltype(value) === type || is_mixed) && device(value) == place ||
+        (eltype(value) === type || is_mixed) && (device(value) == place || rule.device == _HOST) ||
             throw(ArgumentError(
                 "$title is $(eltype(value)) on $(device(value)), and the model takes $type on $place",
             ))

@@ -21,7 +21,7 @@ end
 "With `strict=True`, the graph takes them in the order of their use, and lacks those that it does not use."
 function _listed_state(state::Vector{_StateEntry}, stored::Vector{_Stored}, modules::Vector{String})
     entries, taken = copy(state), Set{String}(entry.name for entry in state)
-    place = isempty(state) ? "cpu" : state[1].device
+    place = get(String[entry.device for entry in state if entry.device != _HOST], 1, "cpu")
     for each in stored
         role = each.is_parameter ? "parameter" : "buffer"
         each.name in taken ||
