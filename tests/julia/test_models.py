@@ -4,24 +4,26 @@ import os
 import re
 import shutil
 import sys
-from functools import partial
 from pathlib import Path
 
 import pytest
 
 from support.bindings import check
-from support.exports import exported
 from support.julia import on_each_julia
 from support.libtorch import pytorch_site, run_pytorch
-from support.pretrained import pretrained_models, run_script, transformers_site
+from support.pretrained import (
+    architectures,
+    model_files,
+    pretrained_models,
+    run_script,
+    transformers_site,
+)
 from support.tools import REPOSITORY, conda_environment, julia, run, run_julia
 
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    write = partial(run_script, "all_files")
-    guide = (REPOSITORY / "docs/guides/train-a-scientific-model.md").read_text()
-    return exported("files", write, tmp_path_factory.mktemp("files"), guide)
+    return model_files(tmp_path_factory.mktemp("files"))
 
 
 @pytest.fixture
@@ -42,8 +44,7 @@ def test_programs_weights_and_training(series, files, in_julia):
 
 @pytest.mark.large
 def test_architectures_give_pytorchs_outputs_and_gradients(tmp_path, in_julia):
-    exported("architectures", partial(run_script, "architectures"), tmp_path)
-    assert len(list(tmp_path.glob("*.judged"))) >= 20
+    assert len(list(architectures(tmp_path).glob("*.judged"))) >= 20
     in_julia(tmp_path, "judged")
 
 

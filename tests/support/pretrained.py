@@ -2,11 +2,13 @@
 
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
+from support.exports import exported
 from support.libtorch import pytorch_site, run_pytorch
 from support.operators import torchvision
-from support.tools import TOOLS, made_once, run
+from support.tools import REPOSITORY, TOOLS, made_once, run
 
 
 def _install(site):
@@ -26,6 +28,16 @@ def run_script(name, *arguments):
     """One of those in support/pytorch."""
     script = Path(__file__).with_name("pytorch") / f"{name}.py"
     return run_pytorch(script, *arguments, more_path=[transformers_site()])
+
+
+def model_files(folder):
+    """Small programs, checkpoints and training runs, with PyTorch's results."""
+    guide = (REPOSITORY / "docs/guides/train-a-scientific-model.md").read_text()
+    return exported("files", partial(run_script, "all_files"), folder, guide)
+
+
+def architectures(folder):
+    return exported("architectures", partial(run_script, "architectures"), folder)
 
 
 def pretrained_models():

@@ -106,6 +106,8 @@ function laid_out(array, layout, where)
     return copyto!(view(larger, (2:2:(2 * n) for n in size(array))...), tensor)
 end
 
+narrowed(type) = type === Float64 ? Float32 : type === ComplexF64 ? ComplexF32 : type
+
 uses_b(source) = occursin(r"\bb\b", source)
 
 "The arrays that a case's expression names."
@@ -116,6 +118,8 @@ function draw_case(seed, where)
     shape, has_extremes = rand(rng, SHAPES), rand(rng) < 0.25
     a = draw_array(rng, shape, has_extremes)
     b = draw_array(rng, rand(rng) < 0.6 ? shape : rand(rng, SHAPES), has_extremes)
+    is_narrow = !has_float64(where)
+    is_narrow && ((a, b) = (convert(Array{narrowed(eltype(each))}, each) for each in (a, b)))
     others = (
         x = rand(rng, NUMBERS),
         d = rand(rng, Any[1, 1, 1, 2, 2, 3, 0, 4, (), (1, 2), (3, 1)]),
@@ -127,10 +131,15 @@ function draw_case(seed, where)
     has(types) = real(eltype(a)) in types || uses_b(source) && real(eltype(b)) in types
     tolerance = has((Float16, T.BFloat16)) || occursin("Float16", source) ?
         0.05 :
-        has((Float32,)) || occursin("32", source) || others.x isa Float32 ? 2.0e-4 : 1.0e-9
+        is_narrow || has((Float32,)) || occursin("32", source) || others.x isa Float32 ?
+            2.0e-4 :
+            1.0e-9
     # What is added up may cancel, and its error goes by the size of the terms.
     sizes = Float64[abs(ComplexF64(value)) for value in a if isfinite(value)]
     scale = occursin(r"cov|mean|sum|median|svdvals", source) ? maximum(sizes; init = 1.0) : 1.0
     layouts = (rand(rng, 1:4), rand(rng, 1:5))
-    return (; seed, source, arrays = (a, b), others, tolerance, scale, layouts, device = where)
+    return (; seed, source, arrays = (
+        a,
+        b,
+    ), others, tolerance, scale, layouts, is_narrow, device = where)
 end

@@ -30,20 +30,23 @@ function is_close(got::Number, wanted::Number, case)
     return isfinite(got) && abs(got - narrowed) <= case.tolerance * max(case.scale, abs(narrowed))
 end
 
+is_alike(got, wanted, case) = got == wanted || case.is_narrow && got == narrowed(wanted)
+
 function agrees(@nospecialize(got), @nospecialize(wanted), case)
     if got isa Tensor
         # A reduction to one value has no dimensions.
         wanted isa Union{Number, AbstractArray} && size(got) == size(wanted) || return false
         is_mixed = !isconcretetype(eltype(wanted)) && eltype(got) <: eltype(wanted)
-        eltype(got) == eltype(wanted) ||
+        is_alike(eltype(got), eltype(wanted), case) ||
             is_mixed ||
             is_unwidened(eltype(got), eltype(wanted), case) ||
             return false
-        case.device == "meta" && return device(got) == "meta"
+        startswith(device(got), case.device) || return false
+        case.device == "meta" && return true
         values = Array(got)
         return all(i -> is_close(values[i], wanted[i], case), 1:length(values))
     elseif got isa Number && wanted isa Number
-        return typeof(got) == typeof(wanted) && is_close(got, wanted, case)
+        return is_alike(typeof(got), typeof(wanted), case) && is_close(got, wanted, case)
     elseif got isa Union{Tuple, AbstractArray} && wanted isa Union{Tuple, AbstractArray}
         got, wanted = collect(Any, got), collect(Any, wanted)
         return size(got) == size(wanted) &&
@@ -112,8 +115,11 @@ describe(
     got,
     wanted,
 ) = "seed $(case.seed): $(case.source)\n  $(case.arrays) $(case.others)\n  got $(first(shown(got), 300))\n  for $(first(shown(wanted), 300))"
-shown(value::Threw) = sprint(showerror, value.failure)
-shown(value::Tensor) = device(value) == "cpu" ? repr(Array(value)) : "$value on $(device(value))"
+# Listing a MethodError's candidates would take longer than many cases.
+shown(value::Threw) = value.failure isa MethodError ?
+    "no method of $(value.failure.f)" :
+    sprint(showerror, value.failure)
+shown(value::Tensor) = "$(device(value) == "meta" ? value : Array(value)) on $(device(value))"
 shown(value) = repr(value)
 
 # The meta device has no values, so whatever needs one may fail there, but only for that reason.
@@ -122,18 +128,16 @@ needs_values(got) = occursin(
     shown(got),
 )
 
-"Judge a case, and again on the meta device if it agrees. Return its verdict on the CPU."
-function record!(counts, faults, seed)
-    case = draw_case(seed, "cpu")
+"Judge a case, and return the verdict. On meta, only one that agrees on the CPU is of use."
+function record!(verdicts, faults, seed, place)
+    place == "meta" && get(verdicts, (seed, "cpu"), nothing) !== :agrees && return :unjudged
+    case = draw_case(seed, place)
     verdict, got, wanted = judge(case)
-    counts[verdict] = get(counts, verdict, 0) + 1
-    verdict === :differs && push!(faults, describe(case, got, wanted))
-    verdict === :agrees || return verdict
-    on_meta, got, wanted = judge(draw_case(seed, "meta"))
-    counts[:on_meta] = get(counts, :on_meta, 0) + (on_meta === :agrees)
-    is_fault = on_meta !== :agrees && !(got isa Threw && needs_values(got))
-    is_fault && push!(faults, "on meta, " * describe(case, got, wanted))
-    return verdict
+    if verdict === :differs && got isa Threw && place != "cpu"
+        (place == "meta" ? needs_values(got) : names_a_lack(shown(got))) && (verdict = :lacking)
+    end
+    verdict === :differs && push!(faults, "on $place, " * describe(case, got, wanted))
+    return verdicts[(seed, place)] = verdict
 end
 
 "The seeds of an expression's cases for which an Array that has elements gives a result."
@@ -145,21 +149,25 @@ function promising_seeds(number)
     end
 end
 
-let count = parse(Int, get(ENV, "TORCHART_CASES", string(length(EXPRESSIONS))))
-    first_seed = parse(Int, get(ENV, "TORCHART_SEED", "1"))
-    counts, faults = Dict{Union{Symbol, String}, Int}(), String[]
-    foreach(seed -> record!(counts, faults, seed), range(first_seed; length = count))
-    # These seeds are chosen, so their excuses say nothing of how common each is.
-    works(number) = any(seed -> record!(Dict(), faults, seed) === :agrees, promising_seeds(number))
-    never_working = EXPRESSIONS[.!works.(eachindex(EXPRESSIONS))]
-
-    on_meta = pop!(counts, :on_meta, 0)
+let cases = parse(Int, get(ENV, "TORCHART_CASES", string(length(EXPRESSIONS))))
+    seeds = range(parse(Int, get(ENV, "TORCHART_SEED", "1")); length = cases)
+    verdicts, faults = Dict{Tuple{Int, String}, Union{Symbol, String}}(), String[]
+    for place in places()
+        found = [record!(verdicts, faults, seed, place) for seed in seeds]
+        times(verdict) = count(==(verdict), found)
+        println("$cases cases on $place:")
+        foreach(each -> println(lpad(times(each), 6), " ", each), sort!(unique(found); by = times))
+        @test times(:agrees) >= (place == "meta" ? 0.35 : 0.55) * cases
+        @test [each.name for each in EXCUSES if times(each.name) > each.limit * cld(cases, 1000)] ==
+            []
+    end
+    if "cpu" in places()
+        # These seeds are chosen, so their excuses say nothing of how common each is.
+        works(number) = any(promising_seeds(number)) do seed
+            record!(verdicts, faults, seed, "cpu") === :agrees
+        end
+        @test EXPRESSIONS[.!works.(eachindex(EXPRESSIONS))] == []
+    end
     foreach(println, faults)
-    println("$count cases, of which $on_meta also agree on meta:")
-    foreach(((verdict, n),) -> println(lpad(n, 6), " ", verdict), sort!(collect(counts); by = last))
     @test length(faults) == 0
-    @test never_working == []
-    @test on_meta >= 0.6 * counts[:agrees]
-    is_overused(each) = get(counts, each.name, 0) > each.limit * cld(count, 1000)
-    @test [each.name for each in EXCUSES if is_overused(each)] == []
 end

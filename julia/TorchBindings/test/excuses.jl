@@ -79,7 +79,7 @@ end
 excuse(:array, "with no dimensions, a tensor is a number", 9) do case, got, wanted
     numbers = map(array -> ndims(array) == 0 ? array[] : copy(array), case.arrays)
     # A number cannot be written to or indexed twice.
-    has_no_judge = occursin(r"!\(|\.=|\[:, :\]|vec\(b|^a\[a ", case.source)
+    has_no_judge = occursin(r"!\(|\.=|\[:, :\]|vec\(b|^a\[a |^Diagonal", case.source)
     any(array -> ndims(array) == 0, operands(case)) &&
         failed_with(wanted, Union{MethodError, ErrorException, ArgumentError}) &&
         (has_no_judge || has_values_for(case, got, numbers...))
@@ -104,7 +104,7 @@ end
 # Only the tensor throws.
 
 excuse(:tensor, "no dtype holds the result", 9) do case, got, _
-    says(got, r"(no dtype for|none holds a) (Irrational|Complex\{(U?Int|Bool|.*BFloat16))")
+    says(got, r"(no dtype for|none holds a) (Irrational|Real|Complex\{(U?Int|Bool|.*BFloat16))")
 end
 
 excuse(:tensor, "an empty Array never calls the function", 16) do case, got, _
@@ -140,10 +140,10 @@ excuse(:tensor, "an Array may get by without ordering complex numbers", 2) do ca
 end
 
 for sides in (:tensor, :both)
-    excuse(sides, "a number is not sorted, nor added to a tuple or an array", 2) do case, got, _
-        occursin(r"^sort\(|\(1, 2, 3\)$|^\([+-]\)\(", case.source) &&
+    excuse(sides, "a number is not sorted, nor put beside a tuple or an array", 2) do case, got, _
+        occursin(r"^sort\(|\(1, 2, 3\)$|^\([≈+-]\)\(", case.source) &&
             any(array -> ndims(array) == 0, operands(case)) &&
-            failed_with(got, ArgumentError)
+            failed_with(got, case.source == "(≈)(a, b)" ? MethodError : ArgumentError)
     end
 end
 
@@ -156,7 +156,7 @@ end
 # Both throw, with errors of different types.
 
 excuse(:both, "an index and a value are both wrong", 3) do case, got, wanted
-    occursin(r"^a\[.*\] = (x|vec)", case.source) &&
+    occursin(r"^(a|r = vec\(a\); r)\[.*\] = (x|vec)", case.source) &&
         failed_with(got, BoundsError) &&
         failed_with(wanted, Union{InexactError, MethodError})
 end

@@ -37,3 +37,11 @@ function growth(step, count)
     start = resident_bytes()
     return maximum(_ -> (step(); resident_bytes() - start), 1:count)
 end
+
+"Where the comparisons with Array and with finite differences run, such as \"cpu cuda\"."
+places() = String.(split(get(ENV, "TORCHART_DEVICES", "cpu meta")))
+
+has_float64(place) = T.Arrays._has_float64(aten_empty_memory_format([1]; device = place))
+
+"Whether an error names an element type or a kernel that the device does not have."
+names_a_lack(text) = occursin(r"no Float64|float64 dtype|no kernel for|not .*implemented for", text)

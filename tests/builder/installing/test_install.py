@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import tomlkit
@@ -14,6 +15,7 @@ from support.julia import Julia, commit_all, on_each_julia, write_package
 from support.libtorch import SHARED_CACHE, TRIPLE, ZIP_PATH, pytorch_site
 from support.miniature import compile_library
 from support.released import SECOND, THIRD, lost_keys
+from support.second_device import LIKE_APPLES, LIKE_CUDA, second_device
 from support.tools import REPOSITORY
 from torchart.core.errors import ToolchainError
 from torchart.core.files import files_below
@@ -90,8 +92,17 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(
     assert try_device(project, "cpu", context).endswith("a kernel that is compiled at run time")
     with pytest.raises(ToolchainError, match="libtorch finds no CUDA device"):
         try_device(project, "cuda", context)
-    with pytest.raises(ToolchainError, match="a matrix product fails on meta"):
-        try_device(project, "meta", context)
+    for name, value in second_device().items():
+        monkeypatch.setenv(name, value)
+    Path("second.jl").write_text(
+        'using LibTorchCApi; LibTorchCApi.load_operators(ENV["SECOND_DEVICE"])'
+    )
+    preload = ["--compile=min", "-L", Path("second.jl").absolute()]
+    beside = SimpleNamespace(run=lambda words, *rest: project.run([*preload, *words], *rest))
+    for device in (LIKE_CUDA, LIKE_APPLES):
+        assert try_device(beside, device, context).startswith(f"on {device}, these agree")
+    with pytest.raises(ToolchainError, match="a matrix product fails on second:3"):
+        try_device(beside, "second:3", context)
     # With bounds checks as usual, it need not be compiled a second time.
     flags = "--compile=min" + " --check-bounds=auto" * (series != "1.6")
     options = f'test_args=["differential"], julia_args=`{flags}`'

@@ -2,11 +2,17 @@
 
 kind_of(value) = value isa AbstractDict ? AbstractDict : typeof(value).name
 
+moved_to(place, value::Tensor) = aten_to_dtype_layout(value; device = place)
+moved_to(place, values::Union{Tuple, Vector}) = map(each -> moved_to(place, each), values)
+moved_to(place, values::Dict) = Dict(key => moved_to(place, each) for (key, each) in values)
+moved_to(_, other) = other
+
 function agrees(ours, theirs; rtol = 1.0e-5)
     if theirs isa Tensor
         ours isa Tensor && (size(ours), eltype(ours)) == (size(theirs), eltype(theirs)) ||
             return false
-        mine, wanted = aten_to_dtype(aten_detach(ours), Float64), aten_to_dtype(theirs, Float64)
+        mine = aten_to_dtype(moved_to("cpu", aten_detach(ours)), Float64)
+        wanted = aten_to_dtype(theirs, Float64)
         largest = isempty(wanted) ? 0.0 : aten_max(aten_abs(aten_nan_to_num(wanted, 0, 0, 0)))[]
         return aten_allclose(mine, wanted, rtol, rtol / 10 * max(1, largest))
     end
@@ -31,16 +37,21 @@ function call_as_recorded(model, call)
     return model(call["arguments"]...; keywords...)
 end
 
-function replay(name)
+function replay(name, place = "cpu")
     model, expected = load_model(model_file("$name.pt2")), load_weights(model_file("$name.judged"))
-    trained = parameters(model)
+    trained = parameters(place == "cpu" ? model : to!(model, place))
+    # Another device takes other routes, as for attention.
+    rtol = place == "cpu" ? 1.0e-5 : 1.0e-4
     @test agrees(T.state_dict(model), expected["state"]; rtol = 0.0)
     @test T.extra_files(model) == Dict("labels.txt" => "cat\nkäfer\n")
     for call in expected["calls"]
         isempty(trained) || T.zero_grad!(model)
+        for key in (place == "cpu" ? () : ("arguments", "keywords"))
+            call[key] = moved_to(place, call[key])
+        end
         at_manual_seed(1)
         output = call_as_recorded(model, call)
-        @test agrees(output, call["output"])
+        @test agrees(output, call["output"]; rtol)
         @test agrees(call["arguments"], call["arguments afterwards"])
         @test agrees(T.buffers(model), call["buffers"])
         losses = Tensor[
@@ -52,7 +63,7 @@ function replay(name)
         @test agrees(
             Dict{String, Any}(name => T.grad(each) for (name, each) in trained),
             call["gradients"];
-            rtol = 1.0e-4,
+            rtol = 10rtol,
         )
     end
     # PyTorch's order, by which an optimizer's state is numbered.
@@ -60,6 +71,7 @@ function replay(name)
     @test collect(keys(T.state_dict(model))) == expected["state names"]
     order = isempty(trained) ? Tensor[] : T.SGD(Dict(trained)).param_groups[1]["params"]
     @test all(trained[name] === each for (name, each) in zip(expected["names"], order))
+    return model
 end
 
 judged_names() = String[

@@ -10,6 +10,8 @@ const T = Base.require(Main, Symbol(NAME))
 
 include(joinpath(OWN_TESTS, "helpers.jl"))
 
+haskey(ENV, "SECOND_DEVICE") && T.load_operators(ENV["SECOND_DEVICE"])
+
 model_file(name) = joinpath(modules, name)
 function close_to(tensor, wanted)
     return size(tensor) == size(wanted) && all(abs.(Array(tensor) .- Array(wanted)) .< 1.0e-6)

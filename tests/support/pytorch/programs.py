@@ -249,6 +249,35 @@ def prints(_, x):
     return x + 1
 
 
+def attended(model, x):
+    heads = model.a(x).view(1, -1, 2, 2).transpose(1, 2)
+    return functional.scaled_dot_product_attention(heads, heads, heads).transpose(1, 2)
+
+
+def attention(model, x):
+    # On the CPU it lies so already, and so export leaves `contiguous` out.
+    return model.b(attended(model, x).contiguous().view(-1, 4))
+
+
+def written_attention(model, x):
+    y = attended(model, x.detach()).detach()
+    y.view(-1, 4).add_(x)
+    return y
+
+
+class Splitting(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("cuts", torch.tensor([0, 3]))
+
+    def forward(self, x):
+        return x.tensor_split(self.cuts + torch.ones(2, dtype=torch.int64))
+
+
+for function in (attention, written_attention):
+    judge(function.__name__, Program(function), *rows(3))
+judge("splitting", Splitting(), *rows(6))
+judge("split_by_values", Program(lambda _, x: x.tensor_split((x > -9).sum(0)[:1] - 1)), *rows(3))
 judge("effects", Program(prints), *rows(2), change=decomposed)
 judge("chain", Program(chain), *rows(2), shapes=[{0: ANY}])
 
