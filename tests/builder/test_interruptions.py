@@ -103,5 +103,5 @@ def test_register_commits_once_or_not_at_all(context, server, fault):
             assert not list(Path("mine").iterdir())
             continue
         torchart(*arguments)
-        assert git("mine/Team", "log", "--format=%s") == "Register Torch_jll 2.13.0+0"
+        assert git("mine/Team", "log", "--format=%s") == "Register Torch_jll 2.13.0+1000"
         assert git("mine/Team", "status", "--porcelain") == ""

@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import os
 import sys
+import traceback
 from pathlib import Path, PurePosixPath
 
 
@@ -22,4 +24,11 @@ def install(channel: str, packages: str, prefix: str, scratch: str) -> None:
 
 if __name__ == "__main__":
     sys.path.insert(0, sys.argv[1])
-    install(*sys.argv[2:])
+    # rattler's threads may outlive the call, and abort a Python that shuts down in the usual way.
+    try:
+        install(*sys.argv[2:])
+    except Exception:
+        traceback.print_exc()
+        sys.stderr.flush()
+        os._exit(1)
+    os._exit(0)

@@ -150,4 +150,4 @@ def test_each_system_is_told_its_own_way_to_a_compiler(monkeypatch, system, rele
 
 
 def test_with_no_compiler_the_error_has_that_command():
-    assert f"`{install_command()}`" in torchart("build", expect=4, PATH="").err
+    assert f"`{install_command()}`" in torchart("build", "--offline", expect=4, PATH="").err
