@@ -16,6 +16,9 @@ using .T: BFloat16, backward!, grad, pullback, requires_grad!
     a = [1.0 2; 3 4]
     a .= asarray(Tensor(a; copy = false))'
     @test a == [1 3; 2 4]
+    line = [1.0, 2, 3, 4]
+    view(line, 3:-1:1) .= asarray(view(Tensor(line; copy = false), 2:4))
+    @test line == [4, 3, 2, 4]
     @test (t .> 0) .+ (t .> 2) == [1 1 2; 2 2 2]
     @test Array(Tensor([16777217]) ./ 1) == [16777217.0]
     @test (Tensor(UInt8[44]) .== 300) == [false] && Tensor(Int16[1000]) .* 100 == [100000]

@@ -46,16 +46,18 @@ function _with_huge_pages(array::Array)
     return array
 end
 
-Base.Array(tensor::Tensor) = _fill_from(_with_huge_pages(Array{eltype(tensor)}(undef, size(tensor))), tensor)
+Base.Array(tensor::Tensor) = _array_of(eltype(tensor), size(tensor), tensor)
+_array_of(::Type{T}, sizes::Dims, tensor::Tensor) where {T} = _fill_from(_with_huge_pages(Array{T}(undef, sizes)), tensor)
 
 function _fill_from(array::Array{T}, tensor::Tensor) where {T}
-    GC.@preserve tensor array _copy_out(_Pointer(pointer(array)), _as_bits(aten_detach(tensor)))
+    source = _is_packed(tensor, _facts(tensor)) ? tensor : _as_bits(aten_detach(tensor))
+    GC.@preserve tensor array _copy_out(_Pointer(pointer(array)), source)
     return array
 end
 
 function _copy_out(to::_Pointer, tensor::Tensor)
     facts, sizes = _facts(tensor), _sizes(tensor)
-    if facts.is_readable != 0 && aten_is_contiguous(tensor)
+    if _is_packed(tensor, facts)
         from = facts.storage_start + facts.offset * facts.element_size
         GC.@preserve tensor _reverse_axes(to, from, reverse(sizes), Int(facts.element_size))
     else
@@ -79,8 +81,13 @@ end
 
 # Its own handle, so that nothing that is done to the caller's can take the memory away.
 function _view_of(tensor::Tensor, pins::Bool)
-    owner, type = aten_detach(tensor), eltype(tensor)
-    return TensorView(Ptr{type}(torchart_tensor_data(owner, pins)), size(owner), strides(owner), owner)
+    owner = aten_detach(tensor)
+    return _typed_view(eltype(tensor), torchart_tensor_data(owner, pins), size(owner), owner)
+end
+
+function _typed_view(::Type{T}, data::Ptr, sizes::Dims{N}, owner::Tensor) where {T,N}
+    steps = _strides(owner)
+    return TensorView{T,N}(data, sizes, ntuple(axis -> steps[axis], Val(N)), owner)
 end
 
 """
@@ -90,7 +97,8 @@ An array of the same shape that shares a CPU tensor's memory, and keeps that ali
 no longer be made larger. Autograd does not see what is written through the array.
 """
 function asarray(tensor::Tensor)
-    return _view_of(tensor, true)
+    # Julia broadcasts far more slowly over a type of which it knows a part than over an unknown one.
+    return Base.inferencebarrier(_view_of(tensor, true))
 end
 
 Base.size(view::TensorView) = view.size
@@ -98,7 +106,8 @@ Base.strides(view::TensorView) = view.strides
 Base.elsize(::Type{<:TensorView{T}}) where {T} = sizeof(T)
 Base.unsafe_convert(::Type{Ptr{T}}, view::TensorView{T}) where {T} = view.data
 # Two views may overlap though they start apart, so Julia is told that any two might. The memory may also be an array's.
-Base.dataids(view::TensorView) = (UInt(0), first((Base.dataids(_lender_of(view.data))..., UInt(0))))
+Base.dataids(view::TensorView) = (UInt(0), _data_id(_lender_of(view.owner))::UInt)
+_data_id(lender) = first((Base.dataids(lender)..., UInt(0)))
 Base.unaliascopy(view::TensorView) = asarray(Tensor(view))
 
 _position(view::TensorView, indexes) = 1 + sum(map((index, stride) -> (index - 1) * stride, indexes, view.strides); init=0)

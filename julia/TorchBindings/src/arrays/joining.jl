@@ -15,9 +15,9 @@ function _concatenated(pieces::Vector{Tensor}, axis::Int)
     return eltype(joined) === type ? joined : aten_view_dtype(joined, type)
 end
 
-function _joined(axis::Int, @nospecialize(operands::Tuple))
+function _joined(axis::Int, @nospecialize(given))
     axis >= 1 || throw(ArgumentError("dimensions count from 1, so there is no dimension $axis"))
-    operands = map(_united, operands)
+    operands = Any[_united(each) for each in given]
     like, type = _first_tensor(operands), _joined_type(operands)
     tensors = Tensor[_as_tensor(operand, type, like) for operand in operands]
     rank = max(axis, maximum(ndims, tensors))
@@ -79,7 +79,7 @@ Base.cat_size(::Tensor, _) = _refuse_joining()
 function _reduced_by_joining(axis::Int, tensors::AbstractVector{Tensor})
     isempty(tensors) && throw(ArgumentError("there is nothing to join"))
     is_alone = length(tensors) == 1 && !(ndims(tensors[1]) in (1, 2))
-    return is_alone ? tensors[1] : _joined(axis, (tensors...,))
+    return is_alone ? tensors[1] : _joined(axis, tensors)
 end
 
 Base.reduce(::typeof(vcat), tensors::AbstractVector{Tensor}) = _reduced_by_joining(1, tensors)
@@ -99,6 +99,6 @@ Base.reduce(::typeof(hcat), tensors::AbstractVector{Tensor}) = _reduced_by_joini
         axis = dims isa Colon ? ndims(first(tensors)) + 1 : Int(dims)
         all(tensor -> size(tensor) == size(first(tensors)), tensors) && axis >= 1 ||
             throw(DimensionMismatch("stack needs tensors of one size, and a dimension from 1 on"))
-        return _joined(axis, ((aten_unsqueeze(tensor, axis - 1) for tensor in tensors)...,))
+        return _joined(axis, Tensor[aten_unsqueeze(tensor, axis - 1) for tensor in tensors])
     end
 end

@@ -20,12 +20,14 @@ using ..Calls:
 using ..Calls:
     _facts,
     _has_values,
+    _is_packed,
     _is_tracked,
     _is_usable,
     _may_overlap,
     _outline,
     _refuse_gradient,
-    _sizes
+    _sizes,
+    _strides
 using ..Calls: _as_bits, _flattened, _fresh, _gathered, _is_scattered, _located, _put!, _reversed
 using ..Calls: _is_without_gradients, _warn_once
 using ..Calls: _maker_of, _patterned, _scattered, _source_of, _take, _unflattened

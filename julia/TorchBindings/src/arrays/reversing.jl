@@ -24,8 +24,9 @@ function _transpose(to::Ptr{T}, from::Ptr{T}, to_rows, from_columns) where {T}
     lanes = sizeof(T) <= 2 ? 8 : sizeof(T) <= 8 ? 4 : 1
     whole_rows, whole_columns = lanes == 1 ? (0, 0) : (rows - rows % lanes, columns - columns % lanes)
     # Writing a few rows from end to end is fastest, while the lines that they read fit in the cache.
-    height, width = 8, 4096
-    for first_row in 0:height:rows-1, first_column in 0:width:columns-1
+    # With more than two axes, those lines are far apart and meet in few sets of the cache.
+    height, width = to_rows isa Vector ? (lanes, 384) : (8, 4096)
+    for first_column in 0:width:columns-1, first_row in 0:height:rows-1
         row_end, column_end = min(first_row + height, rows), min(first_column + width, columns)
         for j in first_column:lanes:min(column_end, whole_columns)-1, i in first_row:lanes:min(row_end, whole_rows)-1
             _transpose_block(to, from, to_rows, from_columns, i, j, Val(lanes))

@@ -69,6 +69,10 @@ function _memory(::Type{T}, @nospecialize(items)) where {T <: Union{Handle, Stri
     return _Memory(pointers, owners)
 end
 
+function _memory(::Type{T}, handles::Vector{T}) where {T <: Handle}
+    return _Memory(_Pointer[_raw(handle) for handle in handles], Any[handle for handle in handles])
+end
+
 _count(::_Pointer) = Cint(-1)
 _count(memory::_Memory) = Cint(length(memory.items))
 function _count(first, second)

@@ -31,7 +31,7 @@ function _tensor_over(data::_Pointer, owner, sizes, strides, dtype)
     flag = _Checked(owner === nothing ? C_NULL : released)
     GC.@preserve owner begin
         # Lent first, as libtorch will write the flag even if an interrupt comes before this returns.
-        owner === nothing || _lend(owner, released)
+        owner === nothing || _lend(data, owner, released)
         try
             return _call(torchart_tensor_over, (_Checked(data), Int[sizes...], Int[strides...], _dtype(dtype), flag), (;))
         catch failure

@@ -55,7 +55,24 @@ function _sizes(@nospecialize(other))::Vector{Int}
     return other isa Tuple ? [length(other)] : Int[size(other)...]
 end
 
-_strides(tensor::Tensor) = Int[aten_stride_int(tensor, axis - 1) for axis in 1:ndims(tensor)]
+function _strides(tensor::Tensor)
+    facts = _facts(tensor)
+    facts.strides == C_NULL &&
+        return Int[aten_stride_int(tensor, axis - 1) for axis in 1:facts.rank]
+    return GC.@preserve tensor Int[unsafe_load(facts.strides, axis) for axis in 1:facts.rank]
+end
+
+"Whether its elements lie in the CPU's memory one after another, in libtorch's order."
+function _is_packed(tensor::Tensor, facts::_Facts)
+    facts.is_readable == 0 && return false
+    step = 1
+    GC.@preserve tensor for axis in facts.rank:-1:1
+        count = unsafe_load(facts.sizes, axis)
+        count == 1 || unsafe_load(facts.strides, axis) == step || return false
+        step *= count
+    end
+    return true
+end
 
 Base.ndims(tensor::Tensor) = Int(_facts(tensor).rank)
 Base.size(tensor::Tensor) = (_sizes(tensor)...,)

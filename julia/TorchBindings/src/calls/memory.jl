@@ -8,14 +8,16 @@ const _LEAST_WINDOW, _MOST_WINDOW = 16 * _MEGABYTE, 192 * _MEGABYTE
 const _MOST_SURVIVING = 224 * _MEGABYTE
 # After so many collections that found far less in use, the program is taken to need less.
 const _PATIENCE = 32
-# For the handle and the nodes of the graph, which no allocator counts.
-const _BYTES_PER_CALL = 512
+# No allocator counts a call's handle and its node of the graph, which take about 500 bytes. They
+# are collected seldom, as each finalizer brings Julia's next full collection nearer.
+const _MOST_CALLS = 1 << 18
 # A GPU has the memory, and fills it too fast, for the CPU's windows.
 const _GPU_DISCOUNT = 4
 
 mutable struct _Pressure
     in_use::Int64    # After the latest call.
-    uncounted::Int64 # Since the last collection.
+    uncounted::Int64 # Lent since the last collection.
+    calls::Int       # Since then too.
     limit::Int64
     window::Int64
     needed::Int64 # The most that full collections have lately found alive.
@@ -23,7 +25,7 @@ mutable struct _Pressure
     collected_at::UInt64
 end
 
-const _PRESSURE = _Pressure(0, 0, _LEAST_WINDOW, _LEAST_WINDOW, 0, 0, 0)
+const _PRESSURE = _Pressure(0, 0, 0, _LEAST_WINDOW, _LEAST_WINDOW, 0, 0, 0)
 const _IS_COLLECTING = Threads.Atomic{Bool}(false)
 
 function _bytes_in_use()
@@ -37,16 +39,18 @@ end
 @inline function _note_memory(cpu::Int64, gpu::Int64)
     pressure = _PRESSURE
     pressure.in_use = cpu + gpu ÷ _GPU_DISCOUNT
-    pressure.uncounted += _BYTES_PER_CALL
+    pressure.calls += 1
     pressure.limit = min(pressure.limit, pressure.in_use + pressure.window)
     return _note_device_memory(gpu)
 end
+
+_is_due(pressure::_Pressure, bytes::Int64) = bytes > pressure.limit || pressure.calls > _MOST_CALLS
 
 # It runs before a call and not after it, so that a loop's latest result meets only one collection.
 # What meets two is old, and is freed only by a full one.
 @inline function _relieve_memory()
     pressure = _PRESSURE
-    pressure.in_use + pressure.uncounted > pressure.limit && _collect(pressure)
+    _is_due(pressure, pressure.in_use + pressure.uncounted) && _collect(pressure)
     _FULLNESS.in_use > _FULLNESS.limit && _collect_for_device(_FULLNESS)
     return nothing
 end
@@ -54,7 +58,7 @@ end
 @noinline function _collect(pressure::_Pressure)
     # Tensors may have been freed by hand since the latest call.
     before = _bytes_in_use() + pressure.uncounted
-    before > pressure.limit || return nothing
+    _is_due(pressure, before) || return nothing
     Threads.atomic_xchg!(_IS_COLLECTING, true) && return nothing
     try
         start, spent = time_ns(), Base.gc_time_ns()
@@ -65,11 +69,11 @@ end
         # It is in vain while a graph grows.
         is_in_vain = before - _bytes_in_use() < pressure.window ÷ 2
         window = pressure.window * (is_in_vain ? 32 : is_slow ? 18 : 15) ÷ 16
-        pressure.window = clamp(window, _LEAST_WINDOW, _MOST_WINDOW)
+        before > pressure.limit && (pressure.window = clamp(window, _LEAST_WINDOW, _MOST_WINDOW))
         _collect_old_handles(pressure)
         _drop_returned_loans()
         _measure!(_FULLNESS)
-        pressure.in_use, pressure.uncounted = _bytes_in_use(), 0
+        pressure.in_use, pressure.uncounted, pressure.calls = _bytes_in_use(), 0, 0
         pressure.limit, pressure.collected_at = pressure.in_use + pressure.window, time_ns()
     finally
         _IS_COLLECTING[] = false
@@ -97,29 +101,5 @@ function _free_all_garbage()
     GC.gc(true)
     ccall(@_entry_point(at_empty_cache), Cint, ())
     _measure!(_FULLNESS)
-    return nothing
-end
-
-# The arrays whose memory libtorch is using, each with the flag that it sets when it is done.
-const _LOANS = Pair{Base.RefValue{Cint}, Any}[]
-const _LOANS_LOCK = Threads.SpinLock()
-
-_memory_of(@nospecialize(owner)) = owner isa Pair ? owner.first : owner
-
-function _lend(@nospecialize(owner), released::Base.RefValue{Cint})
-    loan = Pair{Base.RefValue{Cint}, Any}(released, owner)
-    lock(() -> push!(_LOANS, loan), _LOANS_LOCK)
-    _PRESSURE.uncounted += sizeof(_memory_of(owner))::Int
-    return nothing
-end
-
-_drop_returned_loans() = lock(() -> filter!(loan -> first(loan)[] == 0, _LOANS), _LOANS_LOCK)
-
-"The array that has lent the memory at an address, if one has."
-function _lender_of(address::Ptr)
-    for (_, kept) in lock(() -> copy(_LOANS), _LOANS_LOCK)
-        owner = _memory_of(kept)
-        owner isa Array && 0 <= Int(address) - Int(pointer(owner)) < sizeof(owner) && return owner
-    end
     return nothing
 end
