@@ -44,6 +44,16 @@ rows(count) = aten_ones([count, 4])
     @test stateful.calls == 1 && total == zeros(4)
 end
 
+@testset "inputs are still checked after a call that passed" begin
+    guarded, strided = program("guarded"), program("strided")
+    @test guarded(rows(6)) == guarded(rows(6)) == fill(3, 6, 4)
+    @test occursin("does not hold", message(() -> guarded(rows(7))))
+    @test occursin("Float64", message(() -> guarded(Float64.(rows(6)))))
+    @test occursin("takes Float64", message(() -> T.to!(guarded, Float64)(rows(6))))
+    values = Float32[1 2 3 4; 5 6 7 8]
+    @test strided(Tensor(values)) == strided(Tensor(values; copy = false)) == [1, 3, 5]
+end
+
 @testset "an input may lie in any order" begin
     call, model = recorded_call("transposed"), program("transposed")
     @test model(aten_contiguous(call["arguments"][1])) == call["output"]

@@ -80,64 +80,6 @@ end
 
 _load_exported(path::String, device) = _reading(_exported_model, path, path, device)
 
-function _run(model::ExportedModel, inputs::Tuple, keywords::NamedTuple)
-    program = _program(model)
-    rules, given = program.rules, _flat_inputs(program.form, inputs, keywords)
-    for i in eachindex(given)
-        _check_kind(rules.titles[i], rules.inputs[i], given[i], _placement(model))
-    end
-    _check_sizes(rules, given)
-    run = lent -> _outputs(model, Any[each isa Tensor ? lent(each) : each for each in given])
-    return _nested!(_lending(run, given), program.form.result)
-end
-
-function _outputs(model::ExportedModel, given::Vector{Any})
-    program = _program(model)
-    rules, ready, versions = program.rules, copy(given), zeros(Int, length(given))
-    for (i, rule) in enumerate(rules.inputs)
-        rule isa _TensorInput || continue
-        ready[i] = _in_order(given[i]::Tensor, rule)
-        ready[i] === given[i] || (ready[i] = _shared_copy(given, ready, i))
-        versions[i] = _facts(ready[i]::Tensor).version
-    end
-    _check_conditions(rules, ready)
-    state = Tensor[_tensors(model)[entry.name] for entry in program.state]
-    outputs = _unpacked(_passing(
-        handles -> torchart_graph_run(getfield(model, :graph), state, handles),
-        ready,
-    ))
-    any(i -> ready[i] !== given[i], eachindex(given)) && _write_back(given, ready, versions)
-    return outputs
-end
-
-"One tensor that is given twice gets one copy."
-function _shared_copy(given::Vector{Any}, ready::Vector{Any}, i::Int)
-    for j in 1:(i - 1)
-        ready[j] !== given[j] &&
-            _identity_of(given[j]) == _identity_of(given[i]) &&
-            strides(ready[j]) == strides(ready[i]) &&
-            return ready[j]
-    end
-    return ready[i]
-end
-
-function _write_back(given::Vector{Any}, ready::Vector{Any}, versions::Vector{Int})
-    tensors = findall(each -> each isa Tensor, given)
-    changed = filter(i -> _facts(ready[i]).version != versions[i], tensors)
-    for i in changed, j in tensors
-        _may_overlap(given[i], given[j]) &&
-            !_may_overlap(ready[i], ready[j]) &&
-            throw(ArgumentError(
-                "this model writes to an input whose memory another shares, and one of the two does not lie as the example did. Give it a copy of that one.",
-            ))
-    end
-    for i in changed
-        ready[i] === given[i] || at_copy_(given[i]::Tensor, ready[i]::Tensor)
-    end
-end
-
-(model::ExportedModel)(inputs...; keywords...) = _run(model, inputs, values(keywords))
-
 function _named_tensors(model::_Exported, role::Symbol)
     whole, prefix, named = _whole(model), _prefix(model), Pair{String, Tensor}[]
     for entry in _program(whole).listed

@@ -30,12 +30,19 @@ struct _Condition
     measures::Dict{String, _Measure}
 end
 
+"The latest inputs that met the rules as they were. It is mutable so that threads replace it whole."
+mutable struct _Passed
+    placement::Any
+    layout::Vector{Int}
+end
+
 struct _InputRules
     titles::Vector{String}
     inputs::Vector{Any}
     ranges::Dict{Symbol, UnitRange{Int}}
     conditions::Vector{_Condition}
     order::Vector{Pair{Int, Int}}
+    passed::Base.RefValue{Union{_Passed, Nothing}}
 end
 
 "A union of the schema, as the name of its case and its value."
@@ -192,7 +199,8 @@ function _InputRules(program::_Object, arguments::Vector{Any}, form::_CallForm)
     end
     inputs = Any[_input_rule(argument::_Object, graph) for argument in arguments]
     ranges = _ranges(program["range_constraints"]::_Object)
-    return _InputRules(titles, inputs, ranges, conditions, _checking_order(inputs))
+    passed = Ref{Union{_Passed, Nothing}}(nothing)
+    return _InputRules(titles, inputs, ranges, conditions, _checking_order(inputs), passed)
 end
 
 _formulas_of(rule) = rule isa _TensorInput ?

@@ -66,6 +66,7 @@ include("exported_graphs.jl")
 include("exported_state.jl")
 include("exported_archives.jl")
 include("exported.jl")
+include("exported_calls.jl")
 include("tuning.jl")
 include("operators.jl")
 

@@ -116,8 +116,17 @@ function _flatten!(flat::Vector{Any}, nesting::_Nesting, value)
     return flat
 end
 
+function _is_flat(form::_CallForm, count::Int)
+    children = form.positional.children
+    return isempty(form.keywords.keys) &&
+        length(children) == count &&
+        all(child -> child.kind === :leaf, children)
+end
+
 function _flat_inputs(form::_CallForm, inputs::Tuple, keywords::NamedTuple)
-    given, named, flat = _items_of(inputs), Dict{Any, Any}(), Any[]
+    given = _items_of(inputs)
+    nfields(keywords) == 0 && _is_flat(form, length(given)) && return given
+    named, flat = Dict{Any, Any}(), Any[]
     for i in 1:nfields(keywords)
         named[String(fieldname(typeof(keywords), i)::Symbol)] = getfield(keywords, i)
     end
