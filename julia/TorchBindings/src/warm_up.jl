@@ -1,9 +1,9 @@
 # What nearly every program does first, compiled with the package.
-# Julia keeps no native code before 1.9.
+# Julia keeps no native code before 1.9, and a process at -O0 has asked not to wait for it.
 
 _is_being_compiled() = ccall(:jl_generating_output, Cint, ()) == 1
 
-if VERSION >= v"1.9" && _is_being_compiled()
+if VERSION >= v"1.9" && _is_being_compiled() && Base.JLOptions().opt_level > 0
     text = IOContext{IOBuffer}
     offsets = typeof(range(0; step = 1, length = 1))
     precompile(Calls.__init__, ())
@@ -15,7 +15,7 @@ if VERSION >= v"1.9" && _is_being_compiled()
         precompile(Base.alignment, (text, type))
         for rank in 1:2
             precompile(Tensor, (Array{type, rank},))
-            precompile(Arrays._fill_from, (Array{type, rank}, Tensor))
+            precompile(Arrays._array_of, (Type{type}, Dims{rank}, Tensor))
             precompile(isassigned, (Arrays._Shown{rank}, Int, Int))
             precompile(getindex, (Arrays._Shown{rank}, Int, Int))
             precompile(Arrays._print_values, (text, Arrays._Shown{rank}))
@@ -33,4 +33,14 @@ if VERSION >= v"1.9" && _is_being_compiled()
     precompile(Files._read_safetensors, (String,))
     precompile(setindex!, (Dict{Int, Int}, Int, Int))
     precompile(Files._read_checkpoint, (String,))
+
+    # The first dotted call, gradient and step of training.
+    for rule in (Arrays._ring, Arrays._product, Arrays._power)
+        precompile(rule, (Arrays._Step, Any))
+    end
+    precompile(pullback, (Any, Any))
+    precompile(Gradients._back, (Gradients._Recording, Vector{Any}, Any, Any))
+    precompile(Gradients._gradients, (Gradients._Recording, Vector{Any}, Bool))
+    precompile(Core.kwcall, (NamedTuple, Type{AdamW}, Any))
+    precompile(Training._step!, (AdamW,))
 end

@@ -68,24 +68,17 @@ end
 
 Change each parameter that has a gradient.
 """
-function step!(optimizer::AbstractOptimizer)
-    no_grad() do
-        for group in optimizer.param_groups, tensor in group["params"]::Vector{Tensor}
-            gradient = grad(tensor)
-            gradient === nothing && continue
-            # What is freed at once need not wait for the collector.
-            spent = Tensor[gradient]
-            _is_set(group, "maximize") && push!(spent, aten_neg(gradient))
-            _update!(
-                optimizer,
-                group,
-                get!(_Table, optimizer.state, tensor),
-                tensor,
-                spent[end],
-                spent,
-            )
-            foreach(_free, spent)
-        end
+step!(optimizer::AbstractOptimizer) = no_grad(() -> _step!(optimizer))
+
+function _step!(optimizer::AbstractOptimizer)
+    for group in optimizer.param_groups, tensor in group["params"]::Vector{Tensor}
+        gradient = grad(tensor)
+        gradient === nothing && continue
+        # What is freed at once need not wait for the collector.
+        spent = Tensor[gradient]
+        _is_set(group, "maximize") && push!(spent, aten_neg(gradient))
+        _update!(optimizer, group, get!(_Table, optimizer.state, tensor), tensor, spent[end], spent)
+        foreach(_free, spent)
     end
     return optimizer
 end
