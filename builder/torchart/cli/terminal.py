@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,8 @@ from torchart.core.urls import redact
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+SECONDS_BETWEEN_SIGNS = 20.0
 
 
 def _live_console() -> "Console | None":
@@ -29,6 +32,7 @@ class TerminalProgress(Progress):
         self._verbose = verbose
         self._console = _live_console()
         self._held: list[str] | None = None
+        self._running: list[threading.Event] = []
 
     def say(self, label: str, style: str, text: str) -> None:
         if self._console is None:
@@ -45,7 +49,8 @@ class TerminalProgress(Progress):
     def step(self, title: str) -> Iterator[None]:
         if self._console is None:
             self.say("", "", f"{title} ...")
-            yield
+            with self._signs_of_life(lambda: title):
+                yield
             return
         from rich.text import Text
 
@@ -60,7 +65,13 @@ class TerminalProgress(Progress):
             size = f" ({total / 1e6:.1f} MB)" if total else ""
             resumed = f", resuming at {done / 1e6:.1f} MB" if done else ""
             self.say("", "", f"Downloading {name}{size}{resumed} ...")
-            yield lambda size: None
+
+            def advance(size: int) -> None:
+                nonlocal done
+                done += size
+
+            with self._signs_of_life(lambda: f"{name}, at {done / 1e6:.1f} MB"):
+                yield advance
             return
         from rich import progress as bars
 
@@ -70,6 +81,28 @@ class TerminalProgress(Progress):
         ) as bar:
             task = bar.add_task(name, total=total, completed=done)
             yield lambda size: bar.advance(task, size)
+
+    @contextmanager
+    def _signs_of_life(self, describe: Callable[[], str]) -> Iterator[None]:
+        """A log has no spinner. Of steps within steps, only the innermost speaks."""
+        start, ended = time.monotonic(), threading.Event()
+
+        def repeat() -> None:
+            while not ended.wait(SECONDS_BETWEEN_SIGNS):
+                if self._running[-1:] == [ended]:
+                    self.say(
+                        "",
+                        "",
+                        f"  still at work after {time.monotonic() - start:.0f} s: {describe()}",
+                    )
+
+        self._running.append(ended)
+        threading.Thread(target=repeat, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
+            self._running.remove(ended)
 
     def notice(self, text: str) -> None:
         self.say("note: ", "cyan", text)
