@@ -73,7 +73,8 @@ def _run_pkg(
             if name := project_in(folder).get("name"):
                 write_atomically(folder / f"src/{name}.jl", b"")
         script = JULIA / "scripts/develop.jl"
-        command: Command = [script, action, copy_of(project.project_file), scratch]
+        # Optimizing would take longer than the script runs.
+        command: Command = ["-O0", script, action, copy_of(project.project_file), scratch]
         try:
             task = "Adding the packages" if packages else "Removing the packages"
             output = project.run([*command, *words], task, context, is_in_project=False)
