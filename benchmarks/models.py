@@ -8,11 +8,13 @@ from benchmarks.project import TESTS, Project, in_turn
 
 _ALL = ("minilm", "resnet18", "distilgpt2")
 _MEASURES = (("call", _ALL, 1.0), ("training", _ALL[:2], 1.1), ("loading", _ALL, 1.0))
+_BARE = "print(1024 * int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]))"
 
 
 def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
     project, eager = Project.install(wheel, scratch), TESTS / "support/pytorch/timing.py"
-    yield Row("peak memory of Julia alone", f"{project.in_julia('bare.jl')()[0] / 1e6:.0f} MB")
+    (bare,), (bare_python,) = project.in_julia("bare.jl")(), project.in_python("-c", _BARE)()
+    yield Row("peak memory of Julia alone", f"{bare / 1e6:.0f} MB, Python {bare_python / 1e6:.0f}")
     for kind, names, target in _MEASURES:
         for name in names:
             ours = project.in_julia("models.jl", kind, name)
@@ -20,8 +22,9 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
             (seconds, peak), (python, pythons_peak) = map(min, in_turn(ours, theirs))
             result = f"{seconds / python:.2f}x: {seconds * 1e3:.1f} ms, Python {python * 1e3:.1f}"
             yield Row(f"{kind}, {name}", result, f"{target}x", seconds <= target * python)
-            result = f"{peak / pythons_peak:.2f}x: {peak / 1e6:.0f} MB"
-            yield Row("the same, peak memory", result, "1.2x", peak <= 1.2 * pythons_peak)
+            ratio = (peak - bare) / (pythons_peak - bare_python)
+            result = f"{ratio:.2f}x: {(peak - bare) / 1e6:.0f} MB"
+            yield Row("the same, peak memory above that", result, "1.1x", ratio <= 1.1)
     project.in_julia("models.jl", "write_weights", scratch)()
     for file in sorted(scratch.glob("1*.*")):
         ratio, _ = project.in_julia("models.jl", "weights", file)()

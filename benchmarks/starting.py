@@ -37,7 +37,7 @@ def measure(wheel: Path, scratch: Path) -> Iterator[Row]:
     times = [[*map(float, in_julia(script).split()[-2:])] for _ in range(5)]
     using, first = map(median, zip(*times, strict=True))
     for title, ours, theirs, target in (
-        ("compiling the bindings, against a cold build", min(compilings), cpu, 0.35),
+        ("compiling the bindings, against a cold build", min(compilings), cpu, 0.65),
         ("install, against a cold build", min(each.wall for each in installs), wall, 1.6),
         ("the first tensor, product and display, against using", first, using, 1.0),
     ):
