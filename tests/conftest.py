@@ -15,6 +15,7 @@ from torchart.host.progress import Progress
 pytest_plugins = ["support.fixtures", "support.github"]
 WHOLE_PATH, USUAL_PATH = os.environ["PATH"], pytest.StashKey()
 LONGEST = ("test_bindings.py", "test_models.py", "test_install.py", "test_processes.py")
+LONGEST += ("test_second_device.py", "test_cuda_build.py", "test_added_operators.py")
 
 
 def pytest_addoption(parser):

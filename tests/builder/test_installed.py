@@ -43,7 +43,7 @@ def install(requirement, tmp_path):
     return [tmp_path / "venv/bin/torchart"]
 
 
-@pytest.mark.large
+@pytest.mark.sweep
 def test_from_a_wheel_elsewhere_and_later_it_gives_the_same_bytes(
     build, mirror, checkout, tmp_path
 ):

@@ -42,7 +42,7 @@ def test_programs_weights_and_training(series, files, in_julia):
     run_script("training", files, "resume")
 
 
-@pytest.mark.large
+@pytest.mark.sweep
 def test_architectures_give_pytorchs_outputs_and_gradients(tmp_path, in_julia):
     assert len(list(architectures(tmp_path).glob("*.judged"))) >= 20
     in_julia(tmp_path, "judged")

@@ -25,11 +25,15 @@ def test_expressions_programs_and_resuming(series, tmp_path, in_julia):
     in_julia(model_files(tmp_path), "devices", "moved", "differential", series=series)
 
 
-@pytest.mark.large
-def test_architectures_with_a_step_and_gradients(tmp_path, in_julia, monkeypatch):
+def test_gradients(in_julia, monkeypatch):
     monkeypatch.setenv("TORCHART_EVERY", "5")
     monkeypatch.setenv("TORCHART_PROGRAMS", "5")
-    in_julia(architectures(tmp_path), "moved", "derivatives")
+    in_julia(".", "derivatives")
+
+
+@pytest.mark.sweep
+def test_architectures_with_a_step(tmp_path, in_julia):
+    in_julia(architectures(tmp_path), "moved")
 
 
 @pytest.mark.large

@@ -45,6 +45,7 @@ function failures()
 end
 const AT_PRECOMPILE = failures()
 """
+PRODUCT = "using LibTorchCApi; print(Array(Tensor([1.0 2]) * Tensor([3.0, 4])))"
 JLLS = {name: jll_uuid(name) for name in ("Torch_jll", "TorchCAPI_jll")}
 
 
@@ -54,15 +55,16 @@ def state_of(folder):
     }
 
 
+def beside_the_builds(julia, mirror):
+    return julia.variables | {"TORCHART_CACHE_DIR": SHARED_CACHE, "TORCHART_MIRROR": mirror.url}
+
+
 @on_each_julia("1.10")
 def test_from_one_command_to_a_package_with_torch_jls_bound(
     pair, mirror, series, context, monkeypatch
 ):
     julia = Julia(series, compiles=True)
-    variables = julia.variables | {
-        "TORCHART_CACHE_DIR": SHARED_CACHE,
-        "TORCHART_MIRROR": mirror.url,
-    }
+    variables = beside_the_builds(julia, mirror)
     done = torchart("install", "--project", "My $Project", "--json", **variables)
     assert "Taking the cpu variant, as there is no NVIDIA driver. libtorch needs no" in done.err
     assert [(each["name"], each["version"]) for each in done.json["packages"]] == [
@@ -83,8 +85,7 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(
         assert not any(bytes(place) in content for content, _ in before.values())
 
     # Before the project moves, after which Julia would compile the bindings again.
-    product = "using LibTorchCApi; print(Array(Tensor([1.0 2]) * Tensor([3.0, 4])))"
-    assert julia.run(product, project="My $Project").stdout == "[11.0]"
+    assert julia.run(PRODUCT, project="My $Project").stdout == "[11.0]"
     project_file = Path("My $Project/Project.toml").absolute()
     project = JuliaProject(julia.program, project_file, Path(), series)
     for name, value in julia.variables.items():
@@ -103,15 +104,6 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(
         assert try_device(beside, device, context).startswith(f"on {device}, these agree")
     with pytest.raises(ToolchainError, match="a matrix product fails on second:3"):
         try_device(beside, "second:3", context)
-    # With bounds checks as usual, it need not be compiled a second time.
-    flags = "--compile=min" + " --check-bounds=auto" * (series != "1.6")
-    options = f'test_args=["differential"], julia_args=`{flags}`'
-    # From 1.11 on, Pkg wants the tests' Statistics from General.
-    if series in ("1.6", "1.10"):
-        tested = julia.pkg(
-            f'Pkg.test("LibTorchCApi"; {options})', project="My $Project", TORCHART_CASES=30
-        )
-        assert "LibTorchCApi tests passed" in tested.stdout + tested.stderr
 
     client = write_package("Client", CLIENT, bounds={"TorchCAPI_jll": "0.2"}, **JLLS)
     shutil.move("My $Project", "project")
@@ -127,13 +119,26 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(
     needs_openmp_5 = compile_library(Path("libuser.so").absolute(), source, gomp)
     used = julia.run(f"include({json.dumps(str(USE))})", needs_openmp_5, options=["-t3"])
     assert used.stdout == "true\n" * 7
-    assert julia.run(product, options=["--compiled-modules=no", "--compile=min"]).stdout == "[11.0]"
 
     # PyTorch's own libtorch, as `import torch` leaves it in a process.
     theirs = pytorch_site() / "torch/lib/libtorch.so"
     script = """Base.Libc.Libdl.dlopen(ARGS[1])
         using Client, Torch_jll; print(libtorch, Client.failures()[1])"""
     assert julia.run(script, theirs).stdout == f"{theirs}(1, 1)"
+
+
+@on_each_julia(None)
+def test_the_installed_bindings_pass_their_tests_and_need_no_compiling(pair, mirror, series):
+    julia = Julia(series, compiles=True)
+    torchart("install", "--project", "project", **beside_the_builds(julia, mirror))
+    assert julia.run(PRODUCT, options=["--compiled-modules=no", "--compile=min"]).stdout == "[11.0]"
+    # From 1.11 on, Pkg wants the tests' Statistics from General.
+    if series in ("1.6", "1.10"):
+        # With bounds checks as usual, it need not be compiled a second time.
+        flags = "--compile=min" + " --check-bounds=auto" * (series != "1.6")
+        options = f'test_args=["differential"], julia_args=`{flags}`'
+        tested = julia.pkg(f'Pkg.test("LibTorchCApi"; {options})', TORCHART_CASES=30)
+        assert "LibTorchCApi tests passed" in tested.stdout + tested.stderr
 
 
 @pytest.fixture

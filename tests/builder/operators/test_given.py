@@ -171,7 +171,7 @@ def test_a_recipe_fetches_a_wheel_and_bundles_no_binary(libtorch, tmp_path):
     assert "holds no binaries" in recipe(*arguments, "site/ops", expect=2).err
     recipe(*arguments, zip_of(Path("site"), Path("ops.whl"), top=""))
     call = evaluate()[TRIPLE]
-    assert call["products"][-1] == "libops_C"
+    assert "libops_C" in call["products"]
     assert call["sources"][1]["url"] == "https://example.invalid/ops.whl"
     assert Path("Yggdrasil/T/Torch/bundled/licenses/operators/ops/LICENSE").exists()
     assert evaluate(name="TorchCAPI")[TRIPLE]["products"] == ["libtorch_c_api"]

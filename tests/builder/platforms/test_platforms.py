@@ -68,12 +68,10 @@ def test_without_an_emulator_the_build_says_that_nothing_ran(tmp_path):
     ("triple", "version", "openmp", "oldest"),
     [
         (MAC, "2.13.0", "libomp.dylib", "14.0"),
-        pytest.param(
-            "x86_64-apple-darwin", "2.2.2", "libiomp5.dylib", "10.13", marks=pytest.mark.sweep
-        ),
+        ("x86_64-apple-darwin", "2.2.2", "libiomp5.dylib", "10.13"),
     ],
 )
-@pytest.mark.large
+@pytest.mark.sweep
 def test_macos_from_linux(tmp_path_factory, triple, version, openmp, oldest):
     built = built_for(tmp_path_factory, triple, version)
     assert built.tarball.name == f"Torch.v{version}.{triple}.tar.gz"

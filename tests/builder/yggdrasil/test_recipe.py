@@ -437,13 +437,9 @@ def test_a_recipe_needs_a_licence():
     assert "--license" in recipe(*arguments, expect=2).err
 
 
-@pytest.mark.debian
+@pytest.mark.sweep
 @pytest.mark.parametrize(
-    ("archive", "names"),
-    [
-        (official_zip, ["Torch", "TorchCAPI"]),
-        pytest.param(wheel, ["Torch"], marks=pytest.mark.sweep),
-    ],
+    ("archive", "names"), [(official_zip, ["Torch", "TorchCAPI"]), (wheel, ["Torch"])]
 )
 def test_the_scripts_build_with_the_gcc_they_ask_for_and_glibc_2_17(
     tmp_path, context, archive, names
