@@ -51,7 +51,8 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_setup(item):
     """In a hook, so that it holds for the fixtures of a module or a session too."""
     sees_all = any(map(item.get_closest_marker, SEEING_ALL))
-    os.environ["PATH"] = WHOLE_PATH if sees_all else item.config.stash[USUAL_PATH]
+    # The usual programs come first, so that all tests find one compiler and share its builds.
+    os.environ["PATH"] = os.pathsep.join([item.config.stash[USUAL_PATH], *[WHOLE_PATH] * sees_all])
 
 
 def pytest_sessionstart(session):
