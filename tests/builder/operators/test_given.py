@@ -170,12 +170,15 @@ def test_a_recipe_fetches_a_wheel_and_bundles_no_binary(libtorch, tmp_path):
     arguments = ("--libtorch", libtorch, *PUBLIC, "--split", "--operators")
     assert "holds no binaries" in recipe(*arguments, "site/ops", expect=2).err
     recipe(*arguments, zip_of(Path("site"), Path("ops.whl"), top=""))
-    call = evaluate()[TRIPLE]
-    assert "libops_C" in call["products"]
-    assert call["sources"][1]["url"] == "https://example.invalid/ops.whl"
-    assert Path("Yggdrasil/T/Torch/bundled/licenses/operators/ops/LICENSE").exists()
-    assert evaluate(name="TorchCAPI")[TRIPLE]["products"] == ["libtorch_c_api"]
+    call, base = evaluate(name="TorchCAPI")[TRIPLE], evaluate()[TRIPLE]
+    assert call["products"] == ["libtorch_c_api", "libops_C"]
+    assert base["products"] == ["libtorch", "libtorch_cpu"]
+    assert "ops.whl" not in str(base["sources"])
+    (source,) = (each for each in call["sources"] if "ops.whl" in each.get("url", ""))
+    assert Path("Yggdrasil/T/TorchCAPI/bundled/licenses/operators/ops/LICENSE").exists()
 
-    shutil.copy("ops.whl", call["sources"][1]["target"])
-    run("bash", "-ec", call["script"].partition("cd ${WORKSPACE}")[0])
+    shutil.copy("ops.whl", source["target"])
+    definition, _, steps = call["script"].partition("cd ${WORKSPACE}")
+    assert "\nplace_operators\n" in steps
+    run("bash", "-ec", f"{definition}place_operators")
     assert "libtorch.so" in read_linkage(tmp_path / "wrapper/prebuilt/lib/libops_C.so").needed
