@@ -54,7 +54,8 @@ def _build(
     job: list[str | Path] = ["build", "--libtorch", wheel, "--triple", triple, *options.split()]
     job += ["--out", scratch / "cuda", "--artifacts-toml", scratch / "cuda.toml", "--json"]
     cost, output, memory = run_measured(job, context.cache.root)
-    again, _, _ = run_measured(job, context.cache.root)
+    # Otherwise a machine that cannot reach a licence's site builds again, to try for it.
+    again, _, _ = run_measured([*job, "--offline"], context.cache.root)
     shutil.rmtree(scratch / "cuda")
     built = json.loads(output)
     sizes = [part["size"] for part in (built, *built["companions"])]
