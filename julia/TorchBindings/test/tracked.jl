@@ -93,6 +93,8 @@ end
     @test T.jacobian(x -> [x[1] * x[2], x[2], 1], [2.0, 3]) == [3 2; 0 1; 0 0]
     @test T.jacobian(x -> x', M) == Matrix(I, 6, 6)[[1, 3, 5, 2, 4, 6], :]
     @test T.hessian(x -> x[1]^2 * x[2], Tensor([2.0, 3])) == [6 4; 4 0]
+    @test T.hessian(x -> sum(0 .^ x .+ x.^2), [0.5, 1.5]) == [2 0; 0 2]
+    @test T.hessian(x -> sum([0.0, 2].^x), [0.5, 3]) ≈ [0 0; 0 8 * log(2)^2]
     @test T.hessian(x -> x^3, 2.0) == fill(12.0, 1, 1) && T.hessian(sum, [1.0]) == zeros(1, 1)
     @test occursin("one real value", message(() -> T.gradient(identity, M)))
 end

@@ -70,9 +70,20 @@ function _power(step::_Step, @nospecialize(operator))
         return exponent isa Int && step.type <: Real ? result : _checked(result, step)
     end
     result = _is_on_host(step.like) ?
-        operator(_operands(step, promote_type(step.wide, Float64))...)::Tensor :
+        _raised(step, _operands(step, promote_type(step.wide, Float64))...) :
         _narrow_power(step)
     return result === nothing ? nothing : _checked(result, step)
+end
+
+"A power of zero does not change with its exponent, but libtorch's second derivative there is NaN."
+function _raised(step::_Step, base::Tensor, exponent::Tensor)
+    given = step.operands[1]
+    is_safe = !_is_tracked(exponent) || (given isa Number && !iszero(given))
+    is_safe && return aten_pow_Tensor_Tensor(base, exponent)
+    is_zero = aten_eq_Scalar(base, 0)
+    of_zero = aten_pow_Tensor_Tensor(base, aten_detach(exponent))
+    of_others = aten_pow_Tensor_Tensor(aten_masked_fill_Scalar(base, is_zero, 1), exponent)
+    return aten_where_self(is_zero, of_zero, of_others)
 end
 
 function _narrow_power(step::_Step)
@@ -86,7 +97,7 @@ function _narrow_power(step::_Step)
     (_is_rounded(step, 1, type) || becomes_whole) && (type = _widest_type(step))
     type === nothing && return nothing
     x, power = _operands(step, type)
-    result = aten_pow_Tensor_Tensor(x, power)
+    result = _raised(step, x, power)
     type <: Real && _type_of(exponent) <: Union{Int32, Int64} || return result
     # An odd exponent may have been rounded to an even one.
     is_flipped = (_operand(step, 2, Int64) .& 1 .!= abs.(rem.(power, 2))) .& signbit.(x)
