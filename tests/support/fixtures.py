@@ -2,7 +2,9 @@
 
 import ctypes
 import os
+import shutil
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +76,13 @@ def modules(tmp_path_factory):
 def tiny():
     """The arguments of a build that takes a second or two: a tiny libtorch, a tiny wrapper."""
     return tiny_project()
+
+
+@pytest.fixture
+def yggdrasil():
+    """A checkout of the stand-in, and a licence, in the current folder."""
+    shutil.copytree(REPOSITORY / "tests/support/yggdrasil", "Yggdrasil")
+    Path("LICENSE").write_text("PyTorch's terms")
 
 
 @pytest.fixture

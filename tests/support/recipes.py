@@ -27,6 +27,11 @@ def recipe(*arguments, **options):
     return torchart("recipe", "--out", "Yggdrasil", "--json", *arguments, **options)
 
 
+def write_targets(targets):
+    rows = (f"- {{triple: {triple}, libtorch: {archive}}}\n" for triple, archive in targets)
+    Path("torchart.yaml").write_text("license: LICENSE\ntargets:\n" + "".join(rows))
+
+
 def wrapper_repo(remote="git@example.org:me/TorchWrapper.git"):
     git(".", "init", "-q", "-b", "main", "TorchWrapper")
     git("TorchWrapper", "remote", "add", "origin", remote)
