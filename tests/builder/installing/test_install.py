@@ -130,15 +130,18 @@ def test_from_one_command_to_a_package_with_torch_jls_bound(
 @on_each_julia(None)
 def test_the_installed_bindings_pass_their_tests_and_need_no_compiling(pair, mirror, series):
     julia = Julia(series, compiles=True)
-    torchart("install", "--project", "project", **beside_the_builds(julia, mirror))
-    assert julia.run(PRODUCT, options=["--compiled-modules=no", "--compile=min"]).stdout == "[11.0]"
+    torchart("install", "--project", "My $Project", **beside_the_builds(julia, mirror))
     # From 1.11 on, Pkg wants the tests' Statistics from General.
     if series in ("1.6", "1.10"):
         # With bounds checks as usual, it need not be compiled a second time.
         flags = "--compile=min" + " --check-bounds=auto" * (series != "1.6")
         options = f'test_args=["differential"], julia_args=`{flags}`'
-        tested = julia.pkg(f'Pkg.test("LibTorchCApi"; {options})', TORCHART_CASES=30)
+        tested = julia.pkg(
+            f'Pkg.test("LibTorchCApi"; {options})', project="My $Project", TORCHART_CASES=30
+        )
         assert "LibTorchCApi tests passed" in tested.stdout + tested.stderr
+    shutil.move("My $Project", "project")
+    assert julia.run(PRODUCT, options=["--compiled-modules=no", "--compile=min"]).stdout == "[11.0]"
 
 
 @pytest.fixture

@@ -174,7 +174,8 @@ def test_a_recipe_fetches_a_wheel_and_bundles_no_binary(libtorch, tmp_path):
     assert call["products"] == ["libtorch_c_api", "libops_C"]
     assert base["products"] == ["libtorch", "libtorch_cpu"]
     assert "ops.whl" not in str(base["sources"])
-    (source,) = (each for each in call["sources"] if "ops.whl" in each.get("url", ""))
+    source = call["sources"][0]
+    assert source["url"] == "https://example.invalid/ops.whl"
     assert Path("Yggdrasil/T/TorchCAPI/bundled/licenses/operators/ops/LICENSE").exists()
 
     shutil.copy("ops.whl", source["target"])
