@@ -90,11 +90,8 @@ class TerminalProgress(Progress):
         def repeat() -> None:
             while not ended.wait(SECONDS_BETWEEN_SIGNS):
                 if self._running[-1:] == [ended]:
-                    self.say(
-                        "",
-                        "",
-                        f"  still at work after {time.monotonic() - start:.0f} s: {describe()}",
-                    )
+                    seconds = time.monotonic() - start
+                    self.say("", "", f"  still at work after {seconds:.0f} s: {describe()}")
 
         self._running.append(ended)
         threading.Thread(target=repeat, daemon=True).start()
