@@ -19,6 +19,9 @@ using .T: BFloat16, backward!, grad, pullback, requires_grad!
     line = [1.0, 2, 3, 4]
     view(line, 3:-1:1) .= asarray(view(Tensor(line; copy = false), 2:4))
     @test line == [4, 3, 2, 4]
+    managed = T.torchart_to_dlpack(view(Tensor(line; copy = false), 2:4))
+    view(line, 3:-1:1) .= asarray(T.torchart_from_dlpack(managed))
+    @test line == [4, 2, 3, 4]
     @test (t .> 0) .+ (t .> 2) == [1 1 2; 2 2 2]
     @test Array(Tensor([16777217]) ./ 1) == [16777217.0]
     @test (Tensor(UInt8[44]) .== 300) == [false] && Tensor(Int16[1000]) .* 100 == [100000]

@@ -59,7 +59,10 @@ _into_list(f, type, self, buffer, count) = _checked_call(
 )
 
 (f::_Function{:torchart_free})(memory) = _checked_call(f, _Checked(_address(memory)))
-(f::_Function{:torchart_from_dlpack})(managed) = _checked_call(f, _Checked(_address(managed)))
+(f::_Function{:torchart_from_dlpack})(managed) = _note_lender(_checked_call(
+    f,
+    _Checked(_address(managed)),
+))
 
 (::_Function{:at_from_blob})(data, sizes, strides, device) = _blob(data, sizes, strides, device)
 (::_Function{:torchart_tensor_over})(data, sizes, strides, dtype) = _view(

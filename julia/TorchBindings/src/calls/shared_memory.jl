@@ -36,3 +36,18 @@ function _lender_of(tensor::Tensor)
     start = _facts(tensor).storage_start
     return _memory_of(lock(() -> get(_LENDERS, start, nothing), _LOANS_LOCK))
 end
+
+"A tensor that has come back through DLPack may start anywhere in an array that is lent."
+function _note_lender(tensor::Tensor)
+    start = _facts(tensor).storage_start
+    lock(_LOANS_LOCK) do
+        for loan in copy(_LOANS)
+            loan.start == start && continue
+            array = _memory_of(loan.owner)
+            array isa Array && 0 <= Int(start) - Int(pointer(array)) < sizeof(array) || continue
+            push!(_LOANS, _SharedMemory(start, loan.owner, loan.released))
+            _LENDERS[start] = loan.owner
+        end
+    end
+    return tensor
+end
