@@ -37,7 +37,7 @@ _CUDA_VARIABLES = re.compile(r"CUDA(ARCHS|CXX|FLAGS|_HOME|_PATH)|CUDNN_\w+|NVCC_
 _COUNTED_ELSEWHERE = re.compile(
     r"request|wrapper|operators|license|toolchain|bundle_cuda|cuda_(?!arch)\w+"
 )
-_DISTRIBUTIONS = ("cmake", "zlib-ng")
+_DISTRIBUTIONS = ("cmake", "deflate")
 _NO_OPERATORS = Operators()
 
 
