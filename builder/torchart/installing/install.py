@@ -15,6 +15,7 @@ from torchart.core.errors import InputError
 from torchart.core.files import as_text
 from torchart.host.context import Context
 from torchart.installing.choosing import best_build, choose_jobs
+from torchart.installing.depot import unpacking
 from torchart.installing.gpu_trial import try_gpu
 from torchart.installing.julia_project import JuliaProject
 from torchart.installing.record import PACKAGES, RECORD, InstallRecord
@@ -120,7 +121,7 @@ def add_results(
     tarballs = [tarball for result in results for tarball in result.tarballs.values()]
     with (
         step("Unpack the artifacts, and resolve the project"),
-        project.unpacking(tarballs, context),
+        unpacking(project.lacking(tarballs, context)),
     ):
         files |= with_packages(project, projects, context) if needs_pkg else {}
     with changing(files, folder):

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -151,30 +150,27 @@ class JuliaProject:
                     "Run this command again with the Julia that uses it."
                 )
 
-    @contextmanager
-    def unpacking(self, tarballs: Sequence[Tarball], context: Context) -> Iterator[None]:
-        """Put tarballs into Julia's depot, beside the block."""
-        rows = [(each.tree_hash, each.path.resolve().as_uri(), each.sha256) for each in tarballs]
-        words = ["tarballs", *(word for row in rows for word in row)]
-        with self._beside("unpack.jl", words, "Unpacking the artifacts", context):
-            yield
+    def lacking(self, tarballs: Sequence[Tarball], context: Context) -> dict[Path, Tarball]:
+        """Return the tarballs that are in no depot, each by the folder that it belongs in."""
+        words: Command = [JULIA / "scripts/find_artifacts.jl", *(t.tree_hash for t in tarballs)]
+        found = self.run(words, "Finding the artifacts", context, is_in_project=False)
+        folders = map(Path, found.splitlines()[-len(tarballs) :])
+        return {
+            path: each for path, each in zip(folders, tarballs, strict=True) if not path.is_dir()
+        }
 
     def load(self, names: Sequence[str], bound_in: Sequence[Path], context: Context) -> None:
         """Load packages, and tell Pkg which Artifacts.toml files keep artifacts in use."""
-        with self._beside("unpack.jl", [*bound_in, "tarballs"], "Noting the artifacts", context):
-            self.run(["-e", f"using {', '.join(names)}"], "Loading the packages", context)
+        noting: Command = [self.julia, *_QUIET, JULIA / "scripts/note_artifacts.jl", *bound_in]
+        with started(noting, context, _environment(context, is_in_project=False)) as outcome:
+            # The last needs the others, so Julia compiles them all in one go.
+            self.run(["-e", f"using {', '.join(reversed(names))}"], "Loading the packages", context)
+        _output_of(outcome.result(), "Noting the artifacts")
 
     def run(self, words: Command, task: str, context: Context, is_in_project: bool = True) -> str:
         own = [f"--project={self.project_file}"] if is_in_project else []
         environment = _environment(context, is_in_project)
         return _output_of(run([self.julia, *_QUIET, *own, *words], context, environment), task)
-
-    @contextmanager
-    def _beside(self, script: str, words: Command, task: str, context: Context) -> Iterator[None]:
-        command: Command = [self.julia, *_QUIET, JULIA / "scripts" / script, *words]
-        with started(command, context, _environment(context, is_in_project=False)) as outcome:
-            yield
-        _output_of(outcome.result(), task)
 
 
 def _as_julia_sees(given: Path) -> Path:

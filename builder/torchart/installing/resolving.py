@@ -16,6 +16,7 @@ from torchart.core.toml_file import TomlFile
 from torchart.host.context import Context
 from torchart.host.process import Command
 from torchart.installing.julia_project import MEND, PROJECT_NAMES, JuliaProject, project_in
+from torchart.libraries.nvidia.jlls import CUDNN_JLL, RUNTIME_JLL
 
 _PREFERENCES = ("JuliaLocalPreferences.toml", "LocalPreferences.toml")
 # That of the registry which develop.jl makes for itself.
@@ -73,8 +74,9 @@ def _run_pkg(
             if name := project_in(folder).get("name"):
                 write_atomically(folder / f"src/{name}.jl", b"")
         script = JULIA / "scripts/develop.jl"
-        # Optimizing would take longer than the script runs.
-        command: Command = ["-O0", script, action, copy_of(project.project_file), scratch]
+        # Compiling would take longer than the script runs, unless that has downloads to check.
+        modes = ["-O0", *([] if _may_download(project, packages) else ["--compile=min"])]
+        command: Command = [*modes, script, action, copy_of(project.project_file), scratch]
         try:
             task = "Adding the packages" if packages else "Removing the packages"
             output = project.run([*command, *words], task, context, is_in_project=False)
@@ -86,6 +88,16 @@ def _run_pkg(
         manifest = _without_scratch_registry(copy_of(project.manifest_file).with_name(name))
         after = TomlFile.read(copy_of(project.project_file), MEND).data
         return {project.manifest_file.with_name(name): manifest}, after
+
+
+def _may_download(project: JuliaProject, packages: Mapping[Path, bytes]) -> bool:
+    needed = {name for text in packages.values() for name in tomlkit.parse(text).get("deps", ())}
+    own = {folder.name for folder in packages}
+    return bool(
+        project.other_members
+        or {*project.project.get("deps", ())} - own
+        or needed & {RUNTIME_JLL, CUDNN_JLL}
+    )
 
 
 def _reachable_folders(project: JuliaProject) -> set[Path]:
