@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from zipfile import ZipFile
 
 from torchart.binary.fatbin.inventory import take_inventory
 from torchart.binary.library import read_linkage
@@ -21,7 +22,7 @@ from torchart.pipeline.plan import BuildPlan
 from torchart.pipeline.result import Stamps
 from torchart.pipeline.store import stamps_of
 from torchart.platforms import system_of
-from torchart.platforms.cmake import building, files_read, runtime_object
+from torchart.platforms.cmake import building, common_objects, files_read
 from torchart.platforms.compiler import Compiler
 from torchart.platforms.toolchain import Toolchain
 from torchart.wrapper.cuda_leaks import explain_cuda_leak
@@ -80,18 +81,22 @@ def compiling(
         return
 
     write_project(plan.wrapper.files, work / "source")
-    runtime = work / ("runtime.obj" if compiler.has_msvc_abi else "runtime.o")
-    kept = None if custom else _restore(context, runtime_key, runtime)
+    common = work / "common.zip"
+    kept = None if custom else _restore(context, runtime_key, common)
     if kept is not None:
-        locations["RUNTIME_OBJECT"] = runtime
+        shutil.unpack_archive(common, work / "common")
+        locations["COMMON_OBJECTS"] = work / "common"
     try:
         with building(work, {**options, **locations}, compiler, context):
             yield compilation
     except ToolchainError as failure:
         raise _explained(failure, plan, work / "source") from None
     read = stamps_of(files_read(work, compiler, context, plan.libtorch.tree.root))
-    if kept is None and (compiled := runtime_object(work)):
-        keep_part(context.cache, runtime_key, compiled, read)
+    if kept is None and (compiled := common_objects(work)):
+        with ZipFile(common, "w", strict_timestamps=False) as archive:
+            for name, path in compiled.items():
+                archive.write(path, name)
+        keep_part(context.cache, runtime_key, common, read)
     compilation.files_read = read | (kept or {})
     shutil.make_archive(str(work / "prefix"), "zip", work / "prefix")
     keep_part(context.cache, key, installed, compilation.files_read)

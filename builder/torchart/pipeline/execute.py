@@ -1,6 +1,6 @@
 """From a plan to checked tarballs: find the libraries, compile, stage, check and pack."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,7 +31,9 @@ from torchart.platforms.cxx_runtime import LIBSTDCXX
 from torchart.platforms.toolchain import Toolchain
 
 
-def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildResult:
+def execute(
+    plan: BuildPlan, work: Path, out: Path, context: Context, while_compiling: Callable[[], None]
+) -> BuildResult:
     """Make the plan's tarballs in `work`. `out` is where they will go, and has to have room."""
     step, job, toolchain = context.progress.step, plan.inputs.job, _toolchain_for(plan)
     with step("Find the libraries"):
@@ -59,6 +61,7 @@ def execute(plan: BuildPlan, work: Path, out: Path, context: Context) -> BuildRe
             in_base = _base_of(stage).add_libraries(found.libraries) if job.split else []
             staged = [] if job.split else _stage_libtorch(plan, found, stage)
             packer.compress_libraries(staged, busy_cores=1)
+            while_compiling()
         wrapper = compiled_wrapper(plan, work)
         operators = place_operators(plan, wrapper.prefix, stage.root / stage.name)
         found, extra = plan.finder.extend(found, [*wrapper.needed, *needed_by(operators)])

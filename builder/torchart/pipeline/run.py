@@ -2,18 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from packaging.version import Version
 
 from torchart.artifact.bind import Destination, bind
 from torchart.config.job import Job
 from torchart.host.context import Context
+from torchart.host.progress import Progress
 from torchart.libtorch.catalogue import untested_notice
 from torchart.pipeline.inputs import BuildInputs, read_inputs
 from torchart.pipeline.result import Build, BuildResult
 from torchart.pipeline.store import find_result, store_result
 from torchart.wrapper.interface import artifact_names
+
+if TYPE_CHECKING:
+    from torchart.pipeline.plan import BuildPlan
 
 
 def build(job: Job, destination: Destination, context: Context) -> Build:
@@ -39,12 +45,13 @@ def build(job: Job, destination: Destination, context: Context) -> Build:
 def results_of(job: Job, out: Path, context: Context) -> Iterator[list[BuildResult]]:
     """Build into the cache, and keep the results there meanwhile. A split job's base is first."""
     with ExitStack() as locks:
-        results = []
-        for inputs in read_inputs(job, context).parts:
+        results, parts = [], read_inputs(job, context).parts
+        maker = _Maker(parts[-1], out, context)
+        for inputs in parts:
             key = inputs.key(context)
             # Of several processes that want the same build, one makes it.
             locks.enter_context(context.cache.lock(f"build {key}"))
-            result = find_result(key, inputs, context) or _make(key, inputs, out, context)
+            result = find_result(key, inputs, context) or maker.make(key, inputs)
             if result.is_cached:
                 context.progress.notice(
                     f"Nothing has changed, so the earlier {result.manifest.name} is taken."
@@ -57,11 +64,27 @@ def results_of(job: Job, out: Path, context: Context) -> Iterator[list[BuildResu
         yield results
 
 
-def _make(key: str, inputs: BuildInputs, out: Path, context: Context) -> BuildResult:
-    # Imported here, as these modules take longer to load than a cached build takes.
-    from torchart.pipeline.execute import execute
-    from torchart.pipeline.plan import plan_build
+@dataclass
+class _Maker:
+    """Makes a job's parts. The last is planned while the compiler works on the one before."""
 
-    plan = plan_build(inputs, context)
-    with context.cache.workspace() as work:
-        return store_result(context.cache, key, execute(plan, work, out, context))
+    last: BuildInputs
+    out: Path
+    context: Context
+    last_plan: "BuildPlan | None" = None
+
+    def make(self, key: str, inputs: BuildInputs) -> BuildResult:
+        # Imported here, as these modules take longer to load than a cached build takes.
+        from torchart.pipeline.execute import execute
+        from torchart.pipeline.plan import plan_build
+
+        def plan_last() -> None:
+            if inputs is not self.last:
+                # Its steps and notices would repeat those of the base.
+                self.last_plan = plan_build(self.last, replace(context, progress=Progress()))
+
+        context = self.context
+        plan = self.last_plan or plan_build(inputs, context)
+        with context.cache.workspace() as work:
+            result = execute(plan, work, self.out, context, plan_last)
+            return store_result(context.cache, key, result)

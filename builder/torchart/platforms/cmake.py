@@ -71,10 +71,14 @@ def building(
     run_tool([cmake_program(), "--install", build], context, "Installing the wrapper", environment)
 
 
-def runtime_object(work: Path) -> Path | None:
-    """Return the compiled runtime of the build in `work`, if it has compiled one."""
-    files = (work / "build/CMakeFiles/runtime.dir").rglob("unity_*")
-    return next((path for path in files if path.suffix in (".o", ".obj")), None)
+def common_objects(work: Path) -> dict[str, Path]:
+    """Return what the build in `work` has compiled for both interfaces, by the names it takes."""
+    return {
+        target + path.suffix: path
+        for target in ("runtime", "aten")
+        for path in (work / f"build/CMakeFiles/{target}.dir").rglob("*")
+        if path.suffix in (".o", ".obj")
+    }
 
 
 def files_read(work: Path, compiler: Compiler, context: Context, libtorch: Path) -> set[Path]:

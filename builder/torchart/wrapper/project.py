@@ -125,11 +125,16 @@ def _generated_sources(plan: SymbolTable, shared: Mapping[str, object]) -> dict[
         "generated/exports.map": "cpp/exports.map.j2",
     }
     files = {name: render(template, **values) for name, template in templates.items()}
-    # Two files, so that two cores share them when the runtime comes from the cache.
-    half = len(plan.operators) // 2
     shares: dict[str, dict[str, object]] = {
-        "entry_points": {"operators": plan.operators[:half]},
-        "more_entry_points": {"operators": plan.operators[half:], "own_functions": []},
+        "entry_points": {
+            "title": f"The functions that only lib{interface.name} has",
+            "operators": plan.interface_operators,
+        },
+        "aten_entry_points": {
+            "title": "The aten_* functions",
+            "operators": plan.aten_operators,
+            "own_functions": [],
+        },
     }
     for name, share in shares.items():
         files[f"generated/{name}.cpp"] = render("cpp/entry_points.cpp.j2", **{**values, **share})
