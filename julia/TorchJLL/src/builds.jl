@@ -62,15 +62,23 @@ function Artifact(name::String, platform::Platform)
     return Artifact(name, Base.SHA1(entries[index]["git-tree-sha1"]), entries[index])
 end
 
+operator_library(name, home) = Library(Dict("name" => name, "artifact" => home, "open" => true))
+
 function Build(table::AbstractDict)
     platform = parse(Platform, table["triple"])
-    libraries = map(Library, table["libraries"])
-    names = unique([ARTIFACT; [library.artifact for library in libraries if !isempty(library.artifact)]])
+    libraries, operators, names = LibraryList(), LibraryList(), [ARTIFACT]
+    for row in table["libraries"]
+        library = Library(row)::Library
+        push!(libraries, library)
+        isempty(library.artifact) || library.artifact in names || push!(names, library.artifact)
+    end
     home = haskey(table, "base_tree_hash") ? "Torch" : ARTIFACT
-    operators = [Library(Dict("name" => name, "artifact" => home, "open" => true)) for name in get(table, "operators", [])]
-    isempty(operators) || union!(names, [home])
+    for name in get(table, "operators", [])
+        push!(operators, rarely(operator_library, name, home))
+        home in names || push!(names, home)
+    end
     return Build(table["triple"], platform, table["variant"], VersionNumber(table["glibc"]), VersionNumber(table["glibcxx"]),
-                 libraries, [Artifact(name, platform) for name in names], operators, MoreOfBuild(table, platform))
+                 libraries, Artifact[Artifact(name, platform) for name in names], operators, MoreOfBuild(table, platform))
 end
 
 # Through Base, as loading the TOML package would slow down every `using`.

@@ -15,13 +15,22 @@ end
 
 "The builds for a platform, by their precedence. The string ABI does not matter to a caller of the C interface."
 function builds_for(platform)
-    builds = filter(BUILDS) do build
-        own = deepcopy(build.platform)
+    # Compiling `sort`, `filter` and `deepcopy` would add a second to each JLL's installation.
+    builds = BuildList()
+    for build in BUILDS
+        own = parse(Platform, build.triple)
         delete!(tags(own), "cxxstring_abi")
-        platforms_match(own, platform)
+        platforms_match(own, platform) || continue
+        place = length(push!(builds, build))
+        while place > 1 && isless(rank_of(builds[place-1]), rank_of(build))
+            builds[place], builds[place-1] = builds[place-1], build
+            place -= 1
+        end
     end
-    return sort(builds; by=build -> (precedence(build.more), occursin("cxx11", build.triple)), rev=true)
+    return builds
 end
+
+rank_of(build::Build) = (precedence(build.more), occursin("cxx11", build.triple))
 
 const HOST_BUILDS = builds_for(HostPlatform())
 
