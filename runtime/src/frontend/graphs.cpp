@@ -208,6 +208,19 @@ int torchart_graph_run(ivalue* result, op_graph self, const tensor* state, int s
   });
 }
 
+int torchart_graph_run_tensors(op_graph self, const tensor* inputs, int input_count,
+                               tensor* results, int count) {
+  return guarded(__func__, [&] {
+    const auto given = tensors_of(inputs, input_count, "inputs");
+    std::vector<at::Tensor> tensors;
+    for (const IValue& output : value_of(self, "self").run(Stack(given.begin(), given.end()))) {
+      tensors.push_back(output.isNone() ? at::Tensor() : output.toTensor());
+    }
+    require_equal(count, static_cast<int64_t>(tensors.size()), "count");
+    give_all(results, tensors);
+  });
+}
+
 int torchart_graph_free(op_graph self) {
   return guarded(__func__, [&] { delete self; });
 }

@@ -54,6 +54,24 @@ end
     @test strided(Tensor(values)) == strided(Tensor(values; copy = false)) == [1, 3, 5]
 end
 
+@testset "a repeated call gives what a first one does" begin
+    model, x = program("stateful"), Tensor(Float32[1 2 3 4; 8 6 7 5; 0 2 9 1])
+    function outcome(model)
+        total = aten_zeros([4])
+        T.zero_grad!(model)
+        at_manual_seed(1)
+        output = model(x, total)
+        T.backward!(sum(sin.(output)))
+        return map(Array, (output, total, model.calls, T.grad(model.first.weight)))
+    end
+    outcome(model)
+    # This one has the same state, and has never been called.
+    fresh = program("stateful")
+    T.load_state_dict!(fresh, T.state_dict(model))
+    @test outcome(model) == outcome(fresh) && model.calls == 2
+    @test at_requires_grad(no_grad(() -> model(x, aten_zeros([4])))) == 0
+end
+
 @testset "an input may lie in any order" begin
     call, model = recorded_call("transposed"), program("transposed")
     @test model(aten_contiguous(call["arguments"][1])) == call["output"]

@@ -111,6 +111,7 @@ common:
   torchart_aot_model_free(aot_model self): Frees a handle.
   torchart_graph_new(op_graph *result, ivalue description): A graph of the dispatcher's operators. It fails if this libtorch cannot run one of them.
   torchart_graph_run(ivalue *result, op_graph self, const tensor *state, int state_count, const ivalue *inputs, int count): Runs it on the state followed by the inputs, and gives a tuple of its outputs.
+  torchart_graph_run_tensors(op_graph self, const tensor *inputs, int input_count, tensor *results, int count): Runs a graph that takes only tensors, its state first, and gives this many. An output of None is undefined.
   torchart_graph_free(op_graph self): Frees a handle.
   torchart_formula_value(ivalue *result, const char *formula, ivalue known): The value of a size or a condition as torch.export writes it, given a dict of numbers by name. It is None if a name is not among them.
   torchart_operator_names(char **result): Every operator in the dispatcher, such as aten::add.Tensor, sorted and separated by spaces. Free it with torchart_free.

@@ -7,10 +7,15 @@ function _run(model::ExportedModel, inputs::Tuple, keywords::NamedTuple)
     rules, given = program.rules, _flat_inputs(program.form, inputs, keywords)
     layout, placement, passed = _layout_of(given), _placement(model), rules.passed[]
     if passed !== nothing && passed.placement === placement && passed.layout == layout
-        return _nested!(_graph_outputs(model, given), program.form.result)
+        count = passed.tensor_count
+        outputs = count === nothing ?
+            _graph_outputs(model, given) :
+            _tensor_outputs(model, given, count)
+        return _nested!(outputs, program.form.result)
     end
     for i in eachindex(given)
-        _check_kind(rules.titles[i], rules.inputs[i], given[i], placement)
+        _is_taken(rules.inputs[i], given[i], placement) ||
+            Base.invokelatest(_refuse_kind, rules.titles[i], rules.inputs[i], given[i], placement)
     end
     _check_sizes(rules, given)
     run = lent -> _outputs(model, Any[each isa Tensor ? lent(each) : each for each in given])
@@ -37,21 +42,35 @@ function _outputs(model::ExportedModel, given::Vector{Any})
     for (i, rule) in enumerate(rules.inputs)
         rule isa _TensorInput || continue
         ready[i] = _in_order(given[i]::Tensor, rule)
-        ready[i] === given[i] || (ready[i] = _shared_copy(given, ready, i))
+        ready[i] === given[i] || (ready[i] = Base.invokelatest(_shared_copy, given, ready, i))
         versions[i] = _facts(ready[i]::Tensor).version
     end
     _check_conditions(rules, ready)
     has_copies, layout = any(i -> ready[i] !== given[i], eachindex(given)), _layout_of(given)
-    has_copies || layout === nothing || (rules.passed[] = _Passed(_placement(model), layout))
     outputs = _graph_outputs(model, ready)
-    has_copies && _write_back(given, ready, versions)
+    count = all(output -> output isa Tensor, outputs) ? length(outputs) : nothing
+    has_copies || layout === nothing || (rules.passed[] = _Passed(_placement(model), layout, count))
+    has_copies && Base.invokelatest(_write_back, given, ready, versions)
     return outputs
 end
 
+_state_of(model::ExportedModel) = Tensor[
+    _tensors(model)[entry.name]
+    for entry in _program(model).state
+]
+
 function _graph_outputs(model::ExportedModel, inputs::Vector{Any})
-    graph = getfield(model, :graph)
-    state = Tensor[_tensors(model)[entry.name] for entry in _program(model).state]
+    graph, state = getfield(model, :graph), _state_of(model)
     return _unpacked(_passing(handles -> torchart_graph_run(graph, state, handles), inputs))
+end
+
+"The same in one call of the wrapper, where only tensors go in and come out."
+function _tensor_outputs(model::ExportedModel, inputs::Vector{Any}, count::Int)
+    tensors = _state_of(model)
+    for input in inputs
+        push!(tensors, input::Tensor)
+    end
+    return Any[each for each in torchart_graph_run_tensors(getfield(model, :graph), tensors, count)]
 end
 
 "One tensor that is given twice gets one copy."

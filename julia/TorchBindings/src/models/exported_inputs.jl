@@ -27,13 +27,14 @@ end
 struct _Condition
     text::String
     formula::_Formula
-    measures::Dict{String, _Measure}
+    measures::_Object
 end
 
 "The latest inputs that met the rules as they were. It is mutable so that threads replace it whole."
 mutable struct _Passed
     placement::Any
     layout::Vector{Int}
+    tensor_count::Union{Int, Nothing} # Of the outputs, if they were all tensors.
 end
 
 struct _InputRules
@@ -161,7 +162,7 @@ end
 const _SOURCE = r"\bL((?:\['[^']*'\]|\[\d+\]|\.\w++(?!\())+)(?:\.(size|stride|storage_offset)\(\)(?:\[(\d+)\])?)?"
 
 function _Condition(text::String, paths::_Object, titles::Vector{String})
-    named, code, shown = Dict{String, _Measure}(), text, text
+    named, code, shown = _Object(), text, text
     while (source = match(_SOURCE, code)) !== nothing
         path = replace(
             source[1],
@@ -177,7 +178,9 @@ function _Condition(text::String, paths::_Object, titles::Vector{String})
             parse(Int, something(source[3], "0")) + 1
         name = "input_$(length(named))"
         named[name] = _Measure(input, what, axis)
-        title = what === :value ? titles[input] : "$what($(titles[input]), $axis)"
+        title = what === :value ?
+            titles[input] :
+            "$(String(what))($(titles[input::Int]), $(string(axis)))"
         code, shown = replace(code, source.match => name; count = 1),
             replace(shown, source.match => title; count = 1)
     end
@@ -220,16 +223,14 @@ end
 "Each input's number and axis, in an order in which no size needs more than one that is not yet known."
 function _checking_order(inputs::Vector{Any})
     formula_at = place -> _formulas_of(inputs[place.first])[place.second]
-    waiting = Pair{Int, Int}[
-        i => axis
-        for i in eachindex(inputs)
-        for axis in eachindex(_formulas_of(inputs[i]))
-    ]
-    order, known = Pair{Int, Int}[], Dict{Symbol, Int}()
+    waiting, order, known = Pair{Int, Int}[], Pair{Int, Int}[], Dict{Symbol, Int}()
+    for i in eachindex(inputs), axis in eachindex(_formulas_of(inputs[i])::Vector{Any})
+        push!(waiting, i => axis)
+    end
     while !isempty(waiting)
         next = findfirst(place -> !(formula_at(place) isa _Formula), waiting)
-        next === nothing &&
-            (next = findfirst(place -> _is_solvable(formula_at(place), known), waiting))
+        is_solvable = place -> Base.invokelatest(_is_solvable, formula_at(place), known)::Bool
+        next === nothing && (next = findfirst(is_solvable, waiting))
         next === nothing &&
             throw(_BadFile(
                 "takes a size of $(formula_at(waiting[1])), which cannot be checked. Export it with a Dim for each size that varies.",
@@ -254,7 +255,8 @@ function _agrees!(sizes::Dict{Symbol, Int}, formula, value::Int, rules::_InputRu
     formula isa Int && return formula == value
     result = _worked_out(formula, sizes)
     result === nothing || return result == value
-    symbol = first(symbol for symbol in _names_in(formula) if !haskey(sizes, symbol))
+    names = _names_in(formula)
+    symbol = names[findfirst(name -> !haskey(sizes, name), names)::Int]
     sizes[symbol] = 0
     start = _worked_out(formula, sizes)::Int
     sizes[symbol] = 1
@@ -268,7 +270,7 @@ function _agrees!(sizes::Dict{Symbol, Int}, formula, value::Int, rules::_InputRu
     return true
 end
 
-@noinline function _refuse_size(
+function _refuse_size(
     title::String,
     value,
     rule,
@@ -297,10 +299,11 @@ end
 function _check_sizes(rules::_InputRules, values::Vector{Any})
     sizes = Dict{Symbol, Int}()
     given = Vector{Int}[
-        rule isa _FixedInput ? Int[] : value isa Tensor ? _sizes(value) : Int[value]
-        for (rule, value) in zip(rules.inputs, values)
+        rules.inputs[i] isa _FixedInput ? Int[] : value isa Tensor ? _sizes(value) : Int[value]
+        for (i, value) in enumerate(values)
     ]
-    refuse = (i, formula) -> _refuse_size(
+    refuse = (i, formula) -> Base.invokelatest(
+        _refuse_size,
         rules.titles[i],
         values[i],
         rules.inputs[i],
@@ -327,7 +330,7 @@ function _check_conditions(rules::_InputRules, values::Vector{Any})
     for condition in rules.conditions
         known = _Object()
         for (name, measure) in condition.measures
-            known[name] = _measured(measure, values[measure.input])
+            known[name] = _measured(measure, values[(measure::_Measure).input])
         end
         holds = try
             _formula_value(condition.formula, known)
@@ -342,31 +345,31 @@ function _check_conditions(rules::_InputRules, values::Vector{Any})
     end
 end
 
-function _check_kind(title::String, rule, value, placement)
-    if rule isa _TensorInput
-        value isa Tensor ||
-            throw(ArgumentError(
-                "$title has to be a Tensor, and is a $(typeof(value)); for an array, give Tensor(array)",
-            ))
+function _is_taken(rule, value, placement)::Bool
+    rule isa _IntegerInput && return value isa Integer
+    rule isa _FixedInput &&
+        return !(value isa Tensor) && isequal(value isa Symbol ? String(value) : value, rule.value)
+    value isa Tensor || return false
+    type, place = _placed_type(rule.type, placement), _placed_device(rule.device, placement)
+    # One model's result may go into the next.
+    is_mixed = _is_mixing_precision() &&
+        type === Float32 &&
+        eltype(value) <: Union{Float16, BFloat16}
+    return (eltype(value) === type || is_mixed) && (device(value) == place || rule.device == _HOST)
+end
+
+function _refuse_kind(title::String, rule, value, placement)
+    fault = if rule isa _IntegerInput
+        "has to be an integer, and is a $(typeof(value))"
+    elseif rule isa _FixedInput
+        "was fixed as $(repr(rule.value)) when the model was exported, and is $(repr(value))"
+    elseif value isa Tensor
         type, place = _placed_type(rule.type, placement), _placed_device(rule.device, placement)
-        # One model's result may go into the next.
-        is_mixed = _is_mixing_precision() &&
-            type === Float32 &&
-            eltype(value) <: Union{Float16, BFloat16}
-        (eltype(value) === type || is_mixed) && (device(value) == place || rule.device == _HOST) ||
-            throw(ArgumentError(
-                "$title is $(eltype(value)) on $(device(value)), and the model takes $type on $place",
-            ))
-    elseif rule isa _IntegerInput
-        value isa Integer ||
-            throw(ArgumentError("$title has to be an integer, and is a $(typeof(value))"))
+        "is $(eltype(value)) on $(device(value)), and the model takes $type on $place"
     else
-        given = value isa Symbol ? String(value) : value
-        !(given isa Tensor) && isequal(given, rule.value) ||
-            throw(ArgumentError(
-                "$title was fixed as $(repr(rule.value)) when the model was exported, and is $(repr(value))",
-            ))
+        "has to be a Tensor, and is a $(typeof(value)); for an array, give Tensor(array)"
     end
+    throw(ArgumentError("$title $fault"))
 end
 
 "Export has left out each copy that its example did not need, so an input has to lie as that did."
