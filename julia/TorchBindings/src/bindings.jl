@@ -1,5 +1,9 @@
 # The body of the module, which has defined `_library`, the folder `_GENERATED` and `_IS_PACKAGE`.
 
+# Most values here have types that are known only when it runs. Julia would guess among several
+# methods at each call, and compile them all. The layers inherit this.
+@static VERSION >= v"1.8" && Base.Experimental.@max_methods 1
+
 # A layer imports only those before it, and Files and Gradients do not import each other.
 include("calls/module.jl")
 include("arrays/module.jl")

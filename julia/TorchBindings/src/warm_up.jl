@@ -9,10 +9,12 @@ if VERSION >= v"1.9" && _is_being_compiled() && Base.JLOptions().opt_level > 0
     precompile(Calls.__init__, ())
     precompile(show, (IO, MIME"text/plain", Tensor))
     precompile(*, (Tensor, Tensor))
-    precompile(Array, (Tensor,))
+    foreach(f -> precompile(f, (Tensor,)), (Array, ndims, eltype, Arrays._is_row))
+    precompile(join, (IOBuffer, Vector{Int}, String))
     for (type, bits) in ((Float32, UInt32), (Float64, UInt64))
         precompile(Arrays._transpose, (Ptr{bits}, Ptr{bits}, offsets, offsets))
         precompile(Base.alignment, (text, type))
+        precompile(show, (text, String, type))
         for rank in 1:2
             precompile(Tensor, (Array{type, rank},))
             precompile(Arrays._array_of, (Type{type}, Dims{rank}, Tensor))
@@ -31,11 +33,10 @@ if VERSION >= v"1.9" && _is_being_compiled() && Base.JLOptions().opt_level > 0
     precompile(Models._outputs, (ExportedModel, Vector{Any}))
     precompile(load_weights, (String,))
     precompile(Files._read_safetensors, (String,))
-    precompile(setindex!, (Dict{Int, Int}, Int, Int))
     precompile(Files._read_checkpoint, (String,))
 
     # The first dotted call, gradient and step of training.
-    for rule in (Arrays._ring, Arrays._product, Arrays._power)
+    for rule in (Arrays._ring, Arrays._product)
         precompile(rule, (Arrays._Step, Any))
     end
     precompile(pullback, (Any, Any))
@@ -43,4 +44,6 @@ if VERSION >= v"1.9" && _is_being_compiled() && Base.JLOptions().opt_level > 0
     precompile(Gradients._gradients, (Gradients._Recording, Vector{Any}, Bool))
     precompile(Core.kwcall, (NamedTuple, Type{AdamW}, Any))
     precompile(Training._step!, (AdamW,))
+    table = Training._Table
+    precompile(Training._update!, (AdamW, table, table, Tensor, Tensor, Vector{Tensor}))
 end

@@ -84,6 +84,18 @@ end
     @test T.gradient(x -> (x[1] *= 3; sum(x)), w) == ([3, 1],) && w == [1, 2]
 end
 
+const CALLS = Ref(0)
+
+@testset "a function that compares is called for all elements at once" begin
+    values = [NaN; 1:99]
+    for compare in (==, !=, <, <=, >, >=)
+        f = v -> (CALLS[] += 1; compare(v, 50) * 2.0 + compare(50, v))
+        wanted, CALLS[] = f.(values), 0
+        @test Array(f.(tracked(values))) == wanted
+        @test CALLS[] < 10
+    end
+end
+
 @testset "extreme values" begin
     @test all(scale -> only(T.gradient(norm, [3scale, 4scale])) ≈ [0.6, 0.8], (1.0e-200, 1.0e200))
     @test occursin("cannot keep the gradient", message(() -> atan.(tracked([1.0]), Inf)))

@@ -34,6 +34,8 @@ function _factor(@nospecialize(operand), @nospecialize(type::Type), like::Tensor
     return _cast(operand isa Tensor ? operand : _beside(Tensor(operand)::Tensor, like), type)
 end
 
+_columns_scaled(@nospecialize(a), factors) = _like_row(a .* transpose(factors), a)
+
 function _matrix_product(@nospecialize(a), @nospecialize(b))
     a, b = _united(a), _united(b)
     max(ndims(a), ndims(b)) > 2 &&
@@ -41,8 +43,8 @@ function _matrix_product(@nospecialize(a), @nospecialize(b))
     ndims(a) == 1 && _is_row(b) && return _each(*, a, b)
     if size(a, 2) == size(b, 1) && ndims(a) == 2
         rows, columns = _diagonal_of(a), _diagonal_of(b)
-        rows === nothing || return rows .* b
-        columns === nothing || return _like_row(a .* transpose(columns), a)
+        rows === nothing || return Base.invokelatest(broadcast, *, rows, b)
+        columns === nothing || return Base.invokelatest(_columns_scaled, a, columns)
     end
     like = _first_tensor((a, b))
     sample = one(eltype(a)) * one(eltype(b))

@@ -46,7 +46,8 @@ function _with_huge_pages(array::Array)
     return array
 end
 
-Base.Array(tensor::Tensor) = _array_of(eltype(tensor), size(tensor), tensor)
+# Here and in `asarray`: Julia broadcasts far more slowly over a type of which it knows a part than over an unknown one.
+Base.Array(tensor::Tensor) = Base.inferencebarrier(_array_of(eltype(tensor), size(tensor), tensor))
 _array_of(::Type{T}, sizes::Dims, tensor::Tensor) where {T} = _fill_from(_with_huge_pages(Array{T}(undef, sizes)), tensor)
 
 function _fill_from(array::Array{T}, tensor::Tensor) where {T}
@@ -61,12 +62,16 @@ function _copy_out(to::_Pointer, tensor::Tensor)
         from = facts.storage_start + facts.offset * facts.element_size
         GC.@preserve tensor _reverse_axes(to, from, reverse(sizes), Int(facts.element_size))
     else
-        steps = Int[prod(sizes[1:axis-1]) for axis in eachindex(sizes)]
-        target = _tensor_over(to, nothing, sizes, steps, facts.dtype)
-        at_copy_(target, tensor)
-        _free(target)
+        Base.invokelatest(_copy_out_by_libtorch, to, tensor, sizes)
     end
     return nothing
+end
+
+function _copy_out_by_libtorch(to::_Pointer, tensor::Tensor, sizes::Vector{Int})
+    steps = Int[prod(sizes[1:axis-1]) for axis in eachindex(sizes)]
+    target = _tensor_over(to, nothing, sizes, steps, _facts(tensor).dtype)
+    at_copy_(target, tensor)
+    return _free(target)
 end
 
 Base.collect(tensor::Tensor) = _elements(tensor)
@@ -96,10 +101,7 @@ end
 An array of the same shape that shares a CPU tensor's memory, and keeps that alive. The tensor can then
 no longer be made larger. Autograd does not see what is written through the array.
 """
-function asarray(tensor::Tensor)
-    # Julia broadcasts far more slowly over a type of which it knows a part than over an unknown one.
-    return Base.inferencebarrier(_view_of(tensor, true))
-end
+asarray(tensor::Tensor) = Base.inferencebarrier(_view_of(tensor, true))
 
 Base.size(view::TensorView) = view.size
 Base.strides(view::TensorView) = view.strides

@@ -71,13 +71,13 @@ function _evaluate(@nospecialize(node), sizes::Vector{Int}, like::Tensor)
     if !has_tensor && unknown == 0
         return _aligned(Broadcast.materialize(node), sizes, like)
     elseif (!_has_rules(node.f) || unknown > 1) && !any(_is_tracked, leaves)
-        is_here = _is_on_host(like) && !_captures_tracked(node)
-        (is_here || !has_tensor) && return _each_in_julia(node, sizes, like)
+        is_here = _is_on_host(like) && !Base.invokelatest(_captures_tracked, node)::Bool
+        (is_here || !has_tensor) && return Base.invokelatest(_each_in_julia, node, sizes, like)
     end
     operands = Any[_evaluate(getfield(node.args, i), sizes, like) for i in 1:nfields(node.args)]
     return _has_rules(node.f) ?
         _elementwise(node.f, operands) :
-        _own_function(node.f, operands, sizes, like)
+        Base.invokelatest(_own_function, node.f, operands, sizes, like)
 end
 
 "The tree with `replacement` of each part for which `is_replaced` holds, from left to right."
@@ -98,8 +98,13 @@ end
 
 "Julia draws all random numbers for one element before the next, and each step here would draw its own."
 function _evaluate_whole(@nospecialize(tree), sizes::Vector{Int}, like::Tensor)
+    _count_unknown(tree) > 1 || return _evaluate(tree, sizes, like)
+    return Base.invokelatest(_evaluate_drawn, tree, sizes, like)
+end
+
+function _evaluate_drawn(@nospecialize(tree), sizes::Vector{Int}, like::Tensor)
     draws = Any[]
-    _count_unknown(tree) > 1 && _replacing(node -> push!(draws, node)[end], _may_draw, tree)
+    _replacing(node -> push!(draws, node)[end], _may_draw, tree)
     length(draws) < 2 && return _evaluate(tree, sizes, like)
     drawn = broadcast((_, values...) -> values, Array{Nothing}(undef, sizes...), draws...)
     arrays = Any[isempty(sizes) ? drawn[i] : getindex.(drawn, i) for i in eachindex(draws)]

@@ -1,7 +1,7 @@
 # Dotted comparisons. They are exact, as Julia's are, and need no wider type for that.
 
 # libtorch's operator, and the comparison that holds with the operands exchanged.
-const _COMPARISONS = IdDict{Any, Tuple{Any, Any}}(
+const _COMPARISONS = IdDict{Any, Any}(
     (==) => (aten_eq_Tensor, ==),
     (!=) => (aten_ne_Tensor, !=),
     (<) => (aten_lt_Tensor, >),

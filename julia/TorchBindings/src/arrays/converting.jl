@@ -23,8 +23,12 @@ end
 
 "Like `convert` for each element. The result may be the tensor itself."
 function _converted(tensor::Tensor, @nospecialize(type::Type))
+    _holds_all(type, eltype(tensor)) && return _cast(tensor, type)
+    return Base.invokelatest(_converted_exactly, tensor, type)::Tensor
+end
+
+function _converted_exactly(tensor::Tensor, @nospecialize(type::Type))
     from = eltype(tensor)
-    _holds_all(type, from) && return _cast(tensor, type)
     if from <: Complex
         _any(_not_equal(aten_imag(tensor), 0)) &&
             return _in_julia(x -> type.(x), tensor; name = type)

@@ -119,7 +119,7 @@ function _elementwise(@nospecialize(f), operands::Vector{Any})::Tensor
     if f isa Type && haskey(_DTYPES, f) && count == 1
         return _converted(operands[1], _required(f, operands[1]))
     end
-    if count > 2 && any(each -> f === each, (+, *, max, min))
+    if count > 2 && f isa Union{typeof(+), typeof(*), typeof(max), typeof(min)}
         is_constant = operands[1] isa Number && operands[2] isa Number
         leading = is_constant ? f(operands[1], operands[2]) : _elementwise(f, operands[1:2])
         return _elementwise(f, Any[leading, operands[3:end]...])

@@ -22,6 +22,15 @@ function _in_julia(
     name = "this call",
     traceable = true,
 )
+    return Base.invokelatest(_computed_in_julia, f, operands, name, traceable)::Tensor
+end
+
+function _computed_in_julia(
+    @nospecialize(f),
+    @nospecialize(operands::Tuple),
+    @nospecialize(name),
+    traceable::Bool,
+)
     like = _first_tensor(operands)
     _note_copy(name, operands)
     result = _as_result(f(map(each -> _as_array(each, Array), operands)...), like, name)
@@ -81,8 +90,12 @@ function _checked(result::Tensor, @nospecialize(f), @nospecialize(operands...))
     (type <: Integer || !_is_checked(result)) && return result
     total = aten_sum(aten_detach(result))[]
     (type <: Complex ? isfinite(total) : !isnan(total)) && return result
+    return Base.invokelatest(_recomputed, result, f, operands)::Tensor
+end
+
+function _recomputed(result::Tensor, @nospecialize(f), @nospecialize(operands::Tuple))
     julias = no_grad(() -> _in_julia(f, operands...; name = "what has given a NaN"))
-    _is_tracked(result) || return _cast(julias, type)
+    _is_tracked(result) || return _cast(julias, eltype(result))
     isequal(isfinite.(julias), isfinite.(result)) &&
         isequal(isnan.(julias), isnan.(result)) &&
         return result

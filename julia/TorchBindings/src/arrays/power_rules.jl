@@ -71,7 +71,7 @@ function _power(step::_Step, @nospecialize(operator))
     end
     result = _is_on_host(step.like) ?
         _raised(step, _operands(step, promote_type(step.wide, Float64))...) :
-        _narrow_power(step)
+        Base.invokelatest(_narrow_power, step)
     return result === nothing ? nothing : _checked(result, step)
 end
 

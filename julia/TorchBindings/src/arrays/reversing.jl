@@ -4,17 +4,22 @@
 
 const _Lanes{T,N} = NTuple{N,VecElement{T}}
 
+_lane_name(stage::Int, k::Int) = Symbol("v" * string(stage) * "_" * string(k))
+
 @generated function _transpose_block(to::Ptr{T}, from::Ptr{T}, to_rows, from_columns, i, j, ::Val{N}) where {T,N}
-    names(stage) = [Symbol(:v, stage, :_, k) for k in 1:N]
-    code = [:($name = unsafe_load(Ptr{_Lanes{T,N}}(from + sizeof(T) * (i + from_columns[j+$k])))) for (k, name) in enumerate(names(0))]
-    stages = trailing_zeros(N)
-    for stage in 1:stages, k in 1:N
-        a, b = names(stage - 1)[[(k + 1) ÷ 2, (k + 1) ÷ 2 + N ÷ 2]]
-        lanes = (isodd(k) ? 0 : N ÷ 2) .+ (1:N÷2)
-        push!(code, :($(names(stage)[k]) = ($((:($v[$lane]) for lane in lanes for v in (a, b))...),)))
+    code, stages, n = Any[], trailing_zeros(N::Int), N::Int
+    for k in 1:n
+        push!(code, :($(_lane_name(0, k)) = unsafe_load(Ptr{_Lanes{T,N}}(from + sizeof(T) * (i + from_columns[j+$k])))))
     end
-    for (k, name) in enumerate(names(stages))
-        push!(code, :(unsafe_store!(Ptr{_Lanes{T,N}}(to + sizeof(T) * (j + to_rows[i+$k])), $name)))
+    for stage in 1:stages, k in 1:n
+        a, b, mixed = _lane_name(stage - 1, (k + 1) ÷ 2), _lane_name(stage - 1, (k + 1) ÷ 2 + n ÷ 2), Expr(:tuple)
+        for lane in (isodd(k) ? (1:n÷2) : (n÷2+1:n))
+            push!(mixed.args, :($a[$lane]), :($b[$lane]))
+        end
+        push!(code, :($(_lane_name(stage, k)) = $mixed))
+    end
+    for k in 1:n
+        push!(code, :(unsafe_store!(Ptr{_Lanes{T,N}}(to + sizeof(T) * (j + to_rows[i+$k])), $(_lane_name(stages, k)))))
     end
     return Expr(:block, Expr(:meta, :inline), :(@inbounds begin $(code...) end), nothing)
 end

@@ -21,6 +21,8 @@ end
 # A comparison gives a _Traced too, so that a branch on it throws.
 for (f, rules) in _RULES
     (f === identity || f === float || f isa Core.Builtin) && continue
+    # Base has these in terms of others, and a method would have much of it compiled again.
+    (f === (!=) || f === (>) || f === (>=)) && continue
     rules[1] === nothing || @eval (::typeof($f))(x::_Traced) = _traced($f, x)
     rules[2] === nothing && continue
     for (left, right) in ((_Traced, _Traced), (_Traced, Tensor), (Tensor, _Traced))

@@ -19,7 +19,7 @@ _raw(box::Base.RefValue) = pointer_from_objref(box)
 _raw(array::AbstractArray) = _Pointer(pointer(array))
 _raw(address::Ptr) = _Pointer(address)
 _raw(checked::_Checked) = _raw(checked.buffer)
-@inline function _raw(handle::Handle)
+@noinline function _raw(handle::Handle)
     address = getfield(handle, :pointer)
     return address == C_NULL ? _throw_freed(handle) : address
 end
@@ -86,6 +86,8 @@ function _pairs(memory)
 end
 
 _release(memory::_Pointer) = ccall(@_entry_point(torchart_free), Cint, (_Pointer,), memory)
+
+_taken(::Type{T}, addresses::Vector{_Pointer}) where {T} = T[T(each) for each in addresses]
 
 function _take_list(::Type{T}, memory::_Pointer, count::Int64) where {T}
     items = T[T(unsafe_load(Ptr{T <: Handle ? _Pointer : T}(memory), i)) for i in 1:count]

@@ -40,6 +40,7 @@ end
 @generated function _attempt(address::_Pointer, arguments::Tuple)
     names = Symbol[Symbol(:argument, i) for i in 1:fieldcount(arguments)]
     return quote
+        $(Expr(:meta, :inline))
         ($(names...),) = arguments
         enter, leave = @_entry_point(torchart_host_enter), @_entry_point(torchart_host_leave)
         mix, mode, after = @_entry_point(torchart_host_autocast), _mode(), _Aftermath(0, 0, 0)
@@ -51,24 +52,28 @@ end
                 Cint(0) :
                 ccall(mix, Cint, (Cint,), mode.autocast)
             if status == 0
-                status = ccall(address, Cint, ($(fieldtypes(arguments)...),), $(names...))
+                status = ccall(address, Cint, ($(arguments.parameters...),), $(names...))
             end
             ccall(leave, Cint, (_Pointer,), place)
             ccall(:jl_gc_safe_leave, Cvoid, (Int8,), state)
         end
-        _note_memory(after.cpu_bytes, after.gpu_bytes)
-        # Before the logger, which may move this task to another thread.
-        failure = status == 0 ? nothing : _take_failure()
-        after.has_warnings == 0 || Base.invokelatest(_log_warnings)
-        return failure
+        return _conclude(status, after.has_warnings, after.cpu_bytes, after.gpu_bytes)
     end
+end
+
+@noinline function _conclude(status::Cint, has_warnings::Int64, cpu::Int64, gpu::Int64)
+    _note_memory(cpu, gpu)
+    # Before the logger, which may move this task to another thread.
+    failure = status == 0 ? nothing : _take_failure()
+    has_warnings == 0 || Base.invokelatest(_log_warnings)
+    return failure
 end
 
 const _OUT_OF_MEMORY = r"out of memory|not enough memory|can't allocate|bad.alloc|_ALLOC_FAILED"i
 
 @noinline function _recover(failure::TorchError, is_repeatable::Bool)
     occursin(_OUT_OF_MEMORY, failure.message) || throw(failure)
-    _free_all_garbage()
+    Base.invokelatest(_free_all_garbage)
     is_repeatable && return nothing
     advice = "Unused tensors are now freed. The call was not repeated, as it changes its arguments."
     throw(TorchError("$(failure.message)\n$advice"))

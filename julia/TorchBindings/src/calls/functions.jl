@@ -60,7 +60,7 @@ function _add_result!(body::_Body, slot::_Slot)
         append!(body.results, Any[:(Tensor($handles[$i])) for i in 1:count])
     elseif kind == "handles"
         handles = _place!(body, :(fill(C_NULL, count)))
-        push!(body.results, :(map($(_c_type(slot.detail)), $handles)))
+        push!(body.results, :(_taken($(_c_type(slot.detail)), $handles)))
     elseif kind == "tensors" || type <: Handle
         # C writes into the handle itself, which thus has its finalizer whatever happens next.
         handle = _place!(
@@ -97,12 +97,12 @@ function _add_tensor!(body::_Body, given::Symbol, traits, is_first::Bool)
     return lent
 end
 
-function _code_for(slot::_Slot, matched::Dict{Symbol, _Given})
-    haskey(matched, slot.name) && return matched[slot.name].code
+function _code_for(slot::_Slot, matched::Dict{Symbol, Any})
+    haskey(matched, slot.name) && return (matched[slot.name]::_Given).code
     return slot.default === nothing ? nothing : _default_value(slot.default)
 end
 
-function _call_code(signature::_Signature, matched::Dict{Symbol, _Given})
+function _call_code(signature::_Signature, matched::Dict{Symbol, Any})
     body, lists = _Body([], [], [], [], [], []), Symbol[]
     for slot in signature.slots
         if slot.kind == "twin"
@@ -111,11 +111,8 @@ function _call_code(signature::_Signature, matched::Dict{Symbol, _Given})
         elseif slot.role == '>'
             _add_result!(body, slot)
         elseif slot.role == '#'
-            code = Expr(
-                :call,
-                slot.kind == "pairs" ? :_pairs : :_count,
-                splice!(lists, 1:length(lists))...,
-            )
+            code = Expr(:call, slot.kind == "pairs" ? :_pairs : :_count, lists...)
+            empty!(lists)
             push!(body.c_arguments, _variable!(body, body.conversions, :(count = $code)))
         else
             code = _converted_argument(slot, _code_for(slot, matched))

@@ -24,7 +24,12 @@ mutable struct Tensor <: Handle
     free::_Pointer
     scatter::Any # A _Scatter if strides cannot say where its elements are, or else nothing.
     is_row::Bool # The transpose of a vector, whose product with a vector is a number.
-    Tensor(pointer::_Pointer) = _finalized(new(pointer, @_entry_point(at_free), nothing, false))
+    @noinline Tensor(pointer::_Pointer) = _finalized(new(
+        pointer,
+        @_entry_point(at_free),
+        nothing,
+        false,
+    ))
 end
 
 const _HANDLES = (
@@ -41,7 +46,7 @@ for (_, type, free) in _HANDLES
     @eval mutable struct $type <: Handle
         pointer::_Pointer
         free::_Pointer
-        $type(pointer::_Pointer) = _finalized(new(pointer, @_entry_point($free)))
+        @noinline $type(pointer::_Pointer) = _finalized(new(pointer, @_entry_point($free)))
     end
 end
 

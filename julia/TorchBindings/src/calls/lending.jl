@@ -27,7 +27,7 @@ _raw(loan::_Loan) = _raw(loan.copy)
 # Before a call, each of these takes a tensor, a list of them, or the null of an absent one.
 
 _lent(null::_Pointer, ::Bool) = null
-@inline _lent(tensor::Tensor, may_write::Bool) = _is_scattered(tensor) ?
+@noinline _lent(tensor::Tensor, may_write::Bool) = _is_scattered(tensor) ?
     Base.invokelatest(_Loan, tensor, may_write)::_Loan :
     tensor
 function _lent(list::_Memory, may_write::Bool)
@@ -45,7 +45,7 @@ _kept(tensor::Tensor) = _is_scattered(tensor) ? _refuse_scattered() : tensor
 _kept(list::_Memory) = (foreach(_kept, list.owners::Vector{Any}); list)
 
 _elements_of(null::_Pointer) = null
-_elements_of(tensor::Tensor) = _is_scattered(tensor) ?
+@noinline _elements_of(tensor::Tensor) = _is_scattered(tensor) ?
     Base.invokelatest(_source_of, tensor)::Tensor :
     tensor
 
@@ -68,8 +68,11 @@ function _share_frame(view::Tensor, @nospecialize(result))
 end
 
 _settle(::Union{Tensor, _Pointer}, result) = nothing
-_settle(loan::_Loan, result) = (Base.invokelatest(_take_back, loan, result); nothing)
-function _settle(list::_Memory, result)
+@noinline _settle(loan::_Loan, @nospecialize(result)) = (
+    Base.invokelatest(_take_back, loan, result);
+    nothing
+)
+function _settle(list::_Memory, @nospecialize(result))
     for owner in list.owners::Vector{Any}
         owner isa _Loan && _settle(owner, result)
     end
@@ -129,10 +132,11 @@ tensors that are nested in `inputs`.
 function _lending(@nospecialize(f), @nospecialize(inputs))
     tensors = _tensors_in(inputs)
     any(_is_scattered, tensors) || return f(identity)
-    return Base.invokelatest(_with_loans, f, filter(_is_usable, tensors))
+    return Base.invokelatest(_with_loans, f, tensors)
 end
 
 function _with_loans(@nospecialize(f), tensors::Vector{Tensor})
+    filter!(_is_usable, tensors)
     loans = IdDict{Tensor, _Loan}(
         view => _Loan(view, true)
         for view in tensors

@@ -17,7 +17,7 @@ end
 
 @noinline function _look_up(row::Int)
     library = _library_handle()
-    library === nothing && throw(TorchError(_no_library()))
+    library === nothing && throw(TorchError(Base.invokelatest(_no_library)))
     symbol = String(lstrip(_name_in(_ROWS[row]), '_'))
     address = Libdl.dlsym(library, symbol; throw_error = false)
     address === nothing &&
@@ -25,7 +25,7 @@ end
     return _ADDRESSES[row] = address::_Pointer
 end
 
-@inline function _entry_point(row::Int)
+@noinline function _entry_point(row::Int)
     address = @inbounds _ADDRESSES[row]
     return address == C_NULL ? _look_up(row) : address
 end

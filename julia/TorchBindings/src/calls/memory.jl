@@ -36,7 +36,7 @@ function _bytes_in_use()
 end
 
 # Threads may race here: it is an estimate.
-@inline function _note_memory(cpu::Int64, gpu::Int64)
+function _note_memory(cpu::Int64, gpu::Int64)
     pressure = _PRESSURE
     pressure.in_use = cpu + gpu ÷ _GPU_DISCOUNT
     pressure.calls += 1
@@ -48,7 +48,7 @@ _is_due(pressure::_Pressure, bytes::Int64) = bytes > pressure.limit || pressure.
 
 # It runs before a call and not after it, so that a loop's latest result meets only one collection.
 # What meets two is old, and is freed only by a full one.
-@inline function _relieve_memory()
+@noinline function _relieve_memory()
     pressure = _PRESSURE
     _is_due(pressure, pressure.in_use + pressure.uncounted) && _collect(pressure)
     _FULLNESS.in_use > _FULLNESS.limit && _collect_for_device(_FULLNESS)
@@ -71,7 +71,7 @@ end
         window = pressure.window * (is_in_vain ? 32 : is_slow ? 18 : 15) ÷ 16
         before > pressure.limit && (pressure.window = clamp(window, _LEAST_WINDOW, _MOST_WINDOW))
         _collect_old_handles(pressure)
-        _drop_returned_loans()
+        isempty(_LOANS) || Base.invokelatest(_drop_returned_loans)
         _measure!(_FULLNESS)
         pressure.in_use, pressure.uncounted, pressure.calls = _bytes_in_use(), 0, 0
         pressure.limit, pressure.collected_at = pressure.in_use + pressure.window, time_ns()

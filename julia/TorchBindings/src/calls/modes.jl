@@ -11,7 +11,7 @@ const _USUAL_MODE = _Mode(false, _NO_AUTOCAST)
 @static if VERSION >= v"1.11"
     const _MODE = Base.ScopedValues.ScopedValue(_USUAL_MODE)
     _in_mode(f, mode::_Mode) = Base.ScopedValues.with(f, _MODE => mode)
-    _mode() = _MODE[]
+    @noinline _mode() = _MODE[]
 else
     const _MODE = :torchart_mode
     _in_mode(f, mode::_Mode) = task_local_storage(f, _MODE, mode)

@@ -37,7 +37,7 @@ function _takes(signature::_Signature, given::Vector{_Given}, few_keywords::Bool
     matched isa String && return false
     for slot in signature.slots
         haskey(matched, slot.name) || continue
-        _suits(matched[slot.name].type, slot.kind, is_strict) || return false
+        _suits((matched[slot.name]::_Given).type, slot.kind, is_strict) || return false
     end
     return true
 end
@@ -46,7 +46,8 @@ end
 function _overload_for(family::_Signature, given::Vector{_Given})
     members = _Signature[_Signature(Symbol(slot.kind)) for slot in family.slots]
     # The one with no overload name comes first, as a call of it has to keep its meaning.
-    unnamed = filter(member -> member.name === Symbol(:_, family.name), members)
+    index = findfirst(member -> member.name === Symbol(:_, family.name), members)
+    unnamed = index === nothing ? _Signature[] : members[index:index]
     for few_keywords in (true, false)
         for (candidates, is_strict) in ((unnamed, false), (members, true), (members, false))
             for member in candidates

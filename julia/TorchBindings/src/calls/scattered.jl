@@ -204,8 +204,11 @@ function _put_all!(view::Tensor, values::Tensor)
     return _put!(view, collect(1:length(view)), fitting)
 end
 
-function (f::_Function{:at_copy_})(target::Tensor, values::Tensor)
-    _is_scattered(target) || return _call(f, (target, _gathered(values)), (;))
+# Julia 1.12 would take two seconds to compile its parser for `function (f::T)(...)`.
+(::_Function{:at_copy_})(target::Tensor, values::Tensor) = _copy_into!(target, values)
+
+function _copy_into!(target::Tensor, values::Tensor)
+    _is_scattered(target) || return _call(at_copy_, (target, _gathered(values)), (;))
     Base.invokelatest(_put_all!, target, values)
     return nothing
 end

@@ -22,7 +22,7 @@ struct _Slot
     default::Union{String, Nothing}
 end
 
-function _Slot(text::AbstractString)
+function _Slot(text::String)
     role = text[1] in ">#*" ? text[1] : ' '
     declared = split(role == ' ' ? text : text[2:end], '='; limit = 2)
     fields = split(declared[1], ':')
@@ -41,11 +41,9 @@ end
 
 function _Signature(name::Symbol)
     fields = split(_ROWS[_ROW_NUMBERS[name]], '\t')
-    slots = _Slot[
-        _Slot("overloads" in split(fields[2]) ? ">$each" : each)
-        for each in fields[3:end]
-    ]
-    return _Signature(name, split(fields[2]), slots)
+    traits = split(fields[2], ' ')
+    role = "overloads" in traits ? ">" : ""
+    return _Signature(name, traits, _Slot[_Slot(role * each) for each in fields[3:end]])
 end
 
 "Something that a call gives: its keyword if it has one, its type, and the code that reads it."
@@ -57,13 +55,16 @@ end
 
 "The arguments by name, or else why they do not fit. `strictly` takes only `*` ones as keywords."
 function _match(signature::_Signature, given::Vector{_Given}, strictly::Bool)
-    matched = Dict{Symbol, _Given}()
-    positional = filter(slot -> slot.role == ' ', signature.slots)
+    matched = Dict{Symbol, Any}()
+    positional = Symbol[]
+    for slot in signature.slots
+        slot.role == ' ' && push!(positional, slot.name)
+    end
     for (position, argument) in enumerate(given)
         name = argument.keyword
         if name === nothing
             position <= length(positional) || return "it takes $(length(positional)) arguments"
-            name = positional[position].name
+            name = positional[position]
         else
             index = findfirst(slot -> slot.name === name, signature.slots)
             is_keyword = index !== nothing && (!strictly || signature.slots[index].role == '*')

@@ -90,7 +90,7 @@ function _hashed(entries::Vector{Any})
     keys, items = Any[_require_key(key) for key in entries[1:2:end]], entries[2:2:end]
     # Python tells tensors apart by their identity, and Julia by their values.
     for key in keys
-        key isa Tensor && return IdDict{Any, Any}(zip(keys, items))
+        key isa Tensor && return Base.invokelatest(IdDict{Any, Any}, zip(keys, items))
     end
     return _dict(keys, items)
 end

@@ -9,7 +9,9 @@ Read onto the CPU a safetensors file, or what Python's `torch.save` wrote. A `st
 What Julia cannot hold comes back as a `PythonObject`. No code in the file is run.
 """
 function load_weights(path::AbstractString)
-    file = isdir(_path(path)) ? _weights_in_folder(_path(path)) : _path(path)
+    file = isdir(_path(path)) ?
+        Base.invokelatest(_weights_in_folder, _path(path))::String :
+        _path(path)
     return _weights_in(file, _file_kind(file))
 end
 

@@ -36,13 +36,15 @@ function _rebuilt(@nospecialize(node), leaves::Vector{Any}, refills::Bool = true
     items, old = Any[_rebuilt(child, leaves, refills) for child in node.children], node.contents
     if old isa AbstractDict
         new = empty(old, keytype(old), eltype(_narrowed(items)))
-        foreach((key, item) -> new[key] = item, keys(old), items)
+        for key in keys(old)
+            new[key] = popfirst!(items)
+        end
     elseif old isa AbstractArray
         new = reshape(_narrowed(items), size(old))
     else
         new = old isa Tuple ? (items...,) : NamedTuple{keys(old)}((items...,))
     end
-    return refills ? _refilled(node.value, new) : new
+    return refills ? Base.invokelatest(_refilled, node.value, new) : new
 end
 
 "Write the parts of `given` to the places of a node's leaves. Nothing stands for all below it."

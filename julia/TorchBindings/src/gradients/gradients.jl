@@ -9,7 +9,11 @@ function requires_grad!(tensor::Tensor, wanted::Bool = true)
     if !_is_scattered(tensor)
         aten_requires_grad_(tensor, wanted)
     elseif wanted != (at_requires_grad(tensor) != 0)
-        _with_source!(tensor, aten_requires_grad_(aten_detach(_source_of(tensor)), wanted))
+        Base.invokelatest(
+            _with_source!,
+            tensor,
+            aten_requires_grad_(aten_detach(_source_of(tensor)), wanted),
+        )
     end
     return tensor
 end
@@ -21,9 +25,13 @@ function _explaining(run)
     catch failure
         failure isa TorchError && occursin("modified by an inplace operation", failure.message) ||
             rethrow()
-        advice = "A tensor was written to while a gradient still needed its values. Before that write, make it a copy, as in `y = copy(y)`."
-        throw(TorchError("$advice\n$(first(split(failure.message, " Hint:")))"))
+        Base.invokelatest(_refuse_overwritten, failure)::Union{}
     end
+end
+
+function _refuse_overwritten(failure::TorchError)
+    advice = "A tensor was written to while a gradient still needed its values. Before that write, make it a copy, as in `y = copy(y)`."
+    throw(TorchError("$advice\n$(first(split(failure.message, " Hint:")))"))
 end
 
 """

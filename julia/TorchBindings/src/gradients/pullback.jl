@@ -6,11 +6,19 @@ function _variable(@nospecialize(input))
     _is_inexact(input) || return nothing
     # One of its own, as `f` may also capture the input, or get it twice.
     _is_tracked(input) && return copy(input)
-    return requires_grad!(input isa Tensor ? _detached(input) : Tensor(input))
+    return requires_grad!(input isa Tensor ? _detached(input) : Tensor(input)::Tensor)
 end
 
 _detached(tensor::Tensor) = _like_row(_gathered(aten_detach(tensor)), tensor)
 _has_graph(@nospecialize(value)) = value isa Tensor && at_requires_grad(value) != 0
+
+function _tensors_where(@nospecialize(holds), values::Vector{Any})
+    found = Tensor[]
+    for value in values
+        value isa Tensor && holds(value)::Bool && push!(found, value)
+    end
+    return found
+end
 
 function _seed_for(output::Tensor, @nospecialize(seed))
     size(seed) == size(output) ||
@@ -23,31 +31,38 @@ end
 "One call of a function. It is `nested` if tracked tensors from outside have a part in its outputs."
 struct _Recording
     inputs::Vector{Any}
-    variables::Vector{Union{Tensor, Nothing}}
+    variables::Vector{Any} # A tensor or nothing for each input.
     outputs::Vector{Any}
     is_nested::Bool
 end
 
 function _gradients(call::_Recording, seeds::Vector{Any}, is_nested::Bool)
-    for (output, seed) in zip(call.outputs, seeds)
-        seed === nothing ||
-            output isa Union{Tensor, Number, AbstractArray} ||
-            _refuse_result(output)
+    roots, weights = Tensor[], Tensor[]
+    for i in eachindex(seeds)
+        output, seed = call.outputs[i], seeds[i]
+        seed === nothing && continue
+        output isa Union{Tensor, Number, AbstractArray} || _refuse_result(output)
+        _has_graph(output) || continue
+        push!(roots, output::Tensor)
+        push!(weights, _seed_for(output, seed))
     end
-    used = findall(_has_graph.(call.outputs) .& (seeds .!== nothing))
-    roots, weights = Tensor[call.outputs[used]...], Tensor[]
-    foreach(i -> push!(weights, _seed_for(call.outputs[i], seeds[i])), used)
     by(wanted) = isempty(roots) ?
         Tensor[at_new_tensor() for _ in wanted] :
         _explaining(() -> torchart_gradients(roots, weights, wanted, is_nested))
-    found = by(Tensor[each for each in call.variables if each !== nothing])
-    return map(call.inputs, call.variables) do input, variable
-        variable === nothing && return nothing
+    found = by(_tensors_where(_ -> true, call.variables))
+    gradients = Vector{Any}(nothing, length(call.inputs))
+    for i in eachindex(gradients)
+        input, variable = call.inputs[i], call.variables[i]
+        variable === nothing && continue
         gradient = popfirst!(found)
-        _is_usable(gradient) && return _fresh(is_nested ? gradient : aten_detach(gradient))
-        _is_parameter(input) && _is_usable(only(by([input]))) && _refuse_captured()
-        return zero(variable)
+        if _is_usable(gradient)
+            gradients[i] = _fresh(is_nested ? gradient : aten_detach(gradient))
+        else
+            _is_parameter(input) && _is_usable(by(Tensor[input])[1]) && _refuse_captured()
+            gradients[i] = Base.invokelatest(zero, variable)
+        end
     end
+    return gradients
 end
 
 function _is_parameter(@nospecialize(input))
@@ -65,7 +80,7 @@ _refuse_captured() = throw(ArgumentError(
 "A result, which is plain or at least untracked unless it is nested."
 function _outside(@nospecialize(value), is_nested::Bool, is_plain::Bool)
     value isa Tensor && !is_nested || return value
-    return is_plain ? _plain(value) : _detached(value)
+    return is_plain ? Base.invokelatest(_plain, value) : _detached(value)
 end
 
 """
@@ -84,41 +99,42 @@ tensors, so that they can be differentiated again.
 function pullback(@nospecialize(f), @nospecialize(given...))
     inputs, outputs = Any[], Any[]
     trees = Any[_take_apart!(inputs, each) for each in given]
-    variables = Union{Tensor, Nothing}[_variable(input) for input in inputs]
+    variables = Any[_variable(input) for input in inputs]
+    # In a box, so that this is compiled once and not for each function.
+    boxed = Ref{Any}(f)
     result = _recording(true) do
         # Copies, so that `f` may write to them.
-        copies = Any[
-            each === nothing ? input : copy(each)
-            for (input, each) in zip(inputs, variables)
-        ]
-        all(i -> variables[i] === nothing || _is_tracked(copies[i]), eachindex(copies)) ||
-            throw(ArgumentError(
-                "gradients are switched off for this thread. Call at_grad_set_enabled(true).",
-            ))
-        returned = f(Any[_as_argument(_rebuilt(tree, copies)) for tree in trees]...)
+        copies = copy(inputs)
+        for (i, variable) in enumerate(variables)
+            variable === nothing && continue
+            copies[i] = copy(variable::Tensor)
+            _is_tracked(copies[i]::Tensor) ||
+                throw(ArgumentError(
+                    "gradients are switched off for this thread. Call at_grad_set_enabled(true).",
+                ))
+        end
+        returned = boxed[](Any[_as_argument(_rebuilt(tree, copies)) for tree in trees]...)
         tree = _take_apart!(outputs, returned)
         any(output -> output isa Tensor, outputs) || _refuse_result(returned)
         map!(output -> output isa Tensor ? _gathered(output) : output, outputs, outputs)
         tree
     end
-    own = Tensor[each for each in variables if each !== nothing && aten_is_leaf(each)]
-    roots = Tensor[each for each in outputs if each isa Tensor && _is_tracked(each)]
+    own, roots = _tensors_where(aten_is_leaf, variables), _tensors_where(_is_tracked, outputs)
     call = _Recording(inputs, variables, outputs, torchart_reaches_others(roots, own) != 0)
     is_plain = !any(input -> input isa Tensor, inputs)
     shown = Any[_outside(output, call.is_nested, is_plain) for output in outputs]
     return _rebuilt(result, shown), seed -> _back(call, trees, result, seed)
 end
 
-_as_argument(@nospecialize(value)) = value isa AbstractArray{<:Integer} ? Tensor(value) : value
+_as_argument(@nospecialize(value)) = value isa AbstractArray{<:Integer} ?
+    Base.invokelatest(Tensor, value) :
+    value
 
 function _back(call::_Recording, trees::Vector{Any}, @nospecialize(result), @nospecialize(seed))
     seeds = _spread!(Vector{Any}(nothing, length(call.outputs)), result, seed)
     is_nested = (call.is_nested && !_is_without_gradients()) || any(_is_tracked, seeds)
     gradients = _recording(() -> _gradients(call, seeds, is_nested), true)
-    leaves = Any[
-        _in_kind_of(input, each, is_nested)
-        for (input, each) in zip(call.inputs, gradients)
-    ]
+    leaves = Any[_in_kind_of(call.inputs[i], gradients[i], is_nested) for i in eachindex(gradients)]
     return (Any[_rebuilt(tree, leaves, false) for tree in trees]...,)
 end
 

@@ -65,8 +65,8 @@ function _exported_model(path::String, device)
     graph_member, payload_sizes = _graph_member(members), Dict{String, Int}()
     parsed = _parsed_program(members[graph_member])
     stored = _take_tensors!(members, graph_member, payload_sizes)
-    program = _Program(path, members, graph_member, payload_sizes, parsed, stored)
-    tensors = _own_tensors(program, stored, parsed["graph_module"]["graph"]::_Object)
+    program = _Program(path, members, graph_member, payload_sizes, parsed, stored)::_Program
+    tensors = _own_tensors(program.listed, stored, parsed["graph_module"]["graph"]::_Object)
     home = _home_of(program)
     placement = _Placement(
         home,

@@ -18,12 +18,16 @@ struct _Program
 end
 
 function _graph_member(members::Dict{String, Tensor})
+    haskey(members, "models/model.json") && return "models/model.json"
+    return Base.invokelatest(_only_program, members)::String
+end
+
+function _only_program(members::Dict{String, Tensor})
     names = String[
         name
         for name in keys(members)
         if occursin(r"^models/.*\.json$|^serialized_exported_program\.json$", name)
     ]
-    "models/model.json" in names && return "models/model.json"
     length(names) == 1 ||
         throw(_BadFile(
             "holds $(length(names)) programs. Save the one to run with torch.export.save.",
@@ -40,7 +44,7 @@ function _parsed_program(bytes::Tensor)
         "Export it with PyTorch 2.5 or later." :
         "Update torchart, or export it with an earlier PyTorch."
     throw(_BadFile(
-        "has version $major of torch.export's schema, and these bindings read $(join(_SCHEMA_MAJORS, " and ")). $remedy",
+        "has version $major of torch.export's schema, and these bindings read $(first(_SCHEMA_MAJORS)) and $(last(_SCHEMA_MAJORS)). $remedy",
     ))
 end
 
@@ -76,7 +80,7 @@ function _raw_payloads(members::Dict{String, Tensor}, graph_member::String)
         haskey(members, list) || continue
         text = _text_in(members[list])
         config = _json(text)["config"]::_Object
-        for name in unique!(vcat(_names_in_config(text), collect(keys(config))))
+        for name in unique(vcat(_names_in_config(text), collect(keys(config))))
             payload = config[name]::_Object
             startswith(payload["path_name"]::String, "custom_obj") &&
                 _refuse_class("that $name has")

@@ -172,7 +172,8 @@ _on_host!(scope::_Scope, operand) = _computed!(
 function _dispatched(target::String)
     found = match(r"^torch\.ops\.(\w+)\.(\w+)\.(\w+)$", target)
     found === nothing && return nothing
-    return "$(found[1])::$(found[2])" * (found[3] == "default" ? "" : ".$(found[3])")
+    space, name, overload = String[something(part) for part in found.captures]
+    return overload == "default" ? "$space::$name" : "$space::$name.$overload"
 end
 
 "The type of device on which an operator needs a kernel, or \"\" where that is not plain."
@@ -205,7 +206,10 @@ function _add_operator!(scope::_Scope, target::String, inputs::Vector{Any}, outp
         name == "aten::_assert_tensor_metadata" && input["name"] in ("dtype", "device") && continue
         operand = _graph_operand(scope, input["arg"])
         push!(names, input["name"]::String)
-        push!(arguments, _wants_host(target, input) ? _on_host!(scope, operand) : operand)
+        push!(
+            arguments,
+            _wants_host(target, input) ? Base.invokelatest(_on_host!, scope, operand) : operand,
+        )
     end
     results = Any[_graph_operand(scope, output, true) for output in outputs]
     return push!(
@@ -294,7 +298,7 @@ function _add_nodes!(scope::_Scope)
                 outputs[2:end],
             )
         elseif name in _CONTROLS
-            _add_control!(scope, name, inputs, outputs)
+            Base.invokelatest(_add_control!, scope, name, inputs, outputs)
         else
             _only_python(
                 "the operator $target",
@@ -362,7 +366,8 @@ function _program_description(program::_Object, placement::_Placement)
     input_count, outputs = scope.value_count, Any[]
     for name in _tensor_names(graph["inputs"])
         is_host = _device_name(graph["tensor_values"][name]["device"]) == _HOST
-        is_host && (scope.operands[name] = _on_host!(scope, scope.operands[name]))
+        is_host &&
+            (scope.operands[name] = Base.invokelatest(_on_host!, scope, scope.operands[name]))
     end
     _add_nodes!(scope)
     for (i, spec) in enumerate(signature["output_specs"]::Vector{Any})

@@ -55,8 +55,16 @@ end
 
 function _mark_host_values!(program::_Object)
     graph = program["graph_module"]["graph"]::_Object
+    has_any = any(
+        node -> haskey(_HOST_OPERANDS, node["target"]::String),
+        graph["nodes"]::Vector{Any},
+    )
+    has_any && Base.invokelatest(_mark_host_values!, program, graph)
+    return program
+end
+
+function _mark_host_values!(program::_Object, graph::_Object)
     nodes, parameters = graph["nodes"]::Vector{Any}, String[]
-    any(node -> haskey(_HOST_OPERANDS, node["target"]), nodes) || return program
     for spec in program["graph_module"]["signature"]["input_specs"]::Vector{Any}
         haskey(spec, "parameter") && push!(parameters, spec["parameter"]["arg"]["name"])
     end
@@ -67,5 +75,5 @@ function _mark_host_values!(program::_Object)
             any(in(names), _tensor_names(node["outputs"]))
         is_host && (input["arg"]["as_device"] = host)
     end
-    return program
+    return nothing
 end

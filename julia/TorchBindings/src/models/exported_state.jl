@@ -18,17 +18,19 @@ struct _Stored
     is_parameter::Bool
 end
 
+_numbered(names::Vector{String}) = Dict{String, Int}(names[i] => i for i in eachindex(names))
+
 "With `strict=True`, the graph takes them in the order of their use, and lacks those that it does not use."
 function _listed_state(state::Vector{_StateEntry}, stored::Vector{_Stored}, modules::Vector{String})
     entries, taken = copy(state), Set{String}(entry.name for entry in state)
-    place = get(String[entry.device for entry in state if entry.device != _HOST], 1, "cpu")
+    placed = findfirst(entry -> entry.device != _HOST, state)
+    place = placed === nothing ? "cpu" : state[placed].device
     for each in stored
         role = each.is_parameter ? "parameter" : "buffer"
         each.name in taken ||
             push!(entries, _StateEntry(each.name, role, true, each.type, place, ""))
     end
-    places = Dict{String, Int}(each.name => i for (i, each) in enumerate(stored))
-    owners = Dict{String, Int}(name => i for (i, name) in enumerate(modules))
+    places, owners = _numbered(String[each.name for each in stored]), _numbered(modules)
     ranks = NTuple{3, Int}[
         (
             get(owners, replace(entry.name, r"\.?[^.]*$" => ""), 0),
@@ -52,29 +54,26 @@ function _add_tensor_names!(names::Set{String}, value)
 end
 
 "Of the names of one tensor, a graph uses only one. If it uses two, they only share their memory."
-function _own_tensors(program, stored::Vector{_Stored}, graph::_Object)
-    tensors = Dict{String, Tensor}(each.name => each.tensor for each in stored)
-    groups = Dict{Vector{Int}, Vector{_StateEntry}}()
-    for entry in program.listed
+function _own_tensors(listed::Vector{_StateEntry}, stored::Vector{_Stored}, graph::_Object)
+    tensors, groups = Dict{String, Tensor}(), _Object()
+    for each in stored
+        tensors[each.name] = each.tensor
+    end
+    for entry in listed
         tensor = tensors[entry.name]
         eltype(tensor) === entry.type ||
             _damaged("$(entry.name) is not of the type that its graph takes")
         # Exporting leaves its mark on a buffer into which the model writes.
         entry.role == "parameter" || requires_grad!(tensor, false)
-        push!(
-            get!(groups, push!(_identity_of(tensor), entry.role == "parameter"), _StateEntry[]),
-            entry,
-        )
+        key = join(push!(_identity_of(tensor), entry.role == "parameter"), " ")
+        groups[key] = push!(get(groups, key, _StateEntry[])::Vector{_StateEntry}, entry)
     end
-    filter!(group -> length(group.second) > 1, groups)
-    used = isempty(groups) ?
-        Set{String}() :
-        _add_tensor_names!(Set{String}(), Any[graph["nodes"], graph["outputs"]])
-    for group in values(groups)
-        inputs = filter(entry -> entry.input in used, group)
+    length(groups) == length(listed) && return tensors
+    used = _add_tensor_names!(Set{String}(), Any[graph["nodes"], graph["outputs"]])
+    for group::Vector{_StateEntry} in values(groups)
+        chosen = group[something(findfirst(entry -> entry.input in used, group), 1)]
         for entry in group
-            entry.input in used ||
-                (tensors[entry.name] = tensors[first(isempty(inputs) ? group : inputs).name])
+            entry.input in used || (tensors[entry.name] = tensors[chosen.name])
         end
     end
     return tensors

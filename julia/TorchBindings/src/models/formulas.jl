@@ -24,7 +24,10 @@ _unreadable(formula::String) = throw(_BadFile(
 
 function _Formula(text::String)
     sizeof(text) <= _LONGEST_FORMULA || _unreadable(text)
-    code = foldl(replace, _SPELLED_OUT; init = text)::String
+    code = text
+    for rule in _SPELLED_OUT
+        code = replace(code, rule)
+    end
     formula = _Formula(code, unique!(Symbol[Symbol(name.match) for name in eachmatch(_NAME, code)]))
     try
         _formula_value(formula, _Object())
@@ -44,7 +47,11 @@ _formula_value(formula::_Formula, known::_Object) = _julia_value(torchart_formul
 "A size is a number, a name or a formula. This gives `nothing` if it needs a name that is not known."
 function _worked_out(size, known::Dict{Symbol, Int})
     size isa _Formula || return size isa Symbol ? get(known, size, nothing) : size
-    return _formula_value(size, _Object(String(name) => value for (name, value) in known))
+    named = _Object()
+    for (name, value) in known
+        named[String(name)] = value
+    end
+    return _formula_value(size, named)
 end
 
 _names_in(size) = size isa _Formula ? size.names : size isa Symbol ? Symbol[size] : Symbol[]

@@ -126,6 +126,10 @@ end
 function _flat_inputs(form::_CallForm, inputs::Tuple, keywords::NamedTuple)
     given = _items_of(inputs)
     nfields(keywords) == 0 && _is_flat(form, length(given)) && return given
+    return Base.invokelatest(_flattened_inputs, form, given, keywords)::Vector{Any}
+end
+
+function _flattened_inputs(form::_CallForm, given::Vector{Any}, keywords::NamedTuple)
     named, flat = Dict{Any, Any}(), Any[]
     for i in 1:nfields(keywords)
         named[String(fieldname(typeof(keywords), i)::Symbol)] = getfield(keywords, i)

@@ -32,7 +32,9 @@ function _operator_argument(value)
     return value isa Tuple ? Any[_operator_argument(item) for item in value] : value
 end
 
-function (called::Operator)(inputs...; keywords...)
+(called::Operator)(inputs...; keywords...) = _call_operator(called, inputs, keywords)
+
+function _call_operator(called::Operator, inputs::Tuple, keywords)
     given = Any[_operator_argument(input) for input in inputs]
     named = Dict{String, Any}(String(name) => _operator_argument(each) for (name, each) in keywords)
     results = _lending((given, named)) do lent

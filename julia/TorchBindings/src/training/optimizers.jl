@@ -15,15 +15,20 @@ function _parameter_list(given)
     given isa Union{_Module, AotModel} && return _parameter_list(parameters(given))
     given isa Base.ValueIterator && return _parameter_list(given.dict)
     items = given isa AbstractDict ? _items_of(values(given)) : _items_of(given)
-    any(item -> item isa _Module, items) && return reduce(vcat, map(_parameter_list, items))
+    any(item -> item isa _Module, items) &&
+        return Base.invokelatest(mapreduce, _parameter_list, vcat, items)
     for item in items
         item isa Tensor ||
             throw(ArgumentError("an optimizer trains tensors, and not a $(typeof(item))"))
     end
     given isa Union{Dict, IdDict} || return Tensor[item for item in items]
+    return Base.invokelatest(_in_models_order, items, keys(given))::Vector{Tensor}
+end
+
+function _in_models_order(items::Vector{Any}, names)
     ranks = String[
         string(_place_of(items[i]); pad = 10) * string(name)
-        for (i, name) in enumerate(keys(given))
+        for (i, name) in enumerate(names)
     ]
     return Tensor[items[i] for i in sortperm(ranks)]
 end
@@ -32,7 +37,7 @@ function _parameter_groups(kind::Type, given, defaults::_Table)
     is_group = each -> each isa Union{AbstractDict, NamedTuple} && haskey(_by_name(each), "params")
     has_groups = given isa Union{AbstractVector, Tuple} && !isempty(given) && all(is_group, given)
     groups, seen = _Table[], Set{Int}()
-    for each in (has_groups ? given : (Dict("params" => given),))
+    for each in (has_groups ? given : (_Table("params" => given),))
         group = merge!(copy(defaults), _by_name(each))
         group["params"] = _parameter_list(group["params"])
         for tensor in group["params"]::Vector{Tensor}
@@ -77,7 +82,8 @@ function _step!(optimizer::AbstractOptimizer)
         # What is freed at once need not wait for the collector.
         spent = Tensor[gradient]
         _is_set(group, "maximize") && push!(spent, aten_neg(gradient))
-        _update!(optimizer, group, get!(_Table, optimizer.state, tensor), tensor, spent[end], spent)
+        state = get!(_Table, optimizer.state, tensor)
+        Base.invokelatest(_update!, optimizer, group, state, tensor, spent[end], spent)
         foreach(_free, spent)
     end
     return optimizer
@@ -179,13 +185,14 @@ end
 function _settings(kind::Type, keywords)
     defaults, given = _defaults(kind), _by_name(keywords)
     for name in keys(given)
-        haskey(defaults, name) ||
-            throw(ArgumentError(
-                "$(nameof(kind)) has no $name. It takes $(join(sort!(collect(keys(defaults))), ", ")).",
-            ))
+        haskey(defaults, name) || Base.invokelatest(_refuse_setting, kind, name)
     end
     return merge!(defaults, given)
 end
+
+_refuse_setting(kind::Type, name) = throw(ArgumentError(
+    "$(nameof(kind)) has no $name. It takes $(join(sort!(collect(keys(_defaults(kind)))), ", ")).",
+))
 
 _new_optimizer(kind::Type, trained, keywords) = kind(
     _parameter_groups(kind, trained, _settings(kind, keywords)),

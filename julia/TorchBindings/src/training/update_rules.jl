@@ -30,23 +30,17 @@ AdamW(trained; keywords...) = _new_optimizer(AdamW, trained, keywords)
 
 # foreach, fused and capturable only choose among PyTorch's ways to the same result.
 function _defaults(kind::Type)
-    settings = _Table("lr" => 1.0e-3, "weight_decay" => kind === AdamW ? 1.0e-2 : 0)
-    merge!(
-        settings,
-        _Table(
-            "maximize" => false,
-            "foreach" => nothing,
-            "fused" => nothing,
-            "differentiable" => false,
-        ),
-    )
-    kind === SGD &&
-        return merge!(settings, _Table("momentum" => 0, "dampening" => 0, "nesterov" => false))
-    merge!(settings, _Table("betas" => (0.9, 0.999), "eps" => 1.0e-8, "amsgrad" => false))
-    return merge!(
-        settings,
-        _Table("capturable" => false, "decoupled_weight_decay" => kind === AdamW),
-    )
+    settings = _Table()
+    settings["lr"], settings["weight_decay"] = 1.0e-3, kind === AdamW ? 1.0e-2 : 0
+    settings["maximize"] = settings["differentiable"] = false
+    settings["foreach"] = settings["fused"] = nothing
+    if kind === SGD
+        settings["momentum"], settings["dampening"], settings["nesterov"] = 0, 0, false
+    else
+        settings["betas"], settings["eps"], settings["amsgrad"] = (0.9, 0.999), 1.0e-8, false
+        settings["capturable"], settings["decoupled_weight_decay"] = false, kind === AdamW
+    end
+    return settings
 end
 
 _is_of_kind(kind::Type, group::_Table) = haskey(group, kind === SGD ? "nesterov" : "amsgrad")
