@@ -22,7 +22,7 @@ docstring(name) = only(values(Docs.meta(T.Calls)[Docs.Binding(T, name)].docs)).t
         each -> !("overloads" in each.traits),
         T.Calls._Signature.(keys(T.Calls._ROW_NUMBERS)),
     )
-    @test all(each -> T.Calls._call_code(each, Dict{Symbol, T.Calls._Given}()) isa Expr, signatures)
+    @test all(each -> T.Calls._call_code(each, Dict{Symbol, Any}()) isa Expr, signatures)
 end
 
 @testset "a freed handle is never None" begin
