@@ -161,7 +161,8 @@ class JuliaProject:
 
     def load(self, names: Sequence[str], bound_in: Sequence[Path], context: Context) -> None:
         """Load packages, and tell Pkg which Artifacts.toml files keep artifacts in use."""
-        noting: Command = [self.julia, *_QUIET, JULIA / "scripts/note_artifacts.jl", *bound_in]
+        script = JULIA / "scripts/note_artifacts.jl"
+        noting: Command = [self.julia, *_QUIET, "-O0", "--compile=min", script, *bound_in]
         with started(noting, context, _environment(context, is_in_project=False)) as outcome:
             # The last needs the others, so Julia compiles them all in one go.
             self.run(["-e", f"using {', '.join(reversed(names))}"], "Loading the packages", context)

@@ -1,7 +1,7 @@
 """Compiling a project's wrapper with the settings that its libtorch calls for."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 from torchart.binary.fatbin.inventory import take_inventory
 from torchart.binary.library import read_linkage
-from torchart.core.errors import ToolchainError
+from torchart.core.errors import ToolchainError, writing_to
 from torchart.core.gpu import Architectures
 from torchart.core.triple import Triple
 from torchart.host.context import Context
@@ -27,7 +27,6 @@ from torchart.platforms.compiler import Compiler
 from torchart.platforms.toolchain import Toolchain
 from torchart.wrapper.cuda_leaks import explain_cuda_leak
 from torchart.wrapper.custom_errors import explain_failure
-from torchart.wrapper.project import write_project
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ def compiling(
         yield compilation
         return
 
-    write_project(plan.wrapper.files, work / "source")
+    _write_sources(plan.wrapper.files, work / "source")
     common = work / "common.zip"
     kept = None if custom else _restore(context, runtime_key, common)
     if kept is not None:
@@ -100,6 +99,14 @@ def compiling(
     compilation.files_read = read | (kept or {})
     shutil.make_archive(str(work / "prefix"), "zip", work / "prefix")
     keep_part(context.cache, key, installed, compilation.files_read)
+
+
+def _write_sources(files: Mapping[str, bytes], folder: Path) -> None:
+    """A scratch folder needs none of the care of `write_project`, which takes half a second."""
+    for name, content in files.items():
+        with writing_to(folder / name):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
 
 
 def _restore(context: Context, key: str, target: Path) -> Stamps | None:
