@@ -86,13 +86,15 @@ end
 
 # Its own handle, so that nothing that is done to the caller's can take the memory away.
 function _view_of(tensor::Tensor, pins::Bool)
-    owner = aten_detach(tensor)
-    return _typed_view(eltype(tensor), torchart_tensor_data(owner, pins), size(owner), owner)
+    owner, type = aten_detach(tensor), eltype(tensor)
+    data = torchart_tensor_data(owner, pins)
+    facts = _facts(owner)
+    return TensorView{type,Int(facts.rank)}(data, facts, owner)
 end
 
-function _typed_view(::Type{T}, data::Ptr, sizes::Dims{N}, owner::Tensor) where {T,N}
-    steps = _strides(owner)
-    return TensorView{T,N}(data, sizes, ntuple(axis -> steps[axis], Val(N)), owner)
+function TensorView{T,N}(data::Ptr, facts::_Facts, owner::Tensor) where {T,N}
+    read(numbers) = ntuple(axis -> Int(unsafe_load(numbers, axis)), Val(N))
+    return GC.@preserve owner TensorView{T,N}(data, read(facts.sizes), read(facts.strides), owner)
 end
 
 """
@@ -109,6 +111,7 @@ Base.elsize(::Type{<:TensorView{T}}) where {T} = sizeof(T)
 Base.unsafe_convert(::Type{Ptr{T}}, view::TensorView{T}) where {T} = view.data
 # Two views may overlap though they start apart, so Julia is told that any two might. The memory may also be an array's.
 Base.dataids(view::TensorView) = (UInt(0), _data_id(_lender_of(view.owner))::UInt)
+_data_id(::Nothing) = UInt(0)
 _data_id(lender) = first((Base.dataids(lender)..., UInt(0)))
 Base.unaliascopy(view::TensorView) = asarray(Tensor(view))
 

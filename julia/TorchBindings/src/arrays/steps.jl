@@ -85,8 +85,11 @@ end
 function _product(step::_Step, @nospecialize(operator))
     mask = findfirst(operand -> _type_of(operand) === Bool, step.operands)
     (mask === nothing || step.type <: Integer) && return _ring(step, operator)
-    step.type <: _Computable || return nothing
-    # In Julia, false times NaN is zero.
+    return step.type <: _Computable ? Base.invokelatest(_masked, step, mask) : nothing
+end
+
+"In Julia, false times NaN is zero."
+function _masked(step::_Step, mask::Int)
     other = _operand(step, 3 - mask, step.type)
     zero = _constant(false, step.type, step.like)
     step.type <: Real && (zero = aten_copysign_Tensor(zero, aten_detach(other)))

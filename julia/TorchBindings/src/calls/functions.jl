@@ -177,7 +177,8 @@ for (_, type, free) in (("tensor", :Tensor, :at_free), _HANDLES...)
     @eval (::_Function{$(QuoteNode(free))})(handle::$type) = _free(handle)
 end
 
-function _define_functions()
+# In no function, which would be kept compiled with the package.
+const _FUNCTION_NAMES = let
     names, texts = Symbol[], String[]
     for entry in split(_generated_text("docs.txt"), "\n# ")
         line_end = findfirst('\n', entry)::Int
@@ -196,7 +197,5 @@ function _define_functions()
         origin = Dict{Symbol, Any}(:module => @__MODULE__, :path => @__FILE__, :linenumber => 0)
         Docs.doc!(@__MODULE__, Docs.Binding(@__MODULE__, name), Docs.docstr(text, origin))
     end
-    return names
+    names
 end
-
-const _FUNCTION_NAMES = _define_functions()

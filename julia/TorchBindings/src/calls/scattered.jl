@@ -27,8 +27,11 @@ _is_scattered(tensor::Tensor) = tensor.scatter !== nothing
 _is_patterned(tensor::Tensor) = _is_scattered(tensor) && tensor.scatter.positions isa _Pattern
 
 "The function that makes this view from its source, if there is one."
-function _maker_of(tensor::Tensor)
-    _is_patterned(tensor) || return nothing
+_maker_of(tensor::Tensor) = _is_patterned(tensor) ?
+    Base.invokelatest(_maker_of_pattern, tensor) :
+    nothing
+
+function _maker_of_pattern(tensor::Tensor)
     pattern = (tensor.scatter::_Scatter).positions::_Pattern
     is_whole = size(tensor) == size(pattern.positions) && aten_is_contiguous(_reversed(tensor))
     return is_whole ? pattern.whole : nothing
