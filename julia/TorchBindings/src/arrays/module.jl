@@ -26,8 +26,7 @@ using ..Calls:
     _may_overlap,
     _outline,
     _refuse_gradient,
-    _sizes,
-    _strides
+    _sizes
 using ..Calls: _as_bits, _flattened, _fresh, _gathered, _is_scattered, _located, _put!, _reversed
 using ..Calls: _is_without_gradients, _warn_once
 using ..Calls: _maker_of, _patterned, _scattered, _source_of, _take, _unflattened
